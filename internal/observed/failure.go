@@ -1,0 +1,40 @@
+package observed
+
+import "strings"
+
+// Failure is a call to AWS that did not succeed, with its message redacted.
+type Failure struct {
+	Action  string `json:"action"` // as IAM names it, such as cloudformation:ListStackSets
+	Code    string `json:"code,omitempty"`
+	Message string `json:"message"`
+}
+
+func (f *Failure) Error() string {
+	parts := make([]string, 0, 3)
+	for _, p := range []string{f.Action, f.Code, f.Message} {
+		if p != "" {
+			parts = append(parts, p)
+		}
+	}
+	return strings.Join(parts, ": ")
+}
+
+// Denied reports whether a policy refused the call.
+func (f *Failure) Denied() bool {
+	return f != nil && (strings.HasPrefix(f.Code, "AccessDenied") || f.Code == "UnauthorizedOperation")
+}
+
+// DeniedBySCP reports whether a service control policy refused the call.
+func (f *Failure) DeniedBySCP() bool {
+	return f.Denied() && strings.Contains(f.Message, "service control policy")
+}
+
+// RegionDisabled reports the answer of a Region that does not know the credentials.
+func (f *Failure) RegionDisabled() bool {
+	return f != nil && (f.Code == "InvalidClientTokenId" || f.Code == "UnrecognizedClientException")
+}
+
+// NotDelegated reports CloudFormation's refusal of the DELEGATED_ADMIN mode.
+func (f *Failure) NotDelegated() bool {
+	return f != nil && f.Code == "ValidationError" && strings.Contains(f.Message, "not a delegated administrator")
+}

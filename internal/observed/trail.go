@@ -1,0 +1,21 @@
+package observed
+
+import "time"
+
+// Trail is what CloudTrail said about one drifted resource.
+type Trail struct {
+	// Events holds write events, newest first.
+	Events []Event `json:"events,omitempty"`
+	// Truncated is true if the search stopped before the oldest event.
+	Truncated bool     `json:"truncated,omitempty"`
+	Failure   *Failure `json:"failure,omitempty"`
+}
+
+// Event is one successful write by someone other than CloudFormation.
+type Event struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"` // such as iam:AttachRolePolicy
+	Time      time.Time `json:"time"`
+	Principal string    `json:"principal"`      // an ARN, or a service's name
+	Role      string    `json:"role,omitempty"` // the name of the assumed role
+}

@@ -1,0 +1,77 @@
+// Package paging walks AWS's token-paged listings to their end. The SDK's
+// paginators are missing for some calls, and either loop on a repeated token
+// or take it for the end, which would pass off part of a list as the whole.
+package paging
+
+import (
+	"errors"
+	"iter"
+)
+
+// ErrLoop ends a listing whose tokens go round in a circle.
+var ErrLoop = errors.New("AWS kept giving the same page token, so the listing never ended")
+
+// maxRepeats is how often a page is asked for again after it gave a token
+// that was already used.
+const maxRepeats = 3
+
+// Fetch gets the page at token, which is nil for the first.
+type Fetch[T any] func(token *string) (rows []T, next *string, err error)
+
+// Rows yields each row, or one error and then no more. An empty page with a
+// token is not the end.
+func Rows[T any](fetch Fetch[T]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var none T
+		var token *string
+		used := map[string]bool{}
+		for repeats := 0; ; {
+			rows, next, err := fetch(token)
+			if err != nil {
+				yield(none, err)
+				return
+			}
+			last := next == nil || *next == ""
+			if !last && used[*next] {
+				if repeats++; repeats > maxRepeats {
+					yield(none, ErrLoop)
+					return
+				}
+				continue
+			}
+			for _, row := range rows {
+				if !yield(row, nil) {
+					return
+				}
+			}
+			if last {
+				return
+			}
+			used[*next], token, repeats = true, next, 0
+		}
+	}
+}
+
+// Collect gathers a whole listing.
+func Collect[T any](rows iter.Seq2[T, error]) ([]T, error) {
+	var all []T
+	for row, err := range rows {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, nil
+}
+
+// All fetches a whole listing.
+func All[T any](fetch Fetch[T]) ([]T, error) { return Collect(Rows(fetch)) }
+
+// Convert maps a page of the SDK's rows to plain ones.
+func Convert[A, B any](rows []A, convert func(A) B) []B {
+	out := make([]B, len(rows))
+	for i, row := range rows {
+		out[i] = convert(row)
+	}
+	return out
+}

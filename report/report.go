@@ -1,0 +1,211 @@
+// Package report holds the audit's result as one sorted document, and writes
+// that document in each of the bundle's formats. It knows nothing of AWS's
+// APIs and makes no judgements.
+package report
+
+import "time"
+
+// SchemaVersion is the version of the JSON form that this package writes.
+const SchemaVersion = 1
+
+// Report is the content of report.json. Times are UTC, and a date is text in
+// the form 2006-01-02.
+type Report struct {
+	SchemaVersion int              `json:"schema_version"`
+	Run           Run              `json:"run"`
+	Summary       Summary          `json:"summary"`
+	Accounts      []Account        `json:"accounts"`
+	Searches      []Search         `json:"searches"`
+	StackSets     []StackSet       `json:"stack_sets"`
+	Instances     []Instance       `json:"instances"`
+	Findings      []Finding        `json:"findings"`
+	Patterns      []Pattern        `json:"patterns"`
+	Resolved      []EarlierFinding `json:"resolved"`
+	Unverified    []EarlierFinding `json:"unverified"`
+	Gaps          []Gap            `json:"gaps"`
+	Decisions     []DecisionUse    `json:"decisions"`
+}
+
+// Run says where the report comes from.
+type Run struct {
+	ID                string    `json:"id"`
+	ToolVersion       string    `json:"tool_version"`
+	RulesVersion      int       `json:"rules_version"`
+	StartedAt         time.Time `json:"started_at"`
+	FinishedAt        time.Time `json:"finished_at"`
+	AsOf              string    `json:"as_of"`
+	CallerARN         string    `json:"caller_arn"`
+	CallerKind        string    `json:"caller_kind"` // MANAGEMENT, DELEGATED_ADMIN, MEMBER, STANDALONE or UNKNOWN
+	OrganizationID    string    `json:"organization_id"`
+	ManagementAccount string    `json:"management_account"`
+	Simulated         bool      `json:"simulated"`
+	// Endpoints lists every endpoint override that was in force.
+	Endpoints []string `json:"endpoints"`
+	// Resumes lists the times that the run was taken up again.
+	Resumes    []Resume   `json:"resumes"`
+	Baseline   *Baseline  `json:"baseline,omitempty"`
+	Parameters Parameters `json:"parameters"`
+}
+
+// Resume is one continuation of a run.
+type Resume struct {
+	At        time.Time `json:"at"`
+	CallerARN string    `json:"caller_arn"`
+}
+
+// Baseline names the earlier report that this one was compared with.
+type Baseline struct {
+	RunID  string `json:"run_id"`
+	AsOf   string `json:"as_of"`
+	SHA256 string `json:"sha256"` // of its report.json
+}
+
+// Parameters are the effective settings, named after their flags.
+type Parameters struct {
+	Profile          string   `json:"profile"`
+	Region           string   `json:"region"`
+	RoleName         string   `json:"role_name"`
+	ExternalIDSet    bool     `json:"external_id_set"` // the value itself is never stored
+	CallAs           string   `json:"call_as"`
+	AdminAccounts    []string `json:"admin_accounts"`
+	AdminRegions     []string `json:"admin_regions"`
+	StackSets        []string `json:"stack_sets"`
+	ExcludeStackSets []string `json:"exclude_stack_sets"`
+	Accounts         []string `json:"accounts"`
+	ExcludeAccounts  []string `json:"exclude_accounts"`
+	OUs              []string `json:"ous"`
+	Regions          []string `json:"regions"`
+	Concurrency      int      `json:"concurrency"`
+	Rate             float64  `json:"rate"`
+	BusyWait         string   `json:"busy_wait"`
+	Timeout          string   `json:"timeout"`
+	AllResources     bool     `json:"all_resources"`
+	NoCloudTrail     bool     `json:"no_cloudtrail"`
+	Decisions        []string `json:"decisions"` // the files' base names
+	FailOn           string   `json:"fail_on"`
+	OnlyNew          bool     `json:"only_new"`
+	OwnerTag         string   `json:"owner_tag"`
+	BreakGlassRoles  []string `json:"break_glass_roles"`
+}
+
+// Account is a member of the organization, or an account outside it that
+// holds an instance.
+type Account struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	State  string `json:"state"`   // AWS's word; NOT_IN_ORGANIZATION; or empty if unknown
+	OUPath string `json:"ou_path"` // names from the root, such as /Workloads/Prod; the root is /
+	// OUIDs holds the ids of the root and of each OU on the path.
+	OUIDs []string `json:"ou_ids"`
+	Owner string   `json:"owner"` // the value of the owner tag
+	// RoleARN is the audit role, if the audit assumed it here.
+	RoleARN string `json:"role_arn"`
+}
+
+// Search tells where the audit looked for StackSets in one account and call mode.
+type Search struct {
+	Account       string   `json:"account"`
+	CallAs        string   `json:"call_as"`
+	Regions       []string `json:"regions"`        // listed to the end
+	FailedRegions []string `json:"failed_regions"` // refused, failed or not reached
+	StackSets     int      `json:"stack_sets"`     // found, before filters
+}
+
+// StackSet is one set that passed the name filters.
+type StackSet struct {
+	ID              string `json:"id"`
+	Name            string `json:"name"`
+	AdminAccount    string `json:"admin_account"` // the account that the audit called from
+	OwningAccount   string `json:"owning_account"`
+	AdminRegion     string `json:"admin_region"`
+	PermissionModel string `json:"permission_model"`
+	CallAs          string `json:"call_as"`
+	// ControlTower marks a set that Control Tower owns, and that must not be edited.
+	ControlTower bool       `json:"control_tower"`
+	Owner        string     `json:"owner"` // the value of the owner tag
+	Outcome      SetOutcome `json:"outcome"`
+
+	OperationID     string `json:"operation_id"`
+	OperationStatus string `json:"operation_status"`
+	// Adopted marks a detection that was already running when the audit came.
+	Adopted            bool      `json:"adopted"`
+	OperationStartedAt time.Time `json:"operation_started_at,omitzero"`
+	OperationEndedAt   time.Time `json:"operation_ended_at,omitzero"`
+
+	// Instances counts those in scope; FilteredOut counts the rest.
+	Instances   InstanceCounts `json:"instances"`
+	FilteredOut int            `json:"filtered_out"`
+	// AWSCounts covers the whole set, whatever the filters. It is nil if AWS gave none.
+	AWSCounts *AWSCounts `json:"aws_counts,omitempty"`
+	// TiesOut is true if AWSCounts agrees with the instances that were listed.
+	TiesOut bool `json:"ties_out"`
+	// Resources tells which of the template's resources CloudFormation compared.
+	Resources []TemplateResource `json:"resources"`
+}
+
+// AWSCounts are a detection's totals as AWS gave them.
+type AWSCounts struct {
+	Total      int `json:"total"`
+	InSync     int `json:"in_sync"`
+	Drifted    int `json:"drifted"`
+	Failed     int `json:"failed"`
+	InProgress int `json:"in_progress"`
+}
+
+// TemplateResource is one resource of a set, and whether any instance that
+// was read had it compared.
+type TemplateResource struct {
+	LogicalID    string     `json:"logical_id"`
+	ResourceType string     `json:"resource_type"`
+	Coverage     Comparison `json:"coverage"`
+	Note         string     `json:"note"`
+}
+
+// Instance is one stack instance in scope.
+type Instance struct {
+	StackSetID string `json:"stack_set_id"`
+	StackSet   string `json:"stack_set"`
+	Account    string `json:"account"`
+	Region     string `json:"region"`
+	StackID    string `json:"stack_id"`
+	Status     Status `json:"status"`
+	// AWSStatus is AWS's own drift status, however old.
+	AWSStatus string `json:"aws_status"`
+	// Reason is the kind of gap that makes the instance NOT_CHECKED, else empty.
+	Reason GapKind `json:"reason"`
+	// CheckedAt is AWS's time of the last check. It may be before this audit
+	// on an instance that is NOT_CHECKED.
+	CheckedAt time.Time `json:"checked_at,omitzero"`
+	// SecondTry marks a stack that was checked on its own after the set's check of it failed.
+	SecondTry bool           `json:"second_try"`
+	Resources ResourceCounts `json:"resources"`
+}
+
+// ResourceCounts tells how much of an instance was compared. The counts are
+// zero unless Basis is READ.
+type ResourceCounts struct {
+	Basis      Basis `json:"basis"`
+	Checked    int   `json:"checked"`
+	NotChecked int   `json:"not_checked"`
+}
+
+// Gap is something that the audit could not see. One that repeats within a
+// set is a single Gap with a Count, and then Account or Region may be empty.
+type Gap struct {
+	ID   string  `json:"id"`
+	Kind GapKind `json:"kind"`
+	// Blocking is false for a limit that no rerun would lift, and for an accepted gap.
+	Blocking   bool   `json:"blocking"`
+	StackSetID string `json:"stack_set_id"`
+	StackSet   string `json:"stack_set"`
+	Account    string `json:"account"`
+	Region     string `json:"region"`
+	LogicalID  string `json:"logical_id"`
+	Count      int    `json:"count"`
+	// Accounts and Regions list all that the gap touches.
+	Accounts []string  `json:"accounts"`
+	Regions  []string  `json:"regions"`
+	Detail   string    `json:"detail"`
+	Remedy   string    `json:"remedy"`
+	Decision *Decision `json:"decision,omitempty"`
+}
