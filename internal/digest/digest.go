@@ -1,0 +1,23 @@
+// Package digest makes the stable ids of findings, patterns and gaps. People
+// write these ids into decision files, so the encoding must never change.
+package digest
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+)
+
+// ID returns prefix, a hyphen and the first 16 hex digits of the SHA-256 of
+// the parts. Each part follows its length in bytes, as a big-endian uint64, so
+// no two lists share an encoding. Start the prefix with a letter, so that a
+// spreadsheet never reads the id as a number.
+func ID(prefix string, parts ...string) string {
+	encoded := make([]byte, 0, 512)
+	for _, part := range parts {
+		encoded = binary.BigEndian.AppendUint64(encoded, uint64(len(part)))
+		encoded = append(encoded, part...)
+	}
+	sum := sha256.Sum256(encoded)
+	return prefix + "-" + hex.EncodeToString(sum[:8])
+}
