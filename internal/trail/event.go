@@ -1,0 +1,91 @@
+package trail
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudtrail/types"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// record is all that is read of an event's JSON. Request parameters may hold
+// secrets, so they have no field here.
+type record struct {
+	ReadOnly        bool   `json:"readOnly"`
+	ErrorCode       string `json:"errorCode"`
+	SourceIPAddress string `json:"sourceIPAddress"`
+	UserIdentity    struct {
+		ARN            string `json:"arn"`
+		AccountID      string `json:"accountId"`
+		InvokedBy      string `json:"invokedBy"`
+		SessionContext struct {
+			SessionIssuer struct {
+				Type     string `json:"type"`
+				UserName string `json:"userName"`
+			} `json:"sessionIssuer"`
+		} `json:"sessionContext"`
+	} `json:"userIdentity"`
+}
+
+// candidate reports whether a row found under name is a successful write to r
+// by someone other than CloudFormation.
+func candidate(row types.Event, r Resource, name string) (observed.Event, bool) {
+	var rec record
+	// A record that does not parse is still a candidate, with less known of it.
+	_ = json.Unmarshal([]byte(aws.ToString(row.CloudTrailEvent)), &rec)
+	source, _, _ := strings.Cut(aws.ToString(row.EventSource), ".")
+
+	read := rec.ReadOnly || aws.ToString(row.ReadOnly) == "true"
+	if read || rec.ErrorCode != "" || rec.byCloudFormation() || !r.changedThrough(source) || namesake(row, r, name) {
+		return observed.Event{}, false
+	}
+	who := rec.UserIdentity
+	return observed.Event{
+		ID:        aws.ToString(row.EventId),
+		Name:      source + ":" + aws.ToString(row.EventName),
+		Time:      aws.ToTime(row.EventTime).UTC(),
+		Principal: cmp.Or(who.ARN, who.InvokedBy, aws.ToString(row.Username), who.AccountID, "unknown"),
+		Role:      rec.role(),
+	}, true
+}
+
+// byCloudFormation trusts only fields that AWS sets. The user agent is the
+// caller's to choose, and would let anyone hide a change.
+func (rec record) byCloudFormation() bool {
+	return strings.Contains(rec.UserIdentity.InvokedBy, "cloudformation.") ||
+		strings.Contains(rec.SourceIPAddress, "cloudformation.")
+}
+
+func (rec record) role() string {
+	if issuer := rec.UserIdentity.SessionContext.SessionIssuer; issuer.Type == "Role" && issuer.UserName != "" {
+		return issuer.UserName
+	}
+	_, session, _ := strings.Cut(rec.UserIdentity.ARN, ":assumed-role/")
+	role, _, _ := strings.Cut(session, "/")
+	return role
+}
+
+// namesake reports that the event is about another sort of thing with r's
+// name, such as a user named like a role.
+func namesake(row types.Event, r Resource, name string) bool {
+	want := indexes[r.Type].as
+	if want == "" {
+		return false
+	}
+	other := false
+	for _, named := range row.Resources {
+		if aws.ToString(named.ResourceName) != name {
+			continue
+		}
+		switch aws.ToString(named.ResourceType) {
+		case want, r.Type, "":
+			return false
+		default:
+			other = true
+		}
+	}
+	return other
+}

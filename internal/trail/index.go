@@ -1,0 +1,139 @@
+package trail
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+)
+
+// spelling derives, from a resource, one name that CloudTrail may have
+// indexed. In a pattern, {id} is the physical id and {leaf} its last segment.
+type spelling string
+
+const (
+	byID   spelling = "{id}"
+	byLeaf spelling = "{leaf}"
+)
+
+func regionalARN(service, resource string) spelling {
+	return spelling("arn:{partition}:" + service + ":{region}:{account}:" + resource)
+}
+
+// indexing tells how CloudTrail files the events of one resource type.
+type indexing struct {
+	// names is short, since each one costs a call.
+	names []spelling
+	// as is CloudTrail's type, given where one service can use a name for two things.
+	as string
+}
+
+// indexes holds the types for which the physical id alone would miss events.
+// Any other type is looked up by its id and, if that is an ARN, by its leaf.
+var indexes = map[string]indexing{
+	"AWS::IAM::Role":            {[]spelling{byID}, "AWS::IAM::Role"},
+	"AWS::IAM::User":            {[]spelling{byID}, "AWS::IAM::User"},
+	"AWS::IAM::Group":           {[]spelling{byID}, "AWS::IAM::Group"},
+	"AWS::IAM::InstanceProfile": {[]spelling{byID}, "AWS::IAM::InstanceProfile"},
+	"AWS::IAM::ManagedPolicy":   {[]spelling{byID, byLeaf}, "AWS::IAM::Policy"},
+
+	"AWS::CloudFront::Distribution": {names: []spelling{byID, "arn:{partition}:cloudfront::{account}:distribution/{id}"}},
+	"AWS::CloudTrail::Trail":        {names: []spelling{byID, regionalARN("cloudtrail", "trail/{id}")}},
+	"AWS::CloudWatch::Alarm":        {names: []spelling{byID, regionalARN("cloudwatch", "alarm:{id}")}},
+	"AWS::DynamoDB::Table":          {names: []spelling{byID, regionalARN("dynamodb", "table/{id}")}},
+	"AWS::ECR::Repository":          {names: []spelling{byID, regionalARN("ecr", "repository/{id}")}},
+	"AWS::Events::Rule":             {names: []spelling{byLeaf, regionalARN("events", "rule/{path}")}},
+	"AWS::KMS::Key":                 {names: []spelling{byID, regionalARN("kms", "key/{id}")}},
+	"AWS::Lambda::Function":         {names: []spelling{byID, regionalARN("lambda", "function:{id}")}},
+	"AWS::Logs::LogGroup":           {names: []spelling{byID, regionalARN("logs", "log-group:{id}")}},
+	"AWS::RDS::DBCluster":           {names: []spelling{byID, regionalARN("rds", "cluster:{id}")}},
+	"AWS::RDS::DBInstance":          {names: []spelling{byID, regionalARN("rds", "db:{id}")}},
+	"AWS::SNS::Topic":               {names: []spelling{byID}},
+	"AWS::SQS::Queue":               {names: []spelling{byID, regionalARN("sqs", "{leaf}")}},
+}
+
+// sources holds the services whose event source is not their name in lower case.
+var sources = map[string]string{
+	"ApiGatewayV2":           "apigateway",
+	"ApplicationAutoScaling": "autoscaling",
+	"CertificateManager":     "acm",
+	"CloudWatch":             "monitoring",
+	"Cognito":                "cognito-idp",
+	"AccessAnalyzer":         "access-analyzer",
+	"DocDB":                  "rds",
+	"EFS":                    "elasticfilesystem",
+	"ElasticLoadBalancingV2": "elasticloadbalancing",
+	"Elasticsearch":          "es",
+	"EMR":                    "elasticmapreduce",
+	"KinesisFirehose":        "firehose",
+	"Macie":                  "macie2",
+	"MSK":                    "kafka",
+	"Neptune":                "rds",
+	"NetworkFirewall":        "network-firewall",
+	"OpenSearchService":      "es",
+	"ResourceGroups":         "resource-groups",
+	"StepFunctions":          "states",
+}
+
+// globalServices record their events in one Region of each partition.
+var globalServices = []string{"IAM", "CloudFront", "Route53", "Organizations"}
+
+var globalRegions = map[string]string{
+	"aws":        "us-east-1",
+	"aws-cn":     "cn-north-1",
+	"aws-us-gov": "us-gov-west-1",
+	"aws-iso":    "us-iso-east-1",
+	"aws-iso-b":  "us-isob-east-1",
+}
+
+// service is the middle of the resource's type, such as IAM.
+func (r Resource) service() string {
+	_, rest, _ := strings.Cut(r.Type, "::")
+	service, _, _ := strings.Cut(rest, "::")
+	return service
+}
+
+// eventRegion is the Region whose event history has the resource's changes.
+func (r Resource) eventRegion() string {
+	if global := globalRegions[r.Partition]; global != "" && slices.Contains(globalServices, r.service()) {
+		return global
+	}
+	return r.Region
+}
+
+// names lists what to ask CloudTrail for, with no repeats.
+func (r Resource) names() []string {
+	id := r.PhysicalID
+	if id == "" {
+		return nil
+	}
+	spellings := indexes[r.Type].names
+	switch {
+	case arn.IsARN(id) && len(spellings) != 1:
+		spellings = []spelling{byID, byLeaf}
+	case spellings == nil:
+		spellings = []spelling{byID}
+	}
+	fill := strings.NewReplacer(
+		"{partition}", r.Partition, "{region}", r.Region, "{account}", r.Account,
+		"{id}", id, "{leaf}", id[strings.LastIndexAny(id, "/:|")+1:],
+		"{path}", strings.ReplaceAll(id, "|", "/"), // a rule on a custom bus is bus|rule
+	)
+	var names []string
+	for _, s := range spellings {
+		if name := fill.Replace(string(s)); name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// changedThrough reports whether calls to the given service can change the
+// resource. Calls to others only mention it, or something of the same name.
+func (r Resource) changedThrough(source string) bool {
+	if own, err := arn.Parse(r.PhysicalID); err == nil && own.Service == source {
+		return true
+	}
+	service := r.service()
+	return source == strings.ToLower(service) || source == sources[service]
+}
