@@ -1,0 +1,189 @@
+package redact
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+const quotedMark = `"` + Mark + `"`
+
+// An edit replaces s[start:end].
+type edit struct {
+	start, end int
+	text       string
+}
+
+// apply makes the edits. One that lies inside another is dropped.
+func apply(s string, edits []edit) string {
+	if len(edits) == 0 {
+		return s
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+	var out strings.Builder
+	done := 0
+	for _, e := range edits {
+		if e.start >= done {
+			out.WriteString(s[done:e.start])
+			out.WriteString(e.text)
+			done = e.end
+		}
+	}
+	out.WriteString(s[done:])
+	return out.String()
+}
+
+// A scanner edits JSON in place. A decoder would not do: it stops at text that
+// was cut short, and encoding again changes spacing, order and numbers.
+type scanner struct {
+	cleaner
+	text  string
+	stack []container
+	edits []edit
+}
+
+// A container is an object or array that the scanner is inside.
+type container struct {
+	at       scope
+	object   bool
+	key      string // of the member being read, in lower case
+	next     scope  // of the value that comes next
+	wantsKey bool
+
+	// A pair's name may follow its value, so the value waits for the pair's end.
+	labelled, secret bool
+	values           []edit
+}
+
+func (c cleaner) cleanJSON(s string, at scope) string {
+	c.nesting++
+	sc := scanner{cleaner: c, text: s}
+	for i := 0; i < len(s); {
+		switch ch := s[i]; {
+		case ch == '{' && !strings.HasPrefix(s[i:], referencePrefix), ch == '[' && !strings.HasPrefix(s[i:], Mark):
+			sc.enter(ch == '{', at)
+		case len(sc.stack) == 0, ch == ':', ch <= ' ':
+		case ch == '}', ch == ']':
+			sc.leave(true)
+		case ch == ',':
+			sc.top().wantsKey = sc.top().object
+		default:
+			i = sc.token(i)
+			continue
+		}
+		i++
+	}
+	for len(sc.stack) > 0 {
+		sc.leave(false)
+	}
+	return apply(s, sc.edits)
+}
+
+func (sc *scanner) top() *container { return &sc.stack[len(sc.stack)-1] }
+
+func (sc *scanner) enter(object bool, at scope) {
+	if len(sc.stack) > 0 {
+		at = sc.top().next
+	}
+	c := container{at: at, object: object, wantsKey: object, next: at}
+	if !object {
+		c.next = at.item()
+	}
+	sc.stack = append(sc.stack, c)
+}
+
+func (sc *scanner) leave(closed bool) {
+	c := *sc.top()
+	sc.stack = sc.stack[:len(sc.stack)-1]
+	switch {
+	case c.secret, c.object && !closed && !c.labelled:
+		sc.edits = append(sc.edits, c.values...)
+	case !c.labelled && len(sc.stack) > 0 && pairValues[sc.top().key]:
+		sc.top().values = append(sc.top().values, c.values...)
+	}
+}
+
+// token reads the string, number or word at start, and returns its end.
+func (sc *scanner) token(start int) int {
+	text, end := readToken(sc.text, start)
+	c := sc.top()
+	at := c.next
+	if c.wantsKey {
+		at = open
+		c.wantsKey, c.key, c.next = false, strings.ToLower(text), c.at.member(sc.resourceType, text)
+		if sc.resolved[text] {
+			c.next = hidden
+		}
+	} else {
+		sc.noteValue(text, start, end)
+	}
+	// Bare words in the open are numbers, or prose that is judged as a whole.
+	if sc.text[start] == '"' || at != open {
+		if cleaned := sc.clean(text, at); cleaned != text {
+			sc.edits = append(sc.edits, edit{start, end, quote(cleaned)})
+		}
+	}
+	return end
+}
+
+// noteValue keeps what a value says about its neighbours.
+func (sc *scanner) noteValue(text string, start, end int) {
+	c := sc.top()
+	inValueList := !c.object && len(sc.stack) > 1 && pairValues[sc.stack[len(sc.stack)-2].key]
+	switch {
+	case pairNames[c.key]:
+		c.labelled, c.secret = true, c.secret || secretName(text)
+	case (pairValues[c.key] || inValueList) && text != "" && !isReference(text) && named.hides(text):
+		c.values = append(c.values, edit{start, end, quotedMark})
+	}
+	// A command as a list: ["--password", "…"].
+	if !c.object && c.at == open {
+		c.next = open
+		if strings.HasPrefix(text, "--") && !strings.ContainsAny(text, "= ") && secretName(text) {
+			c.next = named
+		}
+	}
+}
+
+// readToken returns the meaning of the token at start, and its end.
+func readToken(s string, start int) (text string, end int) {
+	if strings.HasPrefix(s[start:], Mark) {
+		return Mark, start + len(Mark)
+	}
+	if s[start] != '"' {
+		end = start + 1
+		for end < len(s) && s[end] > ' ' && !strings.ContainsRune(`,:]}"`, rune(s[end])) {
+			end++
+		}
+		return s[start:end], end
+	}
+	end = closingQuote(s, start+1, `"`)
+	return unescape(s[start+1 : end]), min(end+1, len(s))
+}
+
+// unescape decodes a JSON string's content, which may stop in mid-escape.
+func unescape(raw string) string {
+	last := strings.LastIndexByte(raw, '\\')
+	if last < 0 {
+		return raw
+	}
+	var text string
+	if json.Unmarshal([]byte(`"`+raw+`"`), &text) == nil {
+		return text
+	}
+	if len(raw)-last < len(`\u0000`) && json.Unmarshal([]byte(`"`+raw[:last]+`"`), &text) == nil {
+		return text
+	}
+	return raw
+}
+
+func quote(s string) string {
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	if enc.Encode(s) != nil {
+		return quotedMark
+	}
+	return strings.TrimSuffix(out.String(), "\n")
+}

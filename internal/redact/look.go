@@ -1,0 +1,118 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+// A look is a shape that a secret has wherever it stands.
+type look struct {
+	hints   []string          // the pattern is tried only on text that holds one, in any letter case
+	pattern *regexp.Regexp    // its first group is the secret
+	confirm func(string) bool // optional: a further test of the whole match
+}
+
+func newLook(hints, pattern string, confirm func(string) bool) look {
+	return look{strings.Fields(hints), regexp.MustCompile(pattern), confirm}
+}
+
+var looks = []look{
+	// A private key, to the end of the text if it was cut short.
+	newLook("-----begin", `(?s)(-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z0-9 ]*-----|$))`, nil),
+	// Credentials in an address: user and password, a token alone, and Oracle's and MySQL's forms.
+	newLook("@", `://[^\s:/@"]*:([^\s"/]+|[^\s"/@]*[^\s"/@0-9][^\s"@]*)@`, nil),
+	newLook("@", `://([\w-]{20,})@`, nil),
+	newLook("jdbc:oracle:", `jdbc:oracle:\w+:\w+/([^\s"@]+)@`, nil),
+	newLook("@tcp(", `\w:([^\s":]+)@tcp\(`, nil),
+	// AWS access key ids, and JSON web tokens.
+	newLook("akia asia", `\b((?:AKIA|ASIA)[A-Z0-9]{16})\b`, nil),
+	newLook("eyj", `\b(eyJ[\w-]{6,}\.[\w-]{2,}(?:\.[\w-]*)*)`, nil),
+	// Tokens that announce their issuer.
+	newLook("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", `\b((?:gh[pousr]|github_pat)_\w{20,})`, nil),
+	newLook("xox xapp-", `\b((?:xox[a-z]|xapp)-[\w-]{10,})`, nil),
+	newLook("k_live_ k_test_ whsec_", `\b((?:[sr]k_(?:live|test)|whsec)_\w{10,})`, nil),
+	newLook("glpat- dckr_pat_ pypi-age hvs. aiza", `\b((?:glpat-|dckr_pat_|pypi-AgE|hvs\.|AIza)[\w-]{20,})`, nil),
+	newLook("npm_ hf_ shpat_ dop_v1_", `\b((?:npm|hf|shpat|dop_v1)_[A-Za-z0-9]{30,})`, nil),
+	newLook("sk-", `\b(sk-(?:(?:ant|proj)-[\w-]{20,}|[A-Za-z0-9]{32,}))`, nil),
+	newLook("sg.", `\b(SG\.[\w-]{16,}\.[\w-]{16,})`, nil),
+	// Webhooks, whose address is their password.
+	newLook("hooks.slack.com hooks.chime.aws hooks.zapier.com", `hooks\.(?:slack\.com|chime\.aws|zapier\.com)/\w+/([^\s"'\\]+)`, nil),
+	newLook("/webhook", `(?:discord(?:app)?\.com/api|office(?:365)?\.com)/webhook\w*/([^\s"'\\]+)`, nil),
+	newLook("pagerduty.com", `events\.(?:eu\.)?pagerduty\.com/(?:integration|x-ere)/(\w+)`, nil),
+	newLook("api.telegram.org", `api\.telegram\.org/bot([\w:-]+)`, nil),
+	// Signed addresses and requests.
+	newLook("signature= sig= key= code=", `(?i)(?:signature|[?&](?:sig|key|code))=([\w%+/=~.-]{8,})`, nil),
+	// Authorization headers.
+	newLook("authorization", `(?i)authorization["']?\s?[:=]\s?["']?(?:bearer|basic|token|digest|apikey) +([^\s"'\\]+)`, nil),
+	newLook("bearer basic", `\b(?:[Bb]earer|Basic) +([\w.~+/-]{8,}=*)`, func(match string) bool {
+		return !isWord(strings.TrimRight(strings.Fields(match)[1], "."))
+	}),
+	// Command lines.
+	newLook("--", `(?i)(?:^|\s)--[\w-]*(?:password|passwd|passphrase|secret|token|api-?key) +("[^"]*"|'[^']*'|[^\s"'-]\S*)`, nil),
+	newLook("curl", `\s(?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`, nil),
+}
+
+// byLook hides everything in s that has the shape of a secret.
+func byLook(s string) string {
+	lower := strings.ToLower(s)
+	for _, l := range looks {
+		if containsAny(lower, l.hints) {
+			s = apply(s, l.find(s))
+		}
+	}
+	if mentionsSecret(lower) {
+		s = apply(s, assignments(s))
+	}
+	return apply(s, secretAccessKeys(s))
+}
+
+func (l look) find(s string) []edit {
+	var edits []edit
+	for _, m := range l.pattern.FindAllStringSubmatchIndex(s, -1) {
+		if !isReference(s[m[2]:m[3]]) && (l.confirm == nil || l.confirm(s[m[0]:m[1]])) {
+			edits = append(edits, edit{m[2], m[3], Mark})
+		}
+	}
+	return edits
+}
+
+// secretAccessKeys finds runs of exactly 40 random base64 characters.
+func secretAccessKeys(s string) []edit {
+	const length = 40
+	var edits []edit
+	start := 0
+	for i := 0; len(s) >= length && i <= len(s); i++ {
+		if i < len(s) && (isNameByte(s[i]) && s[i] != '.' || s[i] == '/' || s[i] == '+') {
+			continue
+		}
+		if i-start == length && looksRandom(s[start:i]) {
+			edits = append(edits, edit{start, i, Mark})
+		}
+		start = i + 1
+	}
+	return edits
+}
+
+// looksRandom tells base64 from digests, which have one letter case, and from
+// names and paths, most of whose letters stand in lower-case runs.
+func looksRandom(s string) bool {
+	if strings.ContainsAny(s, "-_") || s == strings.ToLower(s) || s == strings.ToUpper(s) {
+		return false
+	}
+	inWords := 0
+	for run := range strings.FieldsFuncSeq(s, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		if len(run) >= 3 {
+			inWords += len(run)
+		}
+	}
+	return inWords < len(s)/2
+}
+
+// isWord reports whether s could be a word of a sentence.
+func isWord(s string) bool {
+	const longest = len("authentication")
+	if s == "" || len(s) > longest || !isLower(s[0]) && !isUpper(s[0]) {
+		return false
+	}
+	return strings.Trim(s[1:], "abcdefghijklmnopqrstuvwxyz") == ""
+}

@@ -1,0 +1,140 @@
+// Package redact takes secrets out of text before it reaches a file or a log.
+//
+// A secret is known by where it is (scope.go, name.go) or by how it looks
+// (look.go). Only the secret is replaced: all other bytes are kept, because
+// equivalence is later judged on the exact text.
+package redact
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+// Mark stands in for a secret. It is the same for every secret, so that it
+// gives away neither length nor content.
+const Mark = "[REDACTED]"
+
+const (
+	maxPasses  = 4 // text that still changes after these is hidden whole
+	maxNesting = 8 // levels of JSON inside JSON strings; deeper ones are hidden whole
+)
+
+// Difference hides the secrets in both sides of a property difference.
+// The result redacted says that at least one side holds a Mark.
+func Difference(resourceType, path, expected, actual string) (e, a string, redacted bool) {
+	at := scopeOf(resourceType, path)
+	c := cleaner{resourceType: resourceType}
+	e = c.settle(expected, at)
+
+	// Where the template refers to a secret, the live side may hold the secret itself.
+	if refersToSecret(expected) {
+		if c.resolved = referringMembers(expected); len(c.resolved) == 0 {
+			at = hidden
+		}
+	}
+	a = c.settle(actual, at)
+	return e, a, strings.Contains(e, Mark) || strings.Contains(a, Mark)
+}
+
+// Text hides whatever looks like a secret in a message, a log line or an id.
+func Text(s string) string {
+	return cleaner{}.settle(s, open)
+}
+
+// Tag returns a tag's value, hidden if its key or its look says that it is secret.
+func Tag(key, value string) string {
+	if secretName(key) {
+		return cleaner{}.settle(value, named)
+	}
+	return Text(value)
+}
+
+// A cleaner redacts the values of one resource.
+type cleaner struct {
+	resourceType string
+	resolved     map[string]bool // members that the template fills from a secret store
+	nesting      int
+}
+
+// settle cleans until nothing changes, since hiding one secret can change how
+// its neighbours read. That makes every exported function idempotent.
+func (c cleaner) settle(s string, at scope) string {
+	for range maxPasses {
+		next := c.clean(s, at)
+		if next == s {
+			return s
+		}
+		s = next
+	}
+	return Mark
+}
+
+func (c cleaner) clean(s string, at scope) string {
+	if s == "" || s == "null" || s == Mark || isReference(s) {
+		return s
+	}
+	if c.nesting > maxNesting {
+		return Mark
+	}
+	if isDocument(s) {
+		return c.cleanJSON(s, at)
+	}
+	if at.hides(s) {
+		return Mark
+	}
+	// JSON that was cut short, or that is quoted in a message.
+	if strings.Contains(s, `"`) {
+		s = c.cleanJSON(s, at)
+	}
+	return byLook(s)
+}
+
+// isDocument reports whether s is one whole JSON object or array.
+func isDocument(s string) bool {
+	s = strings.TrimSpace(s)
+	return s != "" && (s[0] == '{' || s[0] == '[') && json.Valid([]byte(s))
+}
+
+const referencePrefix = "{{resolve:"
+
+// isReference reports whether s is a dynamic reference and nothing else.
+func isReference(s string) bool {
+	inner, ok := strings.CutPrefix(s, referencePrefix)
+	if !ok {
+		return false
+	}
+	inner, ok = strings.CutSuffix(inner, "}}")
+	return ok && !strings.Contains(inner, "}}") && !strings.ContainsAny(inner, " \n\"")
+}
+
+func refersToSecret(s string) bool {
+	return strings.Contains(s, referencePrefix+"secretsmanager:") || strings.Contains(s, referencePrefix+"ssm-secure:")
+}
+
+// referringMembers names the members of a JSON document that refer to a secret.
+func referringMembers(s string) map[string]bool {
+	var doc any
+	if json.Unmarshal([]byte(s), &doc) != nil {
+		return nil
+	}
+	names := map[string]bool{}
+	var walk func(name string, v any)
+	walk = func(name string, v any) {
+		switch v := v.(type) {
+		case map[string]any:
+			for key, member := range v {
+				walk(key, member)
+			}
+		case []any:
+			for _, item := range v {
+				walk(name, item)
+			}
+		case string:
+			if name != "" && refersToSecret(v) {
+				names[name] = true
+			}
+		}
+	}
+	walk("", doc)
+	return names
+}
