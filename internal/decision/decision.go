@@ -1,0 +1,126 @@
+// Package decision matches people's answers to a report's findings and gaps,
+// and carries them from one bundle to the next.
+package decision
+
+import (
+	"fmt"
+	"strings"
+)
+
+// The answers. Only a spreadsheet can say Withdraw, which takes back earlier
+// spreadsheet decisions on the same target.
+const (
+	Accept   = "accept"
+	Promote  = "promote"
+	Revert   = "revert"
+	Withdraw = "withdraw"
+)
+
+// Decision is one answer, and what it applies to. Bundles store its JSON
+// form, so names are only ever added.
+type Decision struct {
+	Match Match `json:"match"`
+	Answer
+	Source Source `json:"source"`
+	// Sheet is nil for a decision from YAML.
+	Sheet *Sheet `json:"spreadsheet,omitempty"`
+}
+
+// Answer is what a person wrote.
+type Answer struct {
+	Decision string `json:"decision"`
+	Owner    string `json:"owner,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	// Expires is the last day of an acceptance, or a due date, as 2006-01-02.
+	Expires  string `json:"expires,omitempty"`
+	Approver string `json:"approver,omitempty"`
+	Ticket   string `json:"ticket,omitempty"`
+}
+
+// Match selects findings or, if Gap is set, gaps. Every field that is set
+// must fit; a list of globs fits if one of them does.
+type Match struct {
+	ID        string `json:"id,omitempty"`
+	PatternID string `json:"pattern_id,omitempty"`
+	Gap       string `json:"gap,omitempty"` // an id or a kind
+
+	Kind         []string `json:"kind,omitempty"`
+	StackSet     []string `json:"stack_set,omitempty"`
+	Account      []string `json:"account,omitempty"`
+	OU           []string `json:"ou,omitempty"`
+	Region       []string `json:"region,omitempty"`
+	ResourceType []string `json:"resource_type,omitempty"`
+	LogicalID    []string `json:"logical_id,omitempty"`
+	Path         []string `json:"path,omitempty"`
+	Actual       []string `json:"actual,omitempty"`
+}
+
+// Source is where a decision was written.
+type Source struct {
+	File string `json:"file"` // the base name
+	Row  int    `json:"row,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// Sheet is what only a spreadsheet's decision has.
+type Sheet struct {
+	// BoundTo stands for what the person saw. A Binder makes it.
+	BoundTo []string `json:"bound_to"`
+	// Revision grows each time that the target is answered anew.
+	Revision int `json:"revision"`
+	// Prefilled marks a row that came back as the tool wrote it.
+	Prefilled bool `json:"prefilled,omitempty"`
+	// Outranks holds digests of the YAML answers on the same target that were
+	// given before this one, so that giving them again does not undo it.
+	Outranks []string `json:"outranks,omitempty"`
+}
+
+// FromSheet reports whether d came from decisions.xlsx or a CSV of it.
+func (d Decision) FromSheet() bool { return d.Sheet != nil }
+
+func (s Source) String() string {
+	switch {
+	case s.Row > 0:
+		return fmt.Sprintf("%s row %d", s.File, s.Row)
+	case s.Line > 0:
+		return fmt.Sprintf("%s line %d", s.File, s.Line)
+	}
+	return s.File
+}
+
+// String gives the match as key=value text. It is empty if no field is set.
+func (m Match) String() string {
+	var parts []string
+	add := func(key string, values ...string) {
+		if text := strings.Join(values, ","); text != "" {
+			parts = append(parts, key+"="+text)
+		}
+	}
+	add("id", m.ID)
+	add("pattern_id", m.PatternID)
+	add("gap", m.Gap)
+	add("kind", m.Kind...)
+	add("stack_set", m.StackSet...)
+	add("account", m.Account...)
+	add("ou", m.OU...)
+	add("region", m.Region...)
+	add("resource_type", m.ResourceType...)
+	add("logical_id", m.LogicalID...)
+	add("path", m.Path...)
+	add("actual", m.Actual...)
+	return strings.Join(parts, " ")
+}
+
+// Target identifies the finding, pattern or gap that m names, in any letter
+// case. It is empty for a match of globs alone.
+func (m Match) Target() string {
+	switch {
+	case m.Gap != "":
+		return "gap " + strings.ToLower(m.Gap)
+	case m.ID != "":
+		return "finding " + strings.ToLower(m.ID)
+	case m.PatternID != "":
+		return "pattern " + strings.ToLower(m.PatternID)
+	}
+	return ""
+}

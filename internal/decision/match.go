@@ -1,0 +1,187 @@
+package decision
+
+import (
+	"math/big"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/glob"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// rank orders the ways to match. The higher one wins.
+type rank int
+
+const (
+	byGlob rank = iota
+	// byPlace is a spreadsheet's decision on a pattern, meeting a value of the
+	// same property that the person never saw. It keeps globs from hiding it.
+	byPlace
+	byPattern
+	byID
+)
+
+// candidate is a decision, by its position, that fits a finding or a gap.
+type candidate struct {
+	index int
+	rank  rank
+}
+
+// facet is a field with few distinct values, so each value is tried against
+// the globs once.
+type facet struct {
+	value func(*report.Finding) string
+	fits  func(*Match, string) bool
+	known map[string]*big.Int // bit i stands for matcher.globs[i]
+}
+
+// matcher indexes decisions.
+type matcher struct {
+	decisions []Decision
+	ous       map[string][]string // account to every name of the OUs above it
+	targets   map[string][]int
+	places    map[string][]int
+	globs     []int
+	facets    []facet
+}
+
+func newMatcher(accounts []report.Account, decisions []Decision, skip func(int) bool) *matcher {
+	m := &matcher{decisions: decisions, ous: map[string][]string{}, targets: map[string][]int{}, places: map[string][]int{}}
+	for _, a := range accounts {
+		m.ous[a.ID] = ouNames(a)
+	}
+	for i, d := range decisions {
+		switch target := d.Match.Target(); {
+		case skip(i):
+		case target != "":
+			m.targets[target] = append(m.targets[target], i)
+			if d.Sheet != nil && d.Match.PatternID != "" && len(d.Sheet.BoundTo) > 0 {
+				m.places[d.Sheet.BoundTo[0]] = append(m.places[d.Sheet.BoundTo[0]], i)
+			}
+		case d.Match.String() != "":
+			m.globs = append(m.globs, i)
+		}
+	}
+	add := func(value func(*report.Finding) string, fits func(*Match, string) bool) {
+		m.facets = append(m.facets, facet{value, fits, map[string]*big.Int{}})
+	}
+	type finding = *report.Finding
+	add(func(f finding) string { return f.StackSet }, func(x *Match, v string) bool { return allows(x.StackSet, v) })
+	add(func(f finding) string { return string(f.Kind) }, func(x *Match, v string) bool { return allows(x.Kind, v) })
+	add(func(f finding) string { return f.Account }, m.allowsAccount)
+	add(func(f finding) string { return f.Region }, func(x *Match, v string) bool { return allows(x.Region, v) })
+	add(func(f finding) string { return f.ResourceType }, func(x *Match, v string) bool { return allows(x.ResourceType, v) })
+	add(func(f finding) string { return f.LogicalID }, func(x *Match, v string) bool { return allows(x.LogicalID, v) })
+	add(func(f finding) string { return f.Path }, func(x *Match, v string) bool { return allows(x.Path, v) })
+	return m
+}
+
+// ouNames lists the ids and paths of the root and of each OU down to the account.
+func ouNames(a report.Account) []string {
+	names := slices.Clone(a.OUIDs)
+	if a.OUPath == "" {
+		return names
+	}
+	names = append(names, "/")
+	for i, c := range a.OUPath + "/" {
+		if c == '/' && i > 1 {
+			names = append(names, a.OUPath[:i], a.OUPath[1:i])
+		}
+	}
+	return names
+}
+
+// finding appends the decisions that fit f.
+func (m *matcher) finding(found []candidate, f *report.Finding) []candidate {
+	named := func(target Match, r rank) {
+		for _, i := range m.targets[target.Target()] {
+			x := &m.decisions[i].Match
+			fitsFacets := every(m.facets, func(c facet) bool { return c.fits(x, c.value(f)) })
+			if fitsFacets && fits(x.PatternID, f.PatternID) && allowsActual(x, f) {
+				found = append(found, candidate{i, r})
+			}
+		}
+	}
+	named(Match{ID: f.ID}, byID)
+	named(Match{PatternID: f.PatternID}, byPattern)
+	if len(m.places) > 0 {
+		mark := patternMark(f.PatternID)
+		for _, i := range m.places[place(f)] {
+			if !slices.Contains(m.decisions[i].Sheet.BoundTo, mark) {
+				found = append(found, candidate{i, byPlace})
+			}
+		}
+	}
+	for w, word := range m.globsFor(f).Bits() {
+		for ; word != 0; word &= word - 1 {
+			i := m.globs[w*bits.UintSize+bits.TrailingZeros(uint(word))]
+			if allowsActual(&m.decisions[i].Match, f) {
+				found = append(found, candidate{i, byGlob})
+			}
+		}
+	}
+	return found
+}
+
+// globsFor gives the set of glob decisions that fit every facet of f.
+func (m *matcher) globsFor(f *report.Finding) *big.Int {
+	all := big.NewInt(-1)
+	for _, c := range m.facets {
+		value := c.value(f)
+		set := c.known[value]
+		if set == nil {
+			set = new(big.Int)
+			for bit, i := range m.globs {
+				if c.fits(&m.decisions[i].Match, value) {
+					set.SetBit(set, bit, 1)
+				}
+			}
+			c.known[value] = set
+		}
+		if all.And(all, set).Sign() == 0 {
+			break
+		}
+	}
+	return all
+}
+
+// gap appends the decisions that fit the whole of g.
+func (m *matcher) gap(found []candidate, g *report.Gap) []candidate {
+	accounts, regions := union(g.Account, g.Accounts), union(g.Region, g.Regions)
+	named := func(name string, r rank) {
+		for _, i := range m.targets[Match{Gap: name}.Target()] {
+			x := &m.decisions[i].Match
+			switch {
+			case len(x.Kind)+len(x.ResourceType)+len(x.Path)+len(x.Actual) > 0, x.ID != "", x.PatternID != "":
+			case !allows(x.StackSet, g.StackSet), !allows(x.LogicalID, g.LogicalID):
+			case len(accounts) == 0 && len(x.Account)+len(x.OU) > 0, len(regions) == 0 && len(x.Region) > 0:
+			case !every(accounts, func(a string) bool { return m.allowsAccount(x, a) }):
+			case !every(regions, func(r string) bool { return allows(x.Region, r) }):
+			default:
+				found = append(found, candidate{i, r})
+			}
+		}
+	}
+	named(g.ID, byID)
+	named(string(g.Kind), byGlob)
+	return found
+}
+
+func (m *matcher) allowsAccount(x *Match, account string) bool {
+	inOU := len(x.OU) == 0 || slices.ContainsFunc(m.ous[account], func(name string) bool { return glob.Any(x.OU, name) })
+	return inOU && allows(x.Account, account)
+}
+
+// allowsActual never lets a glob speak for a value that is hidden.
+func allowsActual(x *Match, f *report.Finding) bool {
+	return len(x.Actual) == 0 || !f.Redacted && glob.Any(x.Actual, f.Actual)
+}
+
+func allows(globs []string, value string) bool { return len(globs) == 0 || glob.Any(globs, value) }
+
+func fits(wanted, id string) bool { return wanted == "" || strings.EqualFold(wanted, id) }
+
+func every[T any](list []T, ok func(T) bool) bool {
+	return !slices.ContainsFunc(list, func(v T) bool { return !ok(v) })
+}
