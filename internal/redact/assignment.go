@@ -39,6 +39,9 @@ func nameBefore(s string, sep int) string {
 	if s[sep] == ':' && (strings.HasPrefix(s[sep:], "::") || start > 0 && (before[start-1] == ':' || before[start-1] == '/')) {
 		return ""
 	}
+	if s[sep] == ':' { // of a host, as in token.example.com:sub, only the last part counts
+		start += strings.LastIndexByte(before[start:], '.') + 1
+	}
 	return before[start:]
 }
 

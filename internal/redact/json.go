@@ -99,7 +99,7 @@ func (sc *scanner) leave(closed bool) {
 	switch {
 	case c.secret, c.object && !closed && !c.labelled:
 		sc.edits = append(sc.edits, c.values...)
-	case !c.labelled && len(sc.stack) > 0 && pairValues[sc.top().key]:
+	case !c.object && len(sc.stack) > 0 && pairValues[sc.top().key]:
 		sc.top().values = append(sc.top().values, c.values...)
 	}
 }
@@ -114,6 +114,8 @@ func (sc *scanner) token(start int) int {
 		c.wantsKey, c.key, c.next = false, strings.ToLower(text), c.at.member(sc.resourceType, text)
 		if sc.resolved[text] {
 			c.next = hidden
+		} else if c.secret && c.next == open && pairValues[c.key] {
+			c.next = named
 		}
 	} else {
 		sc.noteValue(text, start, end)
@@ -121,7 +123,11 @@ func (sc *scanner) token(start int) int {
 	// Bare words in the open are numbers, or prose that is judged as a whole.
 	if sc.text[start] == '"' || at != open {
 		if cleaned := sc.clean(text, at); cleaned != text {
-			sc.edits = append(sc.edits, edit{start, end, quote(cleaned)})
+			cleaned = quote(cleaned)
+			if sc.text[start] == '"' && closingQuote(sc.text, start+1, `"`) == len(sc.text) {
+				cleaned = strings.TrimSuffix(cleaned, `"`) // what was cut short stays so
+			}
+			sc.edits = append(sc.edits, edit{start, end, cleaned})
 		}
 	}
 	return end
@@ -132,7 +138,7 @@ func (sc *scanner) noteValue(text string, start, end int) {
 	c := sc.top()
 	inValueList := !c.object && len(sc.stack) > 1 && pairValues[sc.stack[len(sc.stack)-2].key]
 	switch {
-	case pairNames[c.key]:
+	case pairNames[c.key] && end < len(sc.text): // a name that was cut short clears nothing
 		c.labelled, c.secret = true, c.secret || secretName(text)
 	case (pairValues[c.key] || inValueList) && text != "" && !isReference(text) && named.hides(text):
 		c.values = append(c.values, edit{start, end, quotedMark})

@@ -1,0 +1,248 @@
+package redact
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+)
+
+// Look-alike credentials are put together here so that scanners do not report this file.
+var (
+	accessKey = "AKIA" + "IOSFODNN7EXAMPLE"
+	secretKey = "wJalrXUtnFEMI/K7MDENG" + "/bPxRfiCYEXAMPLEKEY"
+	pemKey    = "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIhunter2\n-----END RSA PRIVATE KEY-----"
+	filler    = strings.Repeat("a1B2", 9)
+)
+
+const (
+	secretARN = "arn:aws:secretsmanager:us-east-1:111122223333:secret:prod/db-password-AbCdEf"
+	reference = "{{resolve:secretsmanager:prod/db:SecretString:password}}"
+)
+
+// In want, # stands for the Mark.
+var hiddenByPlace = []struct{ resourceType, path, value, want string }{
+	{"AWS::Lambda::Function", "/Environment/Variables/DB_URL", "postgres://app:hunter2@db/x", "#"},
+	{"AWS::Lambda::Function", "/Environment/Variables/Name", "true", "#"},
+	{"AWS::Lambda::Function", "/Environment/Variables/A", reference + "x" + reference, "#"},
+	{"AWS::Lambda::Function", "/Environment", `{"Variables": {"A": "x",  "B": 12, "C": null}}`, `{"Variables": {"A": "#",  "B": "#", "C": null}}`},
+	{"AWS::Lambda::Function", "/Environment", `{"Variables": {"A": "x`, "#"},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Environment/3/Value", "x", "#"},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0", `{"Image":"web:1","Environment":[{"Value":"x","Name":"A"}]}`, `{"Image":"web:1","Environment":[{"Value":"#","Name":"A"}]}`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions", `[{"Environment":[{"Name":"A","Value":"cut sho`, `[{"Environment":[{"Name":"A","Value":"#`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Command", `["run","--db-password","x","-v"]`, `["run","--db-password","#","-v"]`},
+	{"AWS::CodeBuild::Project", "/Environment", `{"Image":"i","EnvironmentVariables":[{"Name":"A","Type":"PLAINTEXT","Value":"x"}]}`, `{"Image":"i","EnvironmentVariables":[{"Name":"A","Type":"PLAINTEXT","Value":"#"}]}`},
+	{"AWS::AppRunner::Service", "/SourceConfiguration/ImageRepository/ImageConfiguration/RuntimeEnvironmentVariables/0/Value", "x", "#"},
+	{"AWS::SageMaker::Model", "/PrimaryContainer/Environment/MODE", "x", "#"},
+	{"AWS::ElasticBeanstalk::Environment", "/OptionSettings/2", `{"Namespace":"n","OptionName":"A","Value":"x"}`, `{"Namespace":"n","OptionName":"A","Value":"#"}`},
+	{"AWS::Glue::Job", "/DefaultArguments/--conf", "x", "#"},
+	{"AWS::Glue::Connection", "/ConnectionInput/ConnectionProperties/PASSWORD", "x", "#"},
+	{"AWS::RDS::DBInstance", "/MasterUserPassword", "12345678", "#"},
+	{"AWS::ElastiCache::ReplicationGroup", "/AuthToken", "x", "#"},
+	{"AWS::EC2::VPNConnection", "/VpnTunnelOptionsSpecifications/0/PreSharedKey", "x", "#"},
+	{"AWS::EC2::LaunchTemplate", "/LaunchTemplateData", `{"UserData":"IyEv"}`, `{"UserData":"#"}`},
+	{"AWS::SSM::Parameter", "/Value", "x", "#"},
+	{"AWS::CloudFormation::Stack", "/Parameters/Size", "x", "#"},
+	{"AWS::CloudFront::Distribution", "/DistributionConfig/Origins/0/OriginCustomHeaders/0/HeaderValue", "x", "#"},
+	{"AWS::Events::Connection", "/AuthParameters", `{"ApiKeyAuthParameters":{"ApiKeyName":"k","ApiKeyValue":"x"}}`, `{"ApiKeyAuthParameters":{"ApiKeyName":"k","ApiKeyValue":"#"}}`},
+	{"Any", "/Tags", `[{"Value":"x","Key":"db_password"},{"Key":"Team","Value":"web"}]`, `[{"Value":"#","Key":"db_password"},{"Key":"Team","Value":"web"}]`},
+	{"Any", "/Tags", `[{"Value":"x","Ke`, `[{"Value":"#","Ke`},
+	{"Any", "/Headers", `[{"Name":"Authorization","Values":["x","y"]}]`, `[{"Name":"Authorization","Values":["#","#"]}]`},
+	{"Any", "/Targets/0", `{"Input":"{\"a\":1,\"apiKey\":\"x\"}"}`, `{"Input":"{\"a\":1,\"apiKey\":\"#\"}"}`},
+	{"Any", "/Targets/0", `{"Input":"{\"apiKey\":\"x\`, `{"Input":"{\"apiKey\":\"#`},
+	{"Any", "/Config", `{"pass\u0077ord":"x","password":"y","n":1e999}`, `{"pass\u0077ord":"#","password":"#","n":1e999}`},
+	{"Any", "/Config", `{"Url":"https:\/\/u:x@example.com\/?a&b"}`, `{"Url":"https://u:#@example.com/?a&b"}`},
+}
+
+func TestDifferenceHidesByPlace(t *testing.T) {
+	for _, c := range hiddenByPlace {
+		want := strings.ReplaceAll(c.want, "#", Mark)
+		if e, a, redacted := Difference(c.resourceType, c.path, "null", c.value); e != "null" || a != want || !redacted {
+			t.Errorf("%s, actual %s: got %s, %s, %v; want %s", c.path, c.value, e, a, redacted, want)
+		}
+		if e, _, redacted := Difference(c.resourceType, c.path, c.value, "null"); e != want || !redacted {
+			t.Errorf("%s, expected %s: got %s, %v; want %s", c.path, c.value, e, redacted, want)
+		}
+	}
+}
+
+func TestDifferenceKeepsInnocentValues(t *testing.T) {
+	for _, c := range []struct{ resourceType, path, value string }{
+		{"AWS::Lambda::Function", "/Environment/Variables/A", reference},
+		{"AWS::Lambda::Function", "/Environment", `{"Variables":{"A":"` + reference + `"}}`},
+		{"AWS::CodeBuild::Project", "/Environment/ComputeType", "BUILD_GENERAL1_SMALL"},
+		{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Environment/3/Name", "DB_PASSWORD"},
+		{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Secrets", `[{"Name":"DB_PASSWORD","ValueFrom":"/prod/db"}]`},
+		{"AWS::RDS::DBParameterGroup", "/Parameters/rds.force_ssl", "0"},
+		{"AWS::RDS::DBInstance", "/ManageMasterUserPassword", "false"},
+		{"AWS::SSM::Parameter", "/Tags/0/Value", "web"},
+		{"AWS::ApiGateway::Method", "/AuthorizationType", "AWS_IAM"},
+		{"AWS::ApiGateway::Method", "/Integration/Credentials", "arn:aws:iam::111122223333:role/api"},
+		{"Any", "/MetadataOptions/HttpTokens", "required"},
+		{"Any", "/Policies/PasswordPolicy", `{"MinimumPasswordLength":14,"RequireSymbols":true,"AllowUsersToChangePassword":true,"PasswordReusePrevention":24}`},
+		{"Any", "/GenerateSecretString", `{"PasswordLength":32,"ExcludeCharacters":"\"@/"}`},
+		{"Any", "/SecretArn", secretARN},
+		{"Any", "/KMSMasterKeyID", "1234abcd-12ab-34cd-56ef-1234567890ab"},
+		{"Any", "/Tags", `{"Environment":"prod"}`},
+		{"Any", "/Tags/0", `{"Key":"Environment","Value":"prod"}`},
+		{"Any", "/Doc", "{ \"a\":1, \"a\":2,\n\"n\":12345678901234567890.10, \"s\":\"\\u00e9\\/\" }"},
+		{"Any", "/PolicyDocument", `{"Action":["secretsmanager:GetSecretValue","sts:GetSessionToken","iam:ChangePassword"],"Resource":"` + secretARN +
+			`","Condition":{"StringLike":{"token.actions.githubusercontent.com:sub":"repo:a/b:*","aws:TokenIssueTime":"2020","secretsmanager:SecretId":"x"}}}`},
+	} {
+		if e, a, redacted := Difference(c.resourceType, c.path, c.value, c.value); e != c.value || a != c.value || redacted {
+			t.Errorf("%s: %s became %s, %s, %v", c.path, c.value, e, a, redacted)
+		}
+	}
+}
+
+func TestDifferenceHidesWhatASecretReferenceResolvedTo(t *testing.T) {
+	for _, c := range []struct{ expected, actual, want string }{
+		{reference, "hunter2", Mark},
+		{"postgres://app:" + reference + "@db", "hunter2", Mark},
+		{`{"User":"` + reference + `","Port":1}`, `{"User":"hunter2","Port":2}`, `{"User":"` + Mark + `","Port":2}`},
+		{"{{resolve:ssm:/images/latest}}", "ami-0123", "ami-0123"},
+	} {
+		if e, a, _ := Difference("Any", "/Setting", c.expected, c.actual); e != c.expected || a != c.want {
+			t.Errorf("%s: got %s, %s; want %s", c.expected, e, a, c.want)
+		}
+	}
+}
+
+var hiddenByLook = []struct{ text, want string }{
+	{"dial postgres://app:hunter2@db/x failed", "dial postgres://app:#@db/x failed"},
+	{"redis://:p@ss@cache:6379", "redis://:#@cache:6379"},
+	{"amqp://u:a/b@mq", "amqp://u:#@mq"},
+	{"https://" + filler + "@example.com/r.git", "https://#@example.com/r.git"},
+	{"jdbc:oracle:thin:app/hunter2@db", "jdbc:oracle:thin:app/#@db"},
+	{"app:hunter2@tcp(db:3306)/x", "app:#@tcp(db:3306)/x"},
+	{"id " + accessKey + " and " + secretKey + ".", "id # and #."},
+	{"a " + pemKey + " b", "a # b"},
+	{"a " + pemKey[:40], "a #"},
+	{"eyJhbGciOiJIUzI1NiJ9.eyJhIjoxfQ.c2ln", "#"},
+	{"ghp_" + filler + " xoxb-" + filler + " sk_live_" + filler + " glpat-" + filler, "# # # #"},
+	{"https://hooks.slack.com/services/T0/B0/x", "https://hooks.slack.com/services/#"},
+	{"https://example.com/o?X-Amz-Signature=0123abcd&X-Amz-Security-Token=x&v=1", "https://example.com/o?X-Amz-Signature=#&X-Amz-Security-Token=#&v=1"},
+	{"Server=db;Password=a&b;Port=1", "Server=db;Password=#;Port=1"},
+	{"export PGPASSWORD=a;b&c next", "export PGPASSWORD=# next"},
+	{`client_secret = 'two words' ok`, `client_secret = '#' ok`},
+	{"password: swordfish", "password: #"},
+	{"X-Api-Key: abc123 was refused", "X-Api-Key: # was refused"},
+	{"Authorization: Bearer abc", "Authorization: Bearer #"},
+	{"sent Bearer abc123def", "sent Bearer #"},
+	{"mysql --password hunter2 db", "mysql --password # db"},
+	{`bad input {"Name":"API_TOKEN","Value":"x"} given`, `bad input {"Name":"API_TOKEN","Value":"#"} given`},
+	{`bad input {\"password\":\"x\"}`, `bad input {\"password\":\"#\"}`},
+}
+
+func TestTextHidesByLook(t *testing.T) {
+	for _, c := range hiddenByLook {
+		if got, want := Text(c.text), strings.ReplaceAll(c.want, "#", Mark); got != want {
+			t.Errorf("Text(%q) = %q, want %q", c.text, got, want)
+		}
+	}
+}
+
+func TestTextKeepsInnocentText(t *testing.T) {
+	for _, s := range []string{
+		"User: arn:aws:sts::111122223333:assumed-role/Audit/s is not authorized to perform: secretsmanager:GetSecretValue on resource: " +
+			secretARN + " with an explicit deny in a service control policy",
+		"api error ExpiredToken: The security token included in the request is expired",
+		"api error InvalidClientTokenId: The security token included in the request is invalid.",
+		"get identity: get credentials: failed to refresh cached credentials, no EC2 IMDS role found",
+		"failed to refresh cached SSO token: operation error SSO OIDC: CreateToken",
+		`Resource handler returned message: "Rate exceeded" (RequestToken: 1234abcd-12ab-34cd-56ef-1234567890ab, HandlerErrorCode: Throttling)`,
+		`{"Summary":"Failed to detect drift on resources [Secret,ApiKey]","Failures":[{"Resource":"Secret","FailureReason":"Rate exceeded"}]}`,
+		"AWS::SecretsManager::Secret", "HttpTokens=required", "MinimumPasswordLength=14", "password=" + reference,
+		"OrganizationAuditTrailBucketPolicy1A2B3C", "da39a3ee5e6b4b0d3255bfef95601890afd80709",
+		"https://example.com:8443/users/team@example.com", "Basic authentication is off", "AROAIOSFODNN7EXAMPLE",
+	} {
+		if got := Text(s); got != s {
+			t.Errorf("Text(%q) = %q", s, got)
+		}
+	}
+}
+
+func TestTag(t *testing.T) {
+	for _, c := range []struct{ key, value, want string }{
+		{"Owner", "platform@example.com", "platform@example.com"},
+		{"Environment", "prod", "prod"},
+		{"SecretArn", secretARN, secretARN},
+		{"Bypass", "waf", "waf"},
+		{"team:db-password-old", "x", Mark},
+		{"DB_PASS", "x", Mark},
+		{"Note", accessKey, Mark},
+	} {
+		if got := Tag(c.key, c.value); got != c.want {
+			t.Errorf("Tag(%q, %q) = %q, want %q", c.key, c.value, got, c.want)
+		}
+	}
+}
+
+func TestEverySecretNamePassesTheQuickTest(t *testing.T) {
+	names := setOf(strings.Join(secretEndings, " "))
+	for word := range secretWords {
+		names[word] = true
+	}
+	for name := range names {
+		if !mentionsSecret(name) {
+			t.Errorf("%s holds none of the stems", name)
+		}
+	}
+}
+
+func TestNoCutOrNestingLetsASecretThrough(t *testing.T) {
+	doc := `{"a":[{"Value":"hunter2","Name":"DB_PASSWORD"}],"Environment":{"Variables":{"A":"hunter2"}}}`
+	for level := range maxNesting + 2 {
+		for n := len(doc); n > 0 && (level < 3 || n == len(doc)); n-- {
+			if _, got, _ := Difference("Any", "/Input", "null", doc[:n]); strings.Contains(got, "hun") {
+				t.Fatalf("%s became %s", doc[:n], got)
+			}
+		}
+		doc = `{"Input":` + quote(doc) + `}`
+	}
+}
+
+func FuzzDifference(f *testing.F) {
+	for _, c := range hiddenByPlace {
+		f.Add(c.resourceType, c.path, reference, c.value)
+	}
+	for _, c := range hiddenByLook {
+		f.Add("Any", "/Description", c.text, c.want)
+	}
+	f.Fuzz(func(t *testing.T, resourceType, path, expected, actual string) {
+		e, a, redacted := Difference(resourceType, path, expected, actual)
+		if !redacted && (e != expected || a != actual) {
+			t.Errorf("changed in silence to %q, %q", e, a)
+		}
+		if e2, a2, again := Difference(resourceType, path, e, a); e2 != e || a2 != a || again != redacted {
+			t.Errorf("a second pass changed %q, %q to %q, %q", e, a, e2, a2)
+		}
+		if isDocument(actual) && a != Mark && !json.Valid([]byte(a)) {
+			t.Errorf("no longer JSON: %q", a)
+		}
+		planted := `{"a":` + quote(actual) + `,"Password":"planted-7f3a"}`
+		if _, got, _ := Difference(resourceType, path, expected, planted); strings.HasSuffix(got, `"planted-7f3a"}`) {
+			t.Errorf("the password survived in %q", got)
+		}
+	})
+}
+
+func BenchmarkOrdinaryDifference(b *testing.B) {
+	for b.Loop() {
+		Difference("AWS::S3::Bucket", "/VersioningConfiguration/Status", "Enabled", "Suspended")
+	}
+}
+
+// The speed in MB/s should not fall as the text grows.
+func BenchmarkRepetitiveText(b *testing.B) {
+	for _, unit := range []string{`{"Value":`, `{"Value":1,"Value":`, "token=", "secret: a ", "://a:b@", "://a:b/", "eyJaaaaaaa-", ` --token "`} {
+		for name, size := range map[string]int{"small": 1 << 14, "large": 1 << 18} {
+			text := strings.Repeat(unit, size/len(unit)) + "@"
+			b.Run(unit+name, func(b *testing.B) {
+				b.SetBytes(int64(len(text)))
+				for b.Loop() {
+					Text(text)
+				}
+			})
+		}
+	}
+}
