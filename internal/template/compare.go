@@ -1,0 +1,155 @@
+package template
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// A Difference says how a stack's template departs from its StackSet's. Each list is sorted.
+type Difference struct {
+	Added    []string // logical ids that only the stack has
+	Removed  []string // logical ids that only the set has
+	Changed  []string // logical ids that the two define differently
+	Sections []string // top-level sections, other than Resources, that differ
+}
+
+// Empty reports whether the two templates mean the same.
+func (d Difference) Empty() bool {
+	return len(d.Added)+len(d.Removed)+len(d.Changed)+len(d.Sections) == 0
+}
+
+// Compare compares two templates by meaning. An Fn::ForEach loop counts as one
+// resource, under its key.
+func Compare(set, stack *Template) Difference {
+	var d Difference
+	want, got := set.sections["Resources"].members, stack.sections["Resources"].members
+	for _, id := range keysOfEither(want, got) {
+		switch {
+		case want[id] == nil:
+			d.Added = append(d.Added, id)
+		case got[id] == nil:
+			d.Removed = append(d.Removed, id)
+		case !sameResource(want[id], got[id]):
+			d.Changed = append(d.Changed, id)
+		}
+	}
+	for _, name := range keysOfEither(set.sections, stack.sections) {
+		if name != "Resources" && !sameSection(name, set.sections[name], stack.sections[name]) {
+			d.Sections = append(d.Sections, name)
+		}
+	}
+	return d
+}
+
+func keysOfEither(a, b map[string]*value) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+func sameSection(name string, a, b *value) bool {
+	switch name {
+	case "AWSTemplateFormatVersion": // there is only one, and it is the default
+		return a == nil || b == nil || same(a, b)
+	case "Transform":
+		return same(asList(a), asList(b))
+	}
+	return isBlank(a) && isBlank(b) || same(a, b)
+}
+
+func sameResource(a, b *value) bool {
+	if a.kind != mapping || b.kind != mapping {
+		return same(a, b)
+	}
+	for _, key := range keysOfEither(a.members, b.members) {
+		x, y := a.members[key], b.members[key]
+		if key == "DependsOn" {
+			x, y = asSet(x), asSet(y)
+		}
+		if !same(x, y) && (!isBlank(x) || !isBlank(y)) {
+			return false
+		}
+	}
+	return true
+}
+
+// isBlank is for sections and resource attributes only: inside Properties, {} can switch a feature on.
+func isBlank(v *value) bool {
+	return v == nil || v.kind == null || v.kind == mapping && len(v.members) == 0
+}
+
+func same(a, b *value) bool {
+	if a == nil || b == nil || a.kind != b.kind {
+		return false
+	}
+	switch a.kind {
+	case scalar:
+		return sameText(a.text, b.text) || a.reading != "" && (a.reading == b.reading || a.reading == b.text) ||
+			b.reading != "" && b.reading == a.text
+	case list:
+		return slices.EqualFunc(a.items, b.items, same)
+	case mapping:
+		return sameMembers(a.members, b.members)
+	}
+	return true
+}
+
+func sameMembers(a, b map[string]*value) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	var strays map[string]string // b's keys that a lacks, by their flattened text
+	for key, member := range a {
+		other := b[key]
+		if other == nil {
+			if strays == nil {
+				strays = straysOf(b, a)
+			}
+			if twin, ok := strays[flatten(key, oneMark)]; ok && sameText(key, twin) {
+				other = b[twin]
+				delete(strays, flatten(key, oneMark))
+			}
+		}
+		if !same(member, other) {
+			return false
+		}
+	}
+	return true
+}
+
+func straysOf(b, a map[string]*value) map[string]string {
+	strays := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(b)) {
+		if a[key] == nil {
+			strays[flatten(key, oneMark)] = key
+		}
+	}
+	return strays
+}
+
+// GetTemplate returns question marks for what is not ASCII. AWS does not say
+// how many for each character, so each likely count is tried.
+var markCounts = []func(rune) int{oneMark, utf16.RuneLen, utf8.RuneLen}
+
+func oneMark(rune) int { return 1 }
+
+func sameText(a, b string) bool {
+	return a == b || slices.ContainsFunc(markCounts, func(marks func(rune) int) bool {
+		return flatten(a, marks) == b || flatten(b, marks) == a
+	})
+}
+
+func flatten(s string, marks func(rune) int) string {
+	var out strings.Builder
+	for _, r := range s {
+		if r < utf8.RuneSelf {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Repeat("?", marks(r)))
+		}
+	}
+	return out.String()
+}
