@@ -1,0 +1,43 @@
+package rules
+
+import "github.com/driftaudit/driftaudit/report"
+
+const (
+	towerSetPromote = "Control Tower owns this StackSet and its stacks, so the change cannot be promoted. " +
+		"Use the landing zone's settings if they offer it, or accept the finding for a time."
+	towerSetRevert = "Repair this through Control Tower alone: update the account, re-register its OU, " +
+		"or, for a shared account, reset the landing zone."
+	towerPromote = "Control Tower cannot adopt an outside change. Repair the drift, then make the change through Control Tower."
+)
+
+func adviseTower(f *report.Finding) {
+	tower := func(action, option, arn string) command {
+		return command("aws controltower "+action).option("--region", f.Region).option(option, arn)
+	}
+	f.Promote = say(towerPromote)
+	switch f.ResourceType {
+	case "AWS::ControlTower::LandingZone":
+		const option = "--landing-zone-identifier"
+		f.Reperform = string(tower("get-landing-zone", option, f.PhysicalID))
+		f.Revert = say("Reset the landing zone, from the management account. If its version is too old to reset, update it.",
+			tower("reset-landing-zone", option, f.PhysicalID))
+	case "AWS::ControlTower::EnabledControl":
+		const option = "--enabled-control-identifier"
+		f.Reperform = string(tower("get-enabled-control", option, f.StackID))
+		f.Revert = say("Reset the control (ResetEnabledControl), from the management account. "+
+			"That does not work for a control made of an SCP: re-register the OU instead.",
+			tower("reset-enabled-control", option, f.StackID))
+	case "AWS::ControlTower::EnabledBaseline":
+		const option = "--enabled-baseline-identifier"
+		f.Reperform = string(tower("get-enabled-baseline", option, f.StackID))
+		if f.Account != "" {
+			f.Revert = say("The account no longer matches its OU, usually after a move. " +
+				"Update the account in Control Tower, or re-register the OU that holds it now.")
+			return
+		}
+		f.Revert = say("Re-register the OU by resetting its baseline, from the management account.",
+			tower("reset-enabled-baseline", option, f.StackID))
+	default:
+		f.Revert = say(towerSetRevert)
+	}
+}

@@ -1,0 +1,134 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// rule is one reason why two texts can mean the same.
+type rule struct{ name, reason string }
+
+var (
+	ruleJSON     = &rule{"json", "the same JSON, in another key order or spacing"}
+	ruleQuoted   = &rule{"quoted", "the same number or boolean, with and without quotes"}
+	ruleSingle   = &rule{"policy-single", "a policy reads a list of one as that item"}
+	ruleOrder    = &rule{"policy-order", "order means nothing in this list of a policy"}
+	ruleRoot     = &rule{"account-root", "an account id and its root ARN are one principal"}
+	ruleMemory   = &rule{"memory", "the same amount of memory, in another unit"}
+	ruleRate     = &rule{"rate", "the same interval, in another unit"}
+	ruleProtocol = &rule{"protocol", "the same IP protocol, by name and by number"}
+	ruleCase     = &rule{"letter-case", "the service ignores letter case in this property"}
+	ruleKey      = &rule{"kms-key", "a key's id, and its ARN in this account and Region"}
+	ruleAWSTag   = &rule{"aws-tag", "only AWS can add a tag whose key starts with aws:"}
+
+	equivalences = []*rule{
+		ruleJSON, ruleQuoted, ruleSingle, ruleOrder, ruleRoot, ruleMemory,
+		ruleRate, ruleProtocol, ruleCase, ruleKey, ruleAWSTag,
+	}
+)
+
+func proofNote(rules ...*rule) string {
+	reasons := make([]string, len(rules))
+	for i, r := range rules {
+		reasons[i] = r.reason + " (rule " + r.name + ")"
+	}
+	return "Equivalent: " + strings.Join(reasons, "; ") + "."
+}
+
+// prove returns a note that names the rules under which the two values agree,
+// or "" if they do not.
+func (d difference) prove(at place, expected, actual value) string {
+	switch {
+	case d.redacted, expected.shape == shapeOpaque, actual.shape == shapeOpaque:
+		return ""
+	case d.addsOnlyAWSTags(at, expected, actual):
+		return proofNote(ruleAWSTag)
+	case d.change != notEqual, expected.shape == shapeNull, actual.shape == shapeNull:
+		return ""
+	case d.expected == d.actual:
+		// Strings come bare, so this is how a leaf shows 12 against "12". Other
+		// text that looks the same may have been masked or mangled on its way.
+		if d.actual == "true" || d.actual == "false" || isDigits(d.actual) {
+			if !at.typed {
+				return proofNote(ruleQuoted)
+			}
+		}
+		return ""
+	}
+
+	agreeWithout := func(r *rule) bool {
+		n := normalizer{home: d.home, without: r}
+		return n.form(at, expected) == n.form(at, actual)
+	}
+	if !agreeWithout(nil) {
+		return ""
+	}
+	needed := slices.DeleteFunc(slices.Clone(equivalences), agreeWithout)
+	switch {
+	case len(needed) > 0:
+		return proofNote(needed...)
+	case expected.shape == shapeString:
+		return proofNote(ruleQuoted)
+	}
+	return proofNote(ruleJSON)
+}
+
+// normalizer writes values in a form that is equal only if they mean the same.
+// Leaving out one rule shows whether a proof depends on it.
+type normalizer struct {
+	home    home
+	without *rule
+}
+
+func (n normalizer) form(at place, v value) string {
+	switch v.shape {
+	case shapeNull:
+		return absent
+	case shapeList:
+		return n.listForm(at, v.items)
+	case shapeObject:
+		var b strings.Builder
+		for _, key := range slices.Sorted(maps.Keys(v.members)) {
+			b.WriteString(strconv.Quote(key) + ":" + n.form(at.child(key), v.members[key]) + ",")
+		}
+		return "{" + b.String() + "}"
+	case shapeLiteral:
+		if at.typed || n.without == ruleQuoted {
+			return v.text
+		}
+	}
+	for _, s := range spellings {
+		if s.rule != n.without && s.applies(at) {
+			if usual, ok := s.usual(v.text, n.home); ok {
+				return strconv.Quote(usual)
+			}
+		}
+	}
+	return strconv.Quote(v.text)
+}
+
+func (n normalizer) listForm(at place, items []value) string {
+	forms := make([]string, len(items))
+	asSet := !at.text && at.policy.unordered()
+	for i, item := range items {
+		forms[i] = n.form(at, item)
+		asSet = asSet && fitsPolicyList(at, item)
+	}
+	if asSet && len(forms) == 1 && n.without != ruleSingle {
+		return forms[0]
+	}
+	if asSet && n.without != ruleOrder {
+		slices.Sort(forms)
+	}
+	return "[" + strings.Join(forms, ",") + "]"
+}
+
+// fitsPolicyList keeps IAM's rules away from documents that only borrow its words.
+func fitsPolicyList(at place, item value) bool {
+	if at.policy == policyStatements {
+		return item.members["Effect"].shape == shapeString
+	}
+	return item.shape == shapeString || item.shape == shapeLiteral
+}

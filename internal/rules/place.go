@@ -1,0 +1,158 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+)
+
+// place is a position among a resource's properties. Following a finding's
+// path and descending into its value lead to the same place, which is why the
+// rules hold for a whole document and for a leaf alike.
+type place struct {
+	resourceType string
+	// path has no list indexes. It stops growing at free text and past maxPath.
+	path   string
+	key    string
+	policy policyPart
+	// text marks a person's own words, in which every byte counts.
+	text bool
+	// typed marks a document in which 12 and "12" behave differently.
+	typed bool
+}
+
+const maxPath = 1024
+
+// policyPart is a position in the grammar of an IAM policy.
+type policyPart int
+
+const (
+	outsidePolicy policyPart = iota
+	policyRoot
+	policyStatements
+	policyNames // actions, resources, and principals other than accounts
+	policyPrincipal
+	policyAccounts
+	policyCondition
+	policyStringTest
+	policyTypedTest
+	policyStringValues
+	policyTypedValues
+	policyOther
+)
+
+// site names properties by the start of the resource type and the end of the path.
+type site struct{ resourceType, path string }
+
+func sites(resourceType string, paths ...string) []site {
+	list := make([]site, len(paths))
+	for i, path := range paths {
+		list[i] = site{resourceType, path}
+	}
+	return list
+}
+
+var (
+	policySites = slices.Concat(
+		sites("", "/PolicyDocument", "/AssumeRolePolicyDocument", "/KeyPolicy", "/ResourcePolicy",
+			"/AccessPolicy", "/AccessPolicies", "/FileSystemPolicy", "/RepositoryPolicyText",
+			"/PolicyText", "/InlinePolicy", "/Policy"),
+		sites("AWS::Organizations::", "/Content"),
+	)
+	// The resource's own tags. Tags elsewhere often select resources instead.
+	tagProperties = []string{
+		"/Tags", "/AccessPointTags", "/BackupPlanTags", "/BackupVaultTags", "/FileSystemTags",
+		"/HealthCheckTags", "/HostedZoneTags", "/IdentityPoolTags", "/UserPoolTags",
+	}
+	// The endings of keys that hold free text, and of those whose members do.
+	textKeys       = []string{"Description", "Comment", "Value", "UserData", "SecretString", "ZipFile"}
+	textCollection = []string{"Tags", "Variables", "Labels", "EncryptionContext", "DefaultArguments"}
+	typedKeys      = []string{"EventPattern", "FilterPolicy", "Pattern", "Definition", "DefinitionString", "Input"}
+)
+
+// locate follows a finding's path, such as /Tags/3/Value.
+func locate(resourceType, path string) place {
+	at := place{resourceType: resourceType}
+	for key := range strings.SplitSeq(path, "/") {
+		if key != "" && !isDigits(key) {
+			at = at.child(key)
+		}
+	}
+	return at
+}
+
+func (p place) child(key string) place {
+	if p.text {
+		return p
+	}
+	if len(p.path)+len(key) > maxPath || p.policy == outsidePolicy && endsInAny(p.key, textCollection) {
+		p.text = true
+		return p
+	}
+	p.key, p.path = key, p.path+"/"+strings.ReplaceAll(key, "/", "~1")
+	switch {
+	case p.policy != outsidePolicy:
+		p.policy = p.policy.child(key)
+	case p.typed:
+	case p.isAt(policySites):
+		p.policy = policyRoot
+	default:
+		p.text, p.typed = endsInAny(key, textKeys), slices.Contains(typedKeys, key)
+	}
+	return p
+}
+
+func (p policyPart) child(key string) policyPart {
+	switch {
+	case p == policyRoot && key == "Statement":
+		return policyStatements
+	case p == policyStatements:
+		if part, ok := statementParts[key]; ok {
+			return part
+		}
+	case p == policyPrincipal && key == "AWS":
+		return policyAccounts
+	case p == policyPrincipal:
+		return policyNames
+	case p == policyCondition:
+		if strings.HasPrefix(key, "Bool") || strings.HasPrefix(key, "Numeric") || key == "Null" {
+			return policyTypedTest
+		}
+		return policyStringTest
+	// A slash in a condition's key, as in aws:PrincipalTag/team, looks like a further step.
+	case p == policyStringTest, p == policyStringValues:
+		return policyStringValues
+	case p == policyTypedTest, p == policyTypedValues:
+		return policyTypedValues
+	}
+	return policyOther
+}
+
+var statementParts = map[string]policyPart{
+	"Action": policyNames, "NotAction": policyNames,
+	"Resource": policyNames, "NotResource": policyNames,
+	"Principal": policyPrincipal, "NotPrincipal": policyPrincipal,
+	"Condition": policyCondition,
+}
+
+// unordered tells whether IAM reads a list here as a set.
+func (p policyPart) unordered() bool {
+	return p == policyStatements || p == policyNames || p == policyAccounts ||
+		p == policyStringValues || p == policyTypedValues
+}
+
+func (p place) isAt(list []site) bool {
+	return !p.text && slices.ContainsFunc(list, func(s site) bool {
+		return strings.HasSuffix(p.path, s.path) && strings.HasPrefix(p.resourceType, s.resourceType)
+	})
+}
+
+// inTags is true for the resource's own tags and for everything in them.
+func (p place) inTags() bool { return slices.Contains(tagProperties, p.path) }
+
+func endsInAny(s string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(s, end) })
+}
+
+func isDigits(s string) bool {
+	return s != "" && strings.Trim(s, "0123456789") == ""
+}

@@ -1,0 +1,129 @@
+// Package rules says what a finding means: whether its two values provably
+// agree, how severe it is, which pattern it belongs to, and how to settle it.
+// Every answer is a function of the report alone.
+package rules
+
+import (
+	"strings"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Version rises whenever the same facts could be judged differently.
+const Version = 1
+
+// CloudFormation's words for a property difference, and for its missing side.
+const (
+	added    = "ADD"
+	removed  = "REMOVE"
+	notEqual = "NOT_EQUAL"
+	absent   = "null"
+)
+
+// Apply fills each finding's State, Severity, PatternID, Promote, Revert and
+// Reperform, and appends to its Note. Values must already be redacted.
+func Apply(r *report.Report) {
+	partition := partitionOf(r.Run.CallerARN)
+	advisor := newAdvisor(r)
+	proofs := siblingProofs(r.Findings, partition)
+	unread := neverReadBack(r)
+	verdicts := map[difference]verdict{}
+
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		v := verdict{severity: kindSeverity(f.Kind)}
+		if f.Kind == report.KindModified {
+			v = remember(verdicts, differenceOf(f, partition), difference.judge)
+		}
+		if v.proof == "" {
+			v.proof = proofs[i]
+		}
+
+		f.State, f.Severity = report.StateOpen, v.severity
+		switch {
+		case v.proof != "":
+			f.State, f.Severity = report.StateEquivalent, report.SeverityInfo
+			addNote(f, v.proof)
+		case f.Actual == absent && unread[propertyOf(f)]:
+			addNote(f, v.suspicion)
+			addNote(f, unreadNote)
+		default:
+			addNote(f, v.suspicion)
+		}
+		f.PatternID = patternID(f, advisor.set(f))
+		advisor.advise(f)
+	}
+}
+
+// difference holds all that the verdict on one property depends on, so that
+// the same change in many instances is judged once.
+type difference struct {
+	resourceType, path, change string
+	expected, actual           string
+	redacted                   bool
+	home                       home
+}
+
+// home is where an instance lives.
+type home struct{ partition, account, region string }
+
+type verdict struct {
+	proof     string // the note of an equivalent difference, else empty
+	suspicion string
+	severity  report.Severity
+}
+
+func differenceOf(f *report.Finding, partition string) difference {
+	d := difference{
+		resourceType: f.ResourceType, path: f.Path, change: f.DifferenceType,
+		expected: f.Expected, actual: f.Actual, redacted: isRedacted(f),
+		home: home{partition: partition},
+	}
+	// Only a key's ARN is read against the account and Region.
+	if strings.Contains(f.Expected, ":kms:") || strings.Contains(f.Actual, ":kms:") {
+		d.home.account, d.home.region = f.Account, f.Region
+	}
+	return d
+}
+
+func (d difference) judge() verdict {
+	at := locate(d.resourceType, d.path)
+	expected, actual := read(d.expected, at), read(d.actual, at)
+	if proof := d.prove(at, expected, actual); proof != "" {
+		return verdict{proof: proof}
+	}
+	leaves := changedLeaves(at, expected, actual)
+	return verdict{suspicion: suspect(leaves), severity: worstSeverity(leaves)}
+}
+
+// redactionMark stands where a secret was.
+const redactionMark = "[REDACTED]"
+
+func isRedacted(f *report.Finding) bool {
+	return f.Redacted || strings.Contains(f.Expected, redactionMark) || strings.Contains(f.Actual, redactionMark)
+}
+
+// partitionOf returns "" for what is no ARN, and then no ARN proves anything.
+func partitionOf(arn string) string {
+	if parts := strings.SplitN(arn, ":", 3); len(parts) == 3 && parts[0] == "arn" {
+		return parts[1]
+	}
+	return ""
+}
+
+func addNote(f *report.Finding, note string) {
+	if f.Note != "" && note != "" {
+		f.Note += " "
+	}
+	f.Note += note
+}
+
+// remember computes each key's value once, so that findings share it.
+func remember[K comparable, V any](known map[K]V, key K, compute func(K) V) V {
+	v, ok := known[key]
+	if !ok {
+		v = compute(key)
+		known[key] = v
+	}
+	return v
+}
