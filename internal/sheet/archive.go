@@ -1,0 +1,49 @@
+package sheet
+
+import (
+	"archive/zip"
+	"compress/flate"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// writeArchive zips the workbook to the spill folder, then copies its parts to
+// w in order of name. Left alone, excelize would hold the whole archive in
+// memory and store the sheets in a random order.
+func (b *Book) writeArchive(w io.Writer) error {
+	unsorted, err := os.CreateTemp(b.spill, "archive-")
+	if err != nil {
+		return err
+	}
+	defer unsorted.Close()
+	b.file.SetZipWriter(func(io.Writer) excelize.ZipWriter {
+		archive := zip.NewWriter(unsorted)
+		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+			return flate.NewWriter(w, 2) // Twice the default's speed, for little more size.
+		})
+		return archive
+	})
+	if err := b.file.Write(io.Discard); err != nil {
+		return err
+	}
+	info, err := unsorted.Stat()
+	if err != nil {
+		return err
+	}
+	parts, err := zip.NewReader(unsorted, info.Size())
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(parts.File, func(a, b *zip.File) int { return strings.Compare(a.Name, b.Name) })
+	sorted := zip.NewWriter(w)
+	for _, part := range parts.File {
+		if err := sorted.Copy(part); err != nil {
+			return err
+		}
+	}
+	return sorted.Close()
+}

@@ -1,0 +1,191 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/driftaudit/driftaudit/internal/sheet"
+)
+
+const gapKindWidth = 29
+
+func gapColumns(x *lookup) []sheet.Column[Gap] {
+	type row = Gap
+	return slices.Concat([]sheet.Column[row]{
+		textColumn("Gap ID", idWidth, func(g *row) string { return g.ID }),
+		textColumn("Kind", gapKindWidth, func(g *row) string { return string(g.Kind) }),
+		cellColumn("Blocking", 11, func(g *row) sheet.Cell {
+			if g.Blocking {
+				return sheet.Bool(true).With(sheet.Bad)
+			}
+			return sheet.Bool(false)
+		}),
+		countColumn("Count", func(g *row) int { return g.Count }),
+		proseColumn("StackSet", setWidth, func(g *row) string { return g.StackSet }),
+		proseColumn("What was not seen", proseWidth, func(g *row) string { return g.Detail }),
+		proseColumn("Remedy", proseWidth, func(g *row) string { return g.Remedy }),
+		listColumn("Accounts", valueWidth, func(g *row) []string {
+			var names []string
+			for _, id := range orOnly(g.Accounts, g.Account) {
+				names = append(names, x.accountLabel(id))
+			}
+			return names
+		}),
+		listColumn("Regions", nameWidth, func(g *row) []string { return orOnly(g.Regions, g.Region) }),
+		proseColumn("Logical ID", nameWidth, func(g *row) string { return g.LogicalID }),
+	}, decisionColumns(func(g *row) *Decision { return g.Decision }))
+}
+
+func orOnly(all []string, one string) []string {
+	if len(all) == 0 && one != "" {
+		return []string{one}
+	}
+	return all
+}
+
+func stackSetColumns(x *lookup) []sheet.Column[StackSet] {
+	type row = StackSet
+	fromAWS := func(header string, count func(*AWSCounts) int) sheet.Column[row] {
+		return cellColumn(header, countWidth, func(s *row) sheet.Cell {
+			if s.AWSCounts == nil {
+				return sheet.Cell{}
+			}
+			return sheet.Int(count(s.AWSCounts))
+		})
+	}
+	return slices.Concat([]sheet.Column[row]{
+		proseColumn("StackSet", valueWidth, func(s *row) string { return s.Name }),
+		textColumn("Admin Region", regionWidth, func(s *row) string { return s.AdminRegion }),
+		wordColumn("Outcome", 16, func(s *row) SetOutcome { return s.Outcome }),
+		countColumn("Instances in scope", func(s *row) int { return s.Instances.Total }),
+		countColumn("In sync", func(s *row) int { return s.Instances.InSync }),
+		countColumn("Of which sampled", func(s *row) int { return s.Instances.InSyncSampled }),
+		alarmColumn("Resources not checked", sheet.Warn, func(s *row) int { return x.uncompared[s.ID] }),
+		alarmColumn("Drifted", sheet.Bad, func(s *row) int { return s.Instances.Drifted }),
+		alarmColumn("Not checked", sheet.Warn, func(s *row) int { return s.Instances.NotChecked }),
+		countColumn("Filtered out", func(s *row) int { return s.FilteredOut }),
+		cellColumn("Ties out with AWS", countWidth, tieOutCell),
+		fromAWS("AWS: total", func(c *AWSCounts) int { return c.Total }),
+		fromAWS("AWS: in sync", func(c *AWSCounts) int { return c.InSync }),
+		fromAWS("AWS: drifted", func(c *AWSCounts) int { return c.Drifted }),
+		fromAWS("AWS: failed", func(c *AWSCounts) int { return c.Failed }),
+		fromAWS("AWS: in progress", func(c *AWSCounts) int { return c.InProgress }),
+		proseColumn("Owner", 18, func(s *row) string { return s.Owner }),
+		flagColumn("Control Tower's", func(s *row) bool { return s.ControlTower }),
+		textColumn("Permission model", 19, func(s *row) string { return s.PermissionModel }),
+		textColumn("Called as", 19, func(s *row) string { return s.CallAs }),
+	}, namedAccountColumns(x, "Admin account", func(s *row) string { return s.AdminAccount }),
+		namedAccountColumns(x, "Owning account", func(s *row) string { return s.OwningAccount }), []sheet.Column[row]{
+			proseColumn("Operation ID", 40, func(s *row) string { return s.OperationID }),
+			textColumn("Operation status", 13, func(s *row) string { return s.OperationStatus }),
+			flagColumn("Adopted", func(s *row) bool { return s.Adopted }),
+			timeColumn("Started", func(s *row) time.Time { return s.OperationStartedAt }),
+			timeColumn("Ended", func(s *row) time.Time { return s.OperationEndedAt }),
+			proseColumn("StackSet ID", commandWidth, func(s *row) string { return s.ID }),
+		})
+}
+
+func tieOutCell(s *StackSet) sheet.Cell {
+	switch {
+	case s.AWSCounts == nil:
+		return sheet.Text("no counts").With(sheet.Muted)
+	case s.TiesOut:
+		return sheet.Bool(true).With(sheet.Good)
+	default:
+		return sheet.Bool(false).With(sheet.Bad)
+	}
+}
+
+// setResource is a template's resource together with its set.
+type setResource struct {
+	*TemplateResource
+	Set *StackSet
+}
+
+func setResources(sets []StackSet) []setResource {
+	var rows []setResource
+	for i := range sets {
+		for j := range sets[i].Resources {
+			rows = append(rows, setResource{&sets[i].Resources[j], &sets[i]})
+		}
+	}
+	return rows
+}
+
+func coverageColumns(x *lookup) []sheet.Column[setResource] {
+	type row = setResource
+	return append([]sheet.Column[row]{
+		proseColumn("StackSet", valueWidth, func(r *row) string { return r.Set.Name }),
+		proseColumn("Logical ID", setWidth, func(r *row) string { return r.LogicalID }),
+		proseColumn("Resource type", valueWidth, func(r *row) string { return r.ResourceType }),
+		wordColumn("Coverage", 16, func(r *row) Comparison { return r.Coverage }),
+		proseColumn("Note", 46, func(r *row) string { return r.Note }),
+		textColumn("Admin Region", regionWidth, func(r *row) string { return r.Set.AdminRegion }),
+	}, namedAccountColumns(x, "Owning account", func(r *row) string { return r.Set.OwningAccount })...)
+}
+
+func instanceColumns(x *lookup) []sheet.Column[Instance] {
+	type row = Instance
+	// An instance that was not read has no counts, which is not the same as zero.
+	resources := func(header string, tone sheet.Tone, count func(*ResourceCounts) int) sheet.Column[row] {
+		return cellColumn(header, countWidth, func(i *row) sheet.Cell {
+			if i.Resources.Basis != BasisRead {
+				return sheet.Cell{}
+			}
+			return alarmCell(count(&i.Resources), tone)
+		})
+	}
+	return slices.Concat([]sheet.Column[row]{
+		proseColumn("StackSet", setWidth, func(i *row) string { return i.StackSet }),
+	}, namedAccountColumns(x, "Account", func(i *row) string { return i.Account }), []sheet.Column[row]{
+		textColumn("Region", regionWidth, func(i *row) string { return i.Region }),
+		wordColumn("Status", 14, func(i *row) Status { return i.Status }),
+		textColumn("Reason not checked", gapKindWidth, func(i *row) string { return string(i.Reason) }),
+		textColumn("Basis", 10, func(i *row) string { return string(i.Resources.Basis) }),
+		resources("Resources checked", sheet.Plain, func(c *ResourceCounts) int { return c.Checked }),
+		resources("Resources not checked", sheet.Warn, func(c *ResourceCounts) int { return c.NotChecked }),
+		textColumn("AWS status (any age)", 14, func(i *row) string { return i.AWSStatus }),
+		timeColumn("Checked by AWS", func(i *row) time.Time { return i.CheckedAt }),
+		flagColumn("Second try", func(i *row) bool { return i.SecondTry }),
+		proseColumn("Operation ID", 40, func(i *row) string { return x.set(i.StackSetID).OperationID }),
+		proseColumn("Stack ARN", commandWidth, func(i *row) string { return i.StackID }),
+		proseColumn("Re-perform", 100, func(i *row) string { return instanceCommand(x.set(i.StackSetID), i) }),
+	})
+}
+
+// instanceCommand shows the instance as AWS has it, when run in the set's admin account.
+func instanceCommand(set *StackSet, i *Instance) string {
+	words := []string{
+		"aws", "cloudformation", "describe-stack-instance", "--stack-set-name", i.StackSet,
+		"--stack-instance-account", i.Account, "--stack-instance-region", i.Region, "--call-as", cmp.Or(set.CallAs, "SELF"),
+	}
+	if set.AdminRegion != "" {
+		words = append(words, "--region", set.AdminRegion)
+	}
+	return shellescape.QuoteCommand(words)
+}
+
+func accountColumns() []sheet.Column[Account] {
+	type row = Account
+	return []sheet.Column[row]{
+		accountColumn("Account", func(a *row) string { return a.ID }),
+		proseColumn("Account name", setWidth, func(a *row) string { return a.Name }),
+		textColumn("State", 23, func(a *row) string { return a.State }),
+		proseColumn("OU", valueWidth, func(a *row) string { return a.OUPath }),
+		proseColumn("Owner", nameWidth, func(a *row) string { return a.Owner }),
+		proseColumn("Role assumed", proseWidth, func(a *row) string { return a.RoleARN }),
+	}
+}
+
+func searchColumns(x *lookup) []sheet.Column[Search] {
+	type row = Search
+	return append(namedAccountColumns(x, "Account", func(s *row) string { return s.Account }),
+		textColumn("Called as", 19, func(s *row) string { return s.CallAs }),
+		countColumn("StackSets found", func(s *row) int { return s.StackSets }),
+		listColumn("Regions searched", commandWidth, func(s *row) []string { return s.Regions }),
+		listColumn("Regions that could not be searched", valueWidth, func(s *row) []string { return s.FailedRegions }),
+	)
+}

@@ -1,0 +1,53 @@
+package report
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+)
+
+// Format is a form that a report can be written in.
+type Format string
+
+// The formats.
+const (
+	FormatJSON Format = "json" // the whole document, which Load reads
+	FormatXLSX Format = "xlsx" // a workbook
+	FormatHTML Format = "html" // one page that needs no network
+	FormatCSV  Format = "csv"  // the findings
+	FormatOCSF Format = "ocsf" // OCSF 1.3.0 Compliance Findings, one on each line
+)
+
+// WriteOptions adjust Write. The zero value works.
+type WriteOptions struct {
+	// Digest is the SHA-256 of report.json in hex, which other formats cite.
+	// It is computed if empty.
+	Digest string
+	// TempDir is where a private spill folder is made and then removed. Empty
+	// means the system's folder for temporary files.
+	TempDir string
+}
+
+// Write writes the report to w. Equal reports give equal bytes. It never
+// changes r, so several formats may be written at once.
+func (r *Report) Write(w io.Writer, format Format, options WriteOptions) error {
+	switch format {
+	case FormatJSON:
+		return writeJSON(w, r)
+	default:
+		return fmt.Errorf("write the report: unknown format %q", format)
+	}
+}
+
+// digest returns the SHA-256 of r's JSON, unless the caller gave it.
+func (o WriteOptions) digest(r *Report) (string, error) {
+	if o.Digest != "" {
+		return o.Digest, nil
+	}
+	hash := sha256.New()
+	if err := writeJSON(hash, r); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
+}
