@@ -1,0 +1,54 @@
+package notify
+
+import (
+	"strings"
+	"unicode"
+)
+
+const (
+	maxSubject = 99
+	// maxLine is the longest value of an AWS tag, so an owner is rarely cut.
+	maxLine = 256
+	// maxBody, in bytes, is far below SNS's 256 KiB for body and attributes
+	// together: nobody reads a longer mail.
+	maxBody = 60_000
+
+	cutMark = "...[cut]"
+)
+
+// line makes outside text one short line, so that it can neither pass for a
+// part of the message nor steer a terminal.
+func line(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsSpace(r):
+			return ' '
+		case !unicode.IsPrint(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, cut(s, maxLine))
+}
+
+func ascii(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || r > '~' {
+			return '?'
+		}
+		return r
+	}, s)
+}
+
+// cut shortens s to limit characters, its mark included.
+func cut(s string, limit int) string {
+	seen, keep := 0, 0
+	for i := range s {
+		if seen == limit-len(cutMark) {
+			keep = i
+		}
+		if seen++; seen > limit {
+			return s[:keep] + cutMark
+		}
+	}
+	return s
+}

@@ -1,0 +1,70 @@
+package notify
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
+	"github.com/aws/aws-sdk-go-v2/service/sns/types"
+
+	"github.com/driftaudit/driftaudit/internal/awserr"
+	"github.com/driftaudit/driftaudit/internal/digest"
+)
+
+// topicPattern captures the Region.
+var topicPattern = regexp.MustCompile(`^arn:aws[a-z-]*:sns:([a-z]+(?:-[a-z]+)+-\d+):\d{12}:[\w-]{1,256}(?:\.fifo)?$`)
+
+// CheckTopic refuses what is not the ARN of an SNS topic.
+func CheckTopic(arn string) error {
+	if !topicPattern.MatchString(arn) {
+		return fmt.Errorf("%q is not the ARN of an SNS topic, such as arn:aws:sns:us-east-1:111122223333:drift", cut(arn, maxLine))
+	}
+	return nil
+}
+
+// Publish sends every message to the topic, in the topic's Region. One failure
+// does not stop the rest, and the error names the owner of each that failed.
+func Publish(ctx context.Context, cfg aws.Config, topicARN string, messages []Message) error {
+	if err := CheckTopic(topicARN); err != nil {
+		return err
+	}
+	cfg.Region = topicPattern.FindStringSubmatch(topicARN)[1]
+	client := sns.NewFromConfig(cfg)
+
+	var failed []error
+	for _, m := range messages {
+		if _, err := client.Publish(ctx, request(topicARN, m)); err != nil {
+			failed = append(failed, fmt.Errorf("the message for %q: %w", line(cmp.Or(m.Owner, unowned)), awserr.Failure(err)))
+		}
+	}
+	if len(failed) > 0 {
+		return fmt.Errorf("could not send %d of %s:\n%w", len(failed), count(len(messages), "message"), errors.Join(failed...))
+	}
+	return nil
+}
+
+func request(topicARN string, m Message) *sns.PublishInput {
+	in := &sns.PublishInput{
+		TopicArn: &topicARN, Subject: &m.Subject, Message: &m.Body,
+		MessageAttributes: map[string]types.MessageAttributeValue{},
+	}
+	for name, value := range m.Attributes {
+		dataType := "String"
+		if slices.Contains(numeric, name) {
+			dataType = "Number"
+		}
+		in.MessageAttributes[name] = types.MessageAttributeValue{DataType: &dataType, StringValue: &value}
+	}
+	if strings.HasSuffix(topicARN, ".fifo") {
+		// Both ids take only a short run of ASCII, which an owner need not be.
+		in.MessageGroupId = aws.String(digest.ID("owner", m.Owner))
+		in.MessageDeduplicationId = aws.String(digest.ID("message", m.Owner, m.Body))
+	}
+	return in
+}
