@@ -1,11 +1,9 @@
 package decision
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/digest"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -55,7 +53,7 @@ func (b *Binder) Pattern(id string) []string {
 func (*Binder) Gap(g *report.Gap) []string {
 	words := scope(g)
 	if len(words) > maxScope {
-		return []string{digest(words...)}
+		return []string{mark(words...)}
 	}
 	return words
 }
@@ -81,7 +79,7 @@ func (d Decision) CoversGap(g *report.Gap) bool {
 		seen[word] = true
 	}
 	words := scope(g)
-	return seen[digest(words...)] || every(words, func(w string) bool { return seen[w] })
+	return seen[mark(words...)] || every(words, func(w string) bool { return seen[w] })
 }
 
 func scope(g *report.Gap) []string {
@@ -104,18 +102,12 @@ func union(one string, many []string) []string {
 	return slices.Compact(all)
 }
 
-func valueMark(f *report.Finding) string { return digest(f.Expected, f.Actual) }
+func valueMark(f *report.Finding) string { return mark(f.Expected, f.Actual) }
 
-func patternMark(id string) string { return digest(id)[:8] }
+func patternMark(id string) string { return mark(id)[:10] }
 
 func place(f *report.Finding) string {
-	return digest(f.StackSet, f.NestedPath, f.LogicalID, string(f.Kind), f.Path)
+	return mark(f.StackSet, f.NestedPath, f.LogicalID, string(f.Kind), f.Path)
 }
 
-func digest(parts ...string) string {
-	h := sha256.New()
-	for _, p := range parts {
-		fmt.Fprintf(h, "%d:%s", len(p), p)
-	}
-	return hex.EncodeToString(h.Sum(nil)[:12])
-}
+func mark(parts ...string) string { return digest.ID("v", parts...) }

@@ -111,5 +111,5 @@ func (d Decision) key() string {
 	if d.FromSheet() {
 		match = fmt.Sprint(d.Match.Target(), d.Sheet.BoundTo)
 	}
-	return digest(match, d.Decision, d.Owner, d.Reason, d.Expires, d.Approver, d.Ticket)
+	return mark(match, d.Decision, d.Owner, d.Reason, d.Expires, d.Approver, d.Ticket)
 }

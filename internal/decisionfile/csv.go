@@ -20,17 +20,23 @@ var sepLine = regexp.MustCompile(`(?i)^"?sep=.?"?[,;\t]*\n`)
 // sniffCSV looks for the header row, which also shows the separator.
 func sniffCSV(text string) (body string, comma rune, ok bool) {
 	body = text[len(sepLine.FindString(text)):]
-	for line := range strings.Lines(body[:min(len(body), maxLineBytes)]) {
-		if !strings.Contains(strings.ToLower(line), "decision") && !strings.Contains(strings.ToLower(line), "owner") {
-			continue
-		}
-		for _, comma := range ",;\t|" {
-			if isHeader(strings.Split(strings.ReplaceAll(line, `"`, ""), string(comma))) {
+	for _, comma := range ",;\t|" {
+		in := newCSVReader(body[:min(len(body), maxLineBytes)], comma)
+		in.LazyQuotes = true
+		for cells, err := in.Read(); err == nil; cells, err = in.Read() {
+			if isHeader(cells) {
 				return body, comma, true
 			}
 		}
 	}
 	return "", 0, false
+}
+
+func newCSVReader(text string, comma rune) *csv.Reader {
+	in := csv.NewReader(strings.NewReader(text))
+	in.Comma, in.FieldsPerRecord, in.ReuseRecord = comma, -1, true
+	in.TrimLeadingSpace = comma != '\t' // it would swallow empty cells between tabs
+	return in
 }
 
 func (r *reading) csv(text string, comma rune) error {
@@ -39,8 +45,7 @@ func (r *reading) csv(text string, comma rune) error {
 			return fmt.Errorf("a line is longer than 1 MiB, or has %w", errTooManyColumns)
 		}
 	}
-	in := csv.NewReader(strings.NewReader(text))
-	in.FieldsPerRecord, in.ReuseRecord, in.TrimLeadingSpace = -1, true, comma != '\t'
+	in := newCSVReader(text, comma)
 	t := table{reading: r}
 	// Rows are numbered as a spreadsheet shows them: blank lines count, and breaks within a cell do not.
 	number, breaks, width, last := 0, 0, 0, 0

@@ -49,22 +49,18 @@ func (r *reading) xlsx(data []byte) (err error) {
 	if len(sheets) > maxSheets {
 		return fmt.Errorf("more than the limit of %d sheets", maxSheets)
 	}
-	rows, budget := 0, maxUnzippedBytes
+	found, budget := false, maxUnzippedBytes
 	for _, name := range sheets {
 		t := table{reading: r, epoch: epoch}
-		if rows > 0 {
+		if found {
 			t.sheet = name
 		}
 		if err := t.sheetRows(book, name, &budget); err != nil && !errors.Is(err, errNoHeader) {
 			return err
 		}
-		if t.columns != nil {
-			if rows += t.rows; rows > MaxRows {
-				return errTooManyRows
-			}
-		}
+		found = found || t.columns != nil
 	}
-	if rows == 0 {
+	if !found {
 		return errNoHeader
 	}
 	return nil
@@ -126,14 +122,14 @@ func inspectZip(data []byte) error {
 	if !isBook {
 		return errors.New("not an .xlsx workbook: save it as .xlsx or as CSV")
 	}
-	inSheets, elsewhere := maxSheetElements, maxOtherElements
+	inSheets, elsewhere := census{limit: maxSheetElements}, census{limit: maxOtherElements}
 	for _, part := range archive.File {
-		name, left := strings.ToLower(part.Name), &elsewhere
+		name, count := strings.ToLower(part.Name), &elsewhere
 		if strings.Contains(name, "worksheets") {
-			left = &inSheets
+			count = &inSheets
 		}
 		if ext := path.Ext(name); ext == ".xml" || ext == ".rels" {
-			if err := inspectXML(part, left); err != nil {
+			if err := inspectXML(part, count); err != nil {
 				return err
 			}
 		}
@@ -141,7 +137,7 @@ func inspectZip(data []byte) error {
 	return nil
 }
 
-func inspectXML(part *zip.File, elementsLeft *int) error {
+func inspectXML(part *zip.File, count *census) error {
 	in, err := part.Open()
 	if err != nil {
 		return damaged(err)
@@ -162,18 +158,39 @@ func inspectXML(part *zip.File, elementsLeft *int) error {
 		case err != nil:
 			return damaged(fmt.Errorf("%s: %w", part.Name, err))
 		}
-		switch token.(type) {
+		switch token := token.(type) {
 		case xml.StartElement:
-			depth, opened = depth+1, true
-			*elementsLeft--
+			if depth, opened = depth+1, true; depth > maxXMLDepth {
+				return fmt.Errorf("nested deeper than the limit of %d levels", maxXMLDepth)
+			}
+			if err := count.add(token.Name.Local); err != nil {
+				return err
+			}
 		case xml.EndElement:
 			depth--
 		}
-		switch {
-		case depth > maxXMLDepth:
-			return fmt.Errorf("nested deeper than the limit of %d levels", maxXMLDepth)
-		case *elementsLeft < 0:
-			return fmt.Errorf("more than the limit of %d XML elements in sheets, or %d elsewhere", maxSheetElements, maxOtherElements)
-		}
 	}
+}
+
+// census counts XML elements, and the rows that hold a value.
+type census struct {
+	limit, elements, rows int
+	emptyRow              bool
+}
+
+func (c *census) add(element string) error {
+	switch {
+	case element == "row":
+		c.emptyRow = true
+	case c.emptyRow && (element == "v" || element == "is"):
+		c.emptyRow = false
+		c.rows++
+	}
+	switch c.elements++; {
+	case c.rows > MaxRows:
+		return errTooManyRows
+	case c.elements > c.limit:
+		return fmt.Errorf("more than the limit of %d XML elements in sheets, or %d elsewhere", maxSheetElements, maxOtherElements)
+	}
+	return nil
 }
