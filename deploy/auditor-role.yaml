@@ -1,0 +1,173 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: >-
+  The role that driftaudit runs as. Create it once, in the management account
+  or in a delegated administrator for StackSets. See docs/permissions.md.
+
+Parameters:
+  ManagementAccountId:
+    Type: String
+    AllowedPattern: '\d{12}'
+    Description: The organization's management account. Only there may the role read Control Tower.
+  TrustedPrincipalArns:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: '(arn:[a-z-]+:iam::\d{12}:(role|user)/[\w+=,.@/-]+)?'
+    Description: Existing roles or users that may run audits, separated by commas.
+  JobRoleName:
+    Type: String
+    Default: DriftAuditJob
+    AllowedPattern: '[\w+=,.@-]{0,64}'
+    Description: The role that schedule.yaml creates in this account. Empty if there will be no schedule.
+  RoleName:
+    Type: String
+    Default: DriftAuditor
+    AllowedPattern: '[\w+=,.@-]{1,64}'
+  MemberRoleName:
+    Type: String
+    Default: DriftAuditMember
+    AllowedPattern: '[\w+=,.@-]{1,64}'
+    Description: The role that member-role.yaml creates, and the value of --role-name.
+  ResourceReadPolicyArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: >-
+      Managed policies that can read the resources in this account's stacks.
+      CloudFormation checks nested stacks and second tries with this role's
+      rights, so those checks fail without them.
+  NotifyTopicArn:
+    Type: String
+    Default: ""
+    AllowedPattern: '(arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w.-]+)?'
+    Description: A topic for driftaudit notify. The scheduled job does not need this.
+
+Rules:
+  SomeoneCanAssumeTheRole:
+    RuleCondition: !Equals [!Ref JobRoleName, ""]
+    Assertions:
+      - Assert: !Not [!Contains [!Ref TrustedPrincipalArns, ""]]
+        AssertDescription: Give TrustedPrincipalArns, JobRoleName or both.
+
+Conditions:
+  InManagementAccount: !Equals [!Ref ManagementAccountId, !Ref "AWS::AccountId"]
+  HasPrincipals: !Not [!Equals [!Join ["", !Ref TrustedPrincipalArns], ""]]
+  HasJob: !Not [!Equals [!Ref JobRoleName, ""]]
+  HasReadPolicies: !Not [!Equals [!Join ["", !Ref ResourceReadPolicyArns], ""]]
+  HasTopic: !Not [!Equals [!Ref NotifyTopicArn, ""]]
+
+Resources:
+  AuditorRole:
+    Type: AWS::IAM::Role
+    Properties:
+      RoleName: !Ref RoleName
+      Description: Runs driftaudit
+      MaxSessionDuration: 43200
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - !If
+            - HasPrincipals
+            - Effect: Allow
+              Action: sts:AssumeRole
+              Principal: {AWS: !Ref TrustedPrincipalArns}
+            - !Ref AWS::NoValue
+          # A condition, because IAM refuses a principal that does not exist yet.
+          - !If
+            - HasJob
+            - Effect: Allow
+              Action: sts:AssumeRole
+              Principal: {AWS: !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:root"}
+              Condition:
+                ArnEquals:
+                  aws:PrincipalArn: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/${JobRoleName}
+            - !Ref AWS::NoValue
+      ManagedPolicyArns: !If [HasReadPolicies, !Ref ResourceReadPolicyArns, !Ref "AWS::NoValue"]
+      Policies:
+        - PolicyName: Audit
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: ReadOrganization
+                Effect: Allow
+                Action:
+                  - sts:GetCallerIdentity
+                  - organizations:DescribeOrganization
+                  - organizations:ListAccountsForParent
+                  - organizations:ListDelegatedAdministrators
+                  - organizations:ListOrganizationalUnitsForParent
+                  - organizations:ListRoots
+                  - organizations:ListTagsForResource
+                Resource: "*"
+              - Sid: EnterMembers
+                Effect: Allow
+                Action: sts:AssumeRole
+                Resource: !Sub arn:${AWS::Partition}:iam::*:role/${MemberRoleName}
+                Condition:
+                  StringEquals:
+                    aws:ResourceOrgID: ${aws:PrincipalOrgID}
+              - Sid: FindStackSets
+                Effect: Allow
+                Action:
+                  - account:ListRegions
+                  - cloudformation:ListStackSets
+                Resource: "*"
+              - Sid: CheckStackSets
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStackSet
+                  - cloudformation:DescribeStackSetOperation
+                  - cloudformation:DetectStackSetDrift
+                  - cloudformation:ListStackInstanceResourceDrifts
+                  - cloudformation:ListStackInstances
+                  - cloudformation:ListStackSetAutoDeploymentTargets
+                  - cloudformation:ListStackSetOperationResults
+                  - cloudformation:ListStackSetOperations
+                # A delegated administrator's service-managed sets live in the management account.
+                Resource:
+                  - !Sub arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stackset/*
+                  - !Sub arn:${AWS::Partition}:cloudformation:*:${ManagementAccountId}:stackset/*
+              # Not only StackSet-*: a stack that was imported into a set keeps its name.
+              - Sid: CheckStacks
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStackResourceDrifts
+                  - cloudformation:DetectStackDrift
+                  - cloudformation:GetTemplate
+                  - cloudformation:ListStackResources
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stack/*
+              - Sid: FollowStackChecks
+                Effect: Allow
+                Action: cloudformation:DescribeStackDriftDetectionStatus
+                Resource: "*"
+              - Sid: NeverCalledButNeededByDetectStackDrift
+                Effect: Allow
+                Action:
+                  - cloudformation:BatchDescribeTypeConfigurations
+                  - cloudformation:DetectStackResourceDrift
+                Resource: "*"
+              - Sid: FindChanges
+                Effect: Allow
+                Action: cloudtrail:LookupEvents
+                Resource: "*"
+              - !If
+                - InManagementAccount
+                - Sid: ReadControlTower
+                  Effect: Allow
+                  Action:
+                    - controltower:GetLandingZone
+                    - controltower:ListEnabledBaselines
+                    - controltower:ListEnabledControls
+                    - controltower:ListLandingZones
+                  Resource: "*"
+                - !Ref AWS::NoValue
+              - !If
+                - HasTopic
+                - Sid: Notify
+                  Effect: Allow
+                  Action: sns:Publish
+                  Resource: !Ref NotifyTopicArn
+                - !Ref AWS::NoValue
+
+Outputs:
+  AuditorRoleArn:
+    Description: Give this to member-role.yaml and schedule.yaml.
+    Value: !GetAtt AuditorRole.Arn

@@ -1,0 +1,122 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: >-
+  The role that driftaudit assumes in each account. Roll it out as a StackSet
+  in one Region, and as a plain stack in the management account. See
+  docs/permissions.md.
+
+Parameters:
+  AuditorRoleArn:
+    Type: String
+    AllowedPattern: 'arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/-]+'
+    Description: The one role that may assume this one. It is the output of auditor-role.yaml.
+  ManagementAccountId:
+    Type: String
+    AllowedPattern: '\d{12}'
+    Description: The organization's management account. Only there may the role read Control Tower.
+  RoleName:
+    Type: String
+    Default: DriftAuditMember
+    AllowedPattern: '[\w+=,.@-]{1,64}'
+    Description: The value of --role-name.
+  ExternalId:
+    Type: String
+    Default: ""
+    NoEcho: true
+    MaxLength: 1224
+    AllowedPattern: '([\w+=,.@:/-]{2,})?'
+    Description: If given, the audit must send it with --external-id.
+  ResourceReadPolicyArns:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: >-
+      Managed policies that can read the resources in this account's stacks.
+      CloudFormation checks nested stacks and second tries with this role's
+      rights, so those checks fail without them.
+
+Conditions:
+  InManagementAccount: !Equals [!Ref ManagementAccountId, !Ref "AWS::AccountId"]
+  HasExternalId: !Not [!Equals [!Ref ExternalId, ""]]
+  HasReadPolicies: !Not [!Equals [!Join ["", !Ref ResourceReadPolicyArns], ""]]
+
+Resources:
+  MemberRole:
+    Type: AWS::IAM::Role
+    Properties:
+      RoleName: !Ref RoleName
+      Description: Lets driftaudit read drift in this account
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # A condition, so that the trust survives the auditor's role being created again.
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal:
+              AWS: !Sub
+                - arn:${AWS::Partition}:iam::${Account}:root
+                - Account: !Select [4, !Split [":", !Ref AuditorRoleArn]]
+            Condition:
+              ArnEquals:
+                aws:PrincipalArn: !Ref AuditorRoleArn
+              StringEquals: !If [HasExternalId, {"sts:ExternalId": !Ref ExternalId}, !Ref "AWS::NoValue"]
+      ManagedPolicyArns: !If [HasReadPolicies, !Ref ResourceReadPolicyArns, !Ref "AWS::NoValue"]
+      Policies:
+        - PolicyName: Audit
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: FindStackSets
+                Effect: Allow
+                Action:
+                  - account:ListRegions
+                  - cloudformation:ListStackSets
+                Resource: "*"
+              - Sid: CheckStackSets
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStackSet
+                  - cloudformation:DescribeStackSetOperation
+                  - cloudformation:DetectStackSetDrift
+                  - cloudformation:ListStackInstanceResourceDrifts
+                  - cloudformation:ListStackInstances
+                  - cloudformation:ListStackSetAutoDeploymentTargets
+                  - cloudformation:ListStackSetOperationResults
+                  - cloudformation:ListStackSetOperations
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stackset/*
+              # Not only StackSet-*: a stack that was imported into a set keeps its name.
+              - Sid: CheckStacks
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStackResourceDrifts
+                  - cloudformation:DetectStackDrift
+                  - cloudformation:GetTemplate
+                  - cloudformation:ListStackResources
+                Resource: !Sub arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stack/*
+              - Sid: FollowStackChecks
+                Effect: Allow
+                Action: cloudformation:DescribeStackDriftDetectionStatus
+                Resource: "*"
+              - Sid: NeverCalledButNeededByDetectStackDrift
+                Effect: Allow
+                Action:
+                  - cloudformation:BatchDescribeTypeConfigurations
+                  - cloudformation:DetectStackResourceDrift
+                Resource: "*"
+              - Sid: FindChanges
+                Effect: Allow
+                Action: cloudtrail:LookupEvents
+                Resource: "*"
+              - !If
+                - InManagementAccount
+                - Sid: ReadControlTower
+                  Effect: Allow
+                  Action:
+                    - controltower:GetLandingZone
+                    - controltower:ListEnabledBaselines
+                    - controltower:ListEnabledControls
+                    - controltower:ListLandingZones
+                  Resource: "*"
+                - !Ref AWS::NoValue
+
+Outputs:
+  MemberRoleArn:
+    Value: !GetAtt MemberRole.Arn

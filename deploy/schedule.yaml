@@ -1,0 +1,317 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Description: >-
+  Runs driftaudit on a schedule, keeps its bundles and tells the owners.
+  Create it in the account of auditor-role.yaml. See docs/schedule.md.
+
+Parameters:
+  AuditorRoleArn:
+    Type: String
+    AllowedPattern: 'arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/-]+'
+    Description: The output of auditor-role.yaml.
+  ArchiveBucket:
+    Type: String
+    AllowedPattern: '[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]'
+    Description: The bucket to which you uploaded the linux_amd64 release archive.
+  ArchiveKey:
+    Type: String
+    AllowedPattern: '[\w+=.@/-]+\.tar\.gz'
+    Description: The archive's key in that bucket.
+  ArchiveSha256:
+    Type: String
+    AllowedPattern: '[0-9a-f]{64}'
+    Description: The archive's digest, from the release's SHA256SUMS. The job runs nothing else.
+  AlertEmail:
+    Type: String
+    AllowedPattern: '[^@\s]+@[^@\s]+'
+    Description: Who hears of a job that failed, timed out or did not start.
+  ScheduleExpression:
+    Type: String
+    Default: cron(0 2 2 1,4,7,10 ? *)
+    Description: When to audit, in UTC. The default is 02:00 on the second day of each quarter.
+  AuditHours:
+    Type: String
+    Default: "5"
+    AllowedValues: ["1", "2", "5", "11", "23", "35"]
+    Description: The audit's --timeout. The job gets one hour more, to store the bundle.
+  MemberRoleName:
+    Type: String
+    Default: DriftAuditMember
+    AllowedPattern: '[\w+=,.@-]{0,64}'
+    Description: The audit's --role-name. Empty if member-role.yaml is not rolled out.
+  JobRoleName:
+    Type: String
+    Default: DriftAuditJob
+    AllowedPattern: '[\w+=,.@-]{1,64}'
+    Description: The role to create for the job. It must be the name given to auditor-role.yaml.
+  ObjectLockMode:
+    Type: String
+    Default: NONE
+    AllowedValues: [NONE, GOVERNANCE, COMPLIANCE]
+    Description: Under COMPLIANCE nobody, not even the root user, can delete a bundle early.
+  ObjectLockDays:
+    Type: Number
+    Default: 400
+    MinValue: 1
+    MaxValue: 36500
+
+Mappings:
+  JobTimeout:
+    "1": {Minutes: 120}
+    "2": {Minutes: 180}
+    "5": {Minutes: 360}
+    "11": {Minutes: 720}
+    "23": {Minutes: 1440}
+    "35": {Minutes: 2160}
+
+Conditions:
+  Locked: !Not [!Equals [!Ref ObjectLockMode, NONE]]
+  HasMemberRole: !Not [!Equals [!Ref MemberRoleName, ""]]
+
+Resources:
+  Bucket:
+    Type: AWS::S3::Bucket
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      BucketEncryption:
+        ServerSideEncryptionConfiguration:
+          - ServerSideEncryptionByDefault: {SSEAlgorithm: AES256}
+      VersioningConfiguration: {Status: Enabled}
+      OwnershipControls:
+        Rules: [{ObjectOwnership: BucketOwnerEnforced}]
+      PublicAccessBlockConfiguration:
+        BlockPublicAcls: true
+        BlockPublicPolicy: true
+        IgnorePublicAcls: true
+        RestrictPublicBuckets: true
+      ObjectLockEnabled: !If [Locked, true, !Ref "AWS::NoValue"]
+      ObjectLockConfiguration: !If
+        - Locked
+        - ObjectLockEnabled: Enabled
+          Rule:
+            DefaultRetention: {Mode: !Ref ObjectLockMode, Days: !Ref ObjectLockDays}
+        - !Ref AWS::NoValue
+      LifecycleConfiguration:
+        Rules:
+          - Status: Enabled
+            AbortIncompleteMultipartUpload: {DaysAfterInitiation: 7}
+
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Bucket: !Ref Bucket
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: OnlyOverTLS
+            Effect: Deny
+            Principal: "*"
+            Action: s3:*
+            Resource: [!GetAtt Bucket.Arn, !Sub "${Bucket.Arn}/*"]
+            Condition:
+              Bool: {"aws:SecureTransport": "false"}
+
+  FindingsTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      KmsMasterKeyId: alias/aws/sns
+
+  # Apart from the findings, so that no filter policy drops an alert. It holds
+  # no findings, and EventBridge and CloudWatch cannot use SNS's own key.
+  AlertTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      Subscription:
+        - {Protocol: email, Endpoint: !Ref AlertEmail}
+
+  AlertTopicPolicy:
+    Type: AWS::SNS::TopicPolicy
+    Properties:
+      Topics: [!Ref AlertTopic]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: JobFailed
+            Effect: Allow
+            Principal: {Service: events.amazonaws.com}
+            Action: sns:Publish
+            Resource: !Ref AlertTopic
+          - Sid: JobNotStarted
+            Effect: Allow
+            Principal: {Service: cloudwatch.amazonaws.com}
+            Action: sns:Publish
+            Resource: !Ref AlertTopic
+            Condition:
+              ArnEquals: {"aws:SourceArn": !GetAtt JobNotStarted.Arn}
+
+  Logs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      RetentionInDays: 400
+
+  # The job writes the evidence; the auditor's role, which people may share, cannot.
+  JobRole:
+    Type: AWS::IAM::Role
+    Properties:
+      RoleName: !Ref JobRoleName
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: codebuild.amazonaws.com}
+            Condition:
+              ArnEquals:
+                aws:SourceArn: !Sub arn:${AWS::Partition}:codebuild:${AWS::Region}:${AWS::AccountId}:project/${AWS::StackName}
+      Policies:
+        - PolicyName: Job
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: BecomeAuditor
+                Effect: Allow
+                Action: sts:AssumeRole
+                Resource: !Ref AuditorRoleArn
+              - Sid: Fetch
+                Effect: Allow
+                Action: [s3:GetObject, s3:ListBucket]
+                Resource:
+                  - !GetAtt Bucket.Arn
+                  - !Sub ${Bucket.Arn}/*
+                  - !Sub arn:${AWS::Partition}:s3:::${ArchiveBucket}/${ArchiveKey}
+              - Sid: Store
+                Effect: Allow
+                Action: [s3:AbortMultipartUpload, s3:PutObject]
+                Resource:
+                  - !Sub ${Bucket.Arn}/bundles/*
+                  - !Sub ${Bucket.Arn}/failed/*
+                  - !Sub ${Bucket.Arn}/state/*
+              - Sid: Notify
+                Effect: Allow
+                Action: sns:Publish
+                Resource: !Ref FindingsTopic
+              - Sid: WriteLogs
+                Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt Logs.Arn
+
+  Job:
+    Type: AWS::CodeBuild::Project
+    Properties:
+      Name: !Ref AWS::StackName
+      Description: Audits StackSet drift
+      ServiceRole: !GetAtt JobRole.Arn
+      TimeoutInMinutes: !FindInMap [JobTimeout, !Ref AuditHours, Minutes]
+      QueuedTimeoutInMinutes: 60
+      ConcurrentBuildLimit: 1
+      Artifacts: {Type: NO_ARTIFACTS}
+      LogsConfig:
+        CloudWatchLogs: {Status: ENABLED, GroupName: !Ref Logs}
+      Environment:
+        Type: LINUX_CONTAINER
+        ComputeType: BUILD_GENERAL1_SMALL
+        Image: aws/codebuild/amazonlinux-x86_64-standard:5.0
+        EnvironmentVariables:
+          - {Name: ARCHIVE_URL, Value: !Sub "s3://${ArchiveBucket}/${ArchiveKey}"}
+          - {Name: ARCHIVE_SHA256, Value: !Ref ArchiveSha256}
+          - {Name: AUDIT_BUCKET, Value: !Ref Bucket}
+          - {Name: AUDIT_TOPIC_ARN, Value: !Ref FindingsTopic}
+          - {Name: AUDIT_ROLE_ARN, Value: !Ref AuditorRoleArn}
+          - {Name: DRIFTAUDIT_TIMEOUT, Value: !Sub "${AuditHours}h"}
+          - !If [HasMemberRole, {Name: DRIFTAUDIT_ROLE_NAME, Value: !Ref MemberRoleName}, !Ref "AWS::NoValue"]
+      Source:
+        Type: NO_SOURCE
+        BuildSpec: |
+          version: 0.2
+          phases:
+            build:
+              commands:
+                - aws s3 cp --only-show-errors "$ARCHIVE_URL" release.tar.gz
+                - echo "$ARCHIVE_SHA256  release.tar.gz" | sha256sum --check
+                - mkdir release && tar -xzf release.tar.gz -C release --strip-components=1
+                - PATH="$PWD/release:$PATH" bash release/deploy/scheduled-audit.sh
+
+  JobFailed:
+    Type: AWS::Events::Rule
+    Properties:
+      Description: A scheduled drift audit did not finish its steps
+      EventPattern:
+        source: [aws.codebuild]
+        detail-type: [CodeBuild Build State Change]
+        detail:
+          project-name: [!Ref Job]
+          build-status: [FAILED, FAULT, STOPPED, TIMED_OUT]
+      Targets:
+        - Id: Alert
+          Arn: !Ref AlertTopic
+          InputTransformer:
+            InputPathsMap: {build: $.detail.build-id, status: $.detail.build-status}
+            InputTemplate: '"The scheduled drift audit ended as <status>. Read the log of <build>."'
+
+  # A group of its own, because Scheduler keeps its metrics by group.
+  ScheduleGroup:
+    Type: AWS::Scheduler::ScheduleGroup
+
+  SchedulerRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal: {Service: scheduler.amazonaws.com}
+            Condition:
+              ArnEquals: {"aws:SourceArn": !GetAtt ScheduleGroup.Arn}
+      Policies:
+        - PolicyName: StartJob
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Sid: StartJob
+                Effect: Allow
+                Action: codebuild:StartBuild
+                Resource: !GetAtt Job.Arn
+
+  Schedule:
+    Type: AWS::Scheduler::Schedule
+    Properties:
+      GroupName: !Ref ScheduleGroup
+      ScheduleExpression: !Ref ScheduleExpression
+      FlexibleTimeWindow: {Mode: "OFF"}
+      Target:
+        Arn: !GetAtt Job.Arn
+        RoleArn: !GetAtt SchedulerRole.Arn
+        RetryPolicy: {MaximumEventAgeInSeconds: 3600, MaximumRetryAttempts: 10}
+
+  JobNotStarted:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: EventBridge Scheduler gave up on starting the drift audit
+      Namespace: AWS/Scheduler
+      MetricName: InvocationDroppedCount
+      Dimensions: [{Name: ScheduleGroup, Value: !Ref ScheduleGroup}]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlertTopic]
+
+Outputs:
+  Bucket:
+    Description: Holds the bundles, and your settings and decisions under input/.
+    Value: !Ref Bucket
+  FindingsTopicArn:
+    Description: Subscribe each owner here.
+    Value: !Ref FindingsTopic
+  AlertTopicArn:
+    Value: !Ref AlertTopic
+  JobName:
+    Description: To audit now, give this to aws codebuild start-build --project-name.
+    Value: !Ref Job
