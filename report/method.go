@@ -12,7 +12,8 @@ type point struct{ Term, Text string }
 
 const (
 	reportTitle      = "CloudFormation StackSet drift audit"
-	simulatedWarning = "SIMULATED: this report describes a made-up organization. It is not evidence about any real AWS account."
+	simulatedMark    = "SIMULATED"
+	simulatedWarning = simulatedMark + ": this report describes a made-up organization. It is not evidence about any real AWS account."
 )
 
 // verdictMeanings completes the sentence that starts with the verdict.

@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+
+	"github.com/driftaudit/driftaudit/internal/sheet"
 )
 
 // Format is a form that a report can be written in.
@@ -32,12 +34,24 @@ type WriteOptions struct {
 // Write writes the report to w. Equal reports give equal bytes. It never
 // changes r, so several formats may be written at once.
 func (r *Report) Write(w io.Writer, format Format, options WriteOptions) error {
+	var write func(digest string) error
 	switch format {
 	case FormatJSON:
 		return writeJSON(w, r)
+	case FormatCSV:
+		return writeCSV(w, r)
+	case FormatXLSX:
+		write = func(digest string) error { return writeXLSX(w, r, digest, sheet.Options{TempDir: options.TempDir}) }
+	case FormatOCSF:
+		write = func(digest string) error { return writeOCSF(w, r, digest) }
 	default:
 		return fmt.Errorf("write the report: unknown format %q", format)
 	}
+	digest, err := options.digest(r)
+	if err != nil {
+		return err
+	}
+	return write(digest)
 }
 
 // digest returns the SHA-256 of r's JSON, unless the caller gave it.

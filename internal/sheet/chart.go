@@ -15,20 +15,14 @@ type chart struct {
 	bars  []Bar
 }
 
-const (
-	labelColumns = 2
-	chartRows    = 7 // the least that a chart is tall
-)
+const labelColumns = 2
 
 // Chart lists the bars in the page's first three columns, and draws them
 // across the rest.
 func (p *Page) Chart(title string, bars []Bar) {
 	p.charts = append(p.charts, chart{title, len(p.rows) + 1, bars})
 	for _, bar := range bars {
-		p.Row(Span{Cell: Text(bar.Label), Look: Label, Columns: labelColumns}, Span{Cell: Int(bar.Count), Columns: 1, Right: true})
-	}
-	for range chartRows - len(bars) {
-		p.Row(Span{Look: Note, Columns: 1})
+		p.Row(Span{Cell: Text(bar.Label), Look: barLabel, Columns: labelColumns}, Span{Cell: Int(bar.Count), Look: barLabel, Columns: 1, Right: true})
 	}
 }
 
@@ -38,7 +32,7 @@ func (b *Book) drawChart(p *Page, c chart, heights []float64) {
 	for _, w := range p.widths[labelColumns+1:] {
 		width += w * pixelsPerCharacter
 	}
-	for _, h := range heights[c.row-1:][:max(len(c.bars), chartRows)] {
+	for _, h := range heights[c.row-1:][:len(c.bars)] {
 		height += h * pixelsPerPoint
 	}
 	column := func(n int) string {

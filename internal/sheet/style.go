@@ -7,16 +7,17 @@ type Look uint8
 
 // The looks.
 const (
-	Body    Look = iota // ruled, wrapped text
-	Label               // names the value beside it
-	Header              // heads a column
-	Title               // heads the page
-	Section             // heads a part of the page
-	Banner              // must not be missed
-	Figure              // a headline number
-	Caption             // stands over or under a Figure
-	Note                // small print
-	Input               // is there to be typed into
+	Body     Look = iota // ruled, wrapped text
+	Label                // names the value beside it
+	Header               // heads a column
+	Title                // heads the page
+	Section              // heads a part of the page
+	Banner               // must not be missed
+	Figure               // a headline number
+	Caption              // stands over or under a Figure
+	Note                 // small print
+	Input                // is there to be typed into
+	barLabel             // stands beside a chart's bar
 )
 
 const (
@@ -27,20 +28,22 @@ const (
 
 var looks = map[Look]struct {
 	size        float64
+	padding     float64
 	bold, ruled bool
 	text, fill  string
 	across      string
 }{
-	Body:    {size: 10, ruled: true, text: ink},
-	Label:   {size: 10, ruled: true, bold: true, text: "52606D"},
-	Header:  {size: 10, bold: true, text: "FFFFFF", fill: navy},
-	Title:   {size: 18, bold: true, text: navy},
-	Section: {size: 13, bold: true, text: navy},
-	Banner:  {size: 12, bold: true, text: ink, fill: "E9EDF2"},
-	Figure:  {size: 24, bold: true, text: ink, fill: "E9EDF2", across: "center"},
-	Caption: {size: 10, text: ink, fill: "E9EDF2", across: "center"},
-	Note:    {size: 9, text: "52606D"},
-	Input:   {size: 10, ruled: true, text: ink, fill: "FFFBE6"},
+	Body:     {size: 10, ruled: true, text: ink},
+	Label:    {size: 10, ruled: true, bold: true, text: "52606D"},
+	Header:   {size: 10, bold: true, text: "FFFFFF", fill: navy},
+	Title:    {size: 18, bold: true, text: navy},
+	Section:  {size: 13, bold: true, text: navy},
+	Banner:   {size: 12, padding: 10, bold: true, text: ink, fill: "E9EDF2"},
+	Figure:   {size: 24, bold: true, text: ink, fill: "E9EDF2", across: "center"},
+	Caption:  {size: 10, text: ink, fill: "E9EDF2", across: "center"},
+	Note:     {size: 9, text: "52606D"},
+	Input:    {size: 10, ruled: true, text: ink, fill: "FFFBE6"},
+	barLabel: {size: 10, padding: 10, text: ink},
 }
 
 var tones = map[Tone]struct{ text, fill, bar string }{
@@ -116,5 +119,5 @@ func solid(colour string) excelize.Fill {
 
 // height returns the points that a row needs for so many lines.
 func (l Look) height(lines int) float64 {
-	return min(float64(lines)*looks[l].size*1.3+4, excelize.MaxRowHeight)
+	return min(float64(lines)*looks[l].size*1.3+4+looks[l].padding, excelize.MaxRowHeight)
 }

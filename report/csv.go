@@ -1,0 +1,85 @@
+package report
+
+import (
+	"encoding/csv"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/driftaudit/driftaudit/internal/sheet"
+)
+
+func csvColumns(r *Report) []sheet.Column[Finding] {
+	same := func(header, text string) sheet.Column[Finding] {
+		return textColumn(header, 0, func(*Finding) string { return text })
+	}
+	simulated := "no"
+	if r.Run.Simulated {
+		simulated = simulatedMark
+	}
+	return slices.Concat([]sheet.Column[Finding]{same("Simulated", simulated)}, findingColumns(newLookup(r)), []sheet.Column[Finding]{
+		textColumn("Account with dashes", 0, func(f *Finding) string { return dashed(f.Account) }),
+		same("Run ID", r.Run.ID),
+		same("Audit verdict", string(r.Summary.Verdict)),
+	})
+}
+
+// dashed writes an account id as the AWS console does. A spreadsheet takes the
+// plain form, which scripts want, for a number and drops its leading zeros.
+func dashed(account string) string {
+	if len(account) != 12 {
+		return account
+	}
+	return account[:4] + "-" + account[4:8] + "-" + account[8:]
+}
+
+func writeCSV(w io.Writer, r *Report) error {
+	// Without a byte order mark, Excel reads the file in a legacy code page.
+	if _, err := io.WriteString(w, "\uFEFF"); err != nil {
+		return err
+	}
+	out, columns := csv.NewWriter(w), csvColumns(r)
+	record := make([]string, len(columns))
+	for i, column := range columns {
+		record[i] = column.Header
+	}
+	if err := out.Write(record); err != nil {
+		return err
+	}
+	for i := range r.Findings {
+		for j, column := range columns {
+			record[j] = csvText(column.Value(&r.Findings[i]).String())
+		}
+		if err := out.Write(record); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+const formulaSigns = "=+-@＝＋－＠"
+
+// innerFormula finds a formula that would start a cell in a spreadsheet that
+// splits at semicolons or tabs, and so does not see the value's quotes.
+var innerFormula = regexp.MustCompile(`([;\t\r\n])("*[=+@＝＋－＠-])`)
+
+// csvText returns s in a form that a spreadsheet shows as text, in one cell.
+func csvText(s string) string {
+	s = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\t' && r != '\n' && r != '\r' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+	start := strings.TrimLeftFunc(s, unicode.IsSpace)
+	if strings.IndexAny(start, formulaSigns) == 0 || strings.IndexAny(s, "\t\r\n") == 0 {
+		s = "'" + s
+	}
+	if strings.ContainsAny(s, ";\t\r\n") {
+		s = innerFormula.ReplaceAllString(s, "$1'$2")
+	}
+	return sheet.Cut(s)
+}

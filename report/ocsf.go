@@ -1,0 +1,187 @@
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ocsfItem is what differs from one event to the next.
+type ocsfItem struct {
+	activity, status, compliance ocsfEnum
+	severity                     Severity
+	info                         ocsfFindingInfo
+	account, region              string
+	resource                     ocsfResource
+	remedy                       string
+	decision                     *Decision
+	details                      ocsfDetails
+}
+
+func writeOCSF(w io.Writer, r *Report, digest string) error {
+	out := bufio.NewWriter(w)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	base, x := ocsfBase(r, digest), newLookup(r)
+	for item := range ocsfItems(r) {
+		if err := encoder.Encode(item.event(base, x)); err != nil {
+			return err
+		}
+	}
+	return out.Flush()
+}
+
+// ocsfItems goes on past the findings: a consumer must be told to close what
+// was resolved, and must not take an incomplete audit's silence for a pass.
+func ocsfItems(r *Report) iter.Seq[ocsfItem] {
+	return func(yield func(ocsfItem) bool) {
+		for i := range r.Findings {
+			if !yield(findingItem(&r.Findings[i])) {
+				return
+			}
+		}
+		for _, f := range slices.Concat(r.Unverified, r.Resolved) {
+			if !yield(earlierItem(&f)) {
+				return
+			}
+		}
+		for i := range r.Gaps {
+			if r.Gaps[i].Blocking && !yield(gapItem(&r.Gaps[i])) {
+				return
+			}
+		}
+	}
+}
+
+func findingItem(f *Finding) ocsfItem {
+	item := ocsfItem{
+		activity: ocsfCreate, status: ocsfNew, compliance: ocsfFail, severity: f.Severity,
+		account: f.Account, region: f.Region, decision: f.Decision,
+		info: ocsfFindingInfo{
+			UID: f.ID, Title: ocsfTitle(string(f.Kind), f.StackSet, f.NestedPath, f.LogicalID, f.Path), Desc: f.Note,
+			Types: []string{string(f.Kind)}, FirstSeenTime: millis(f.FirstSeen), LastSeenTime: millis(f.CheckedAt),
+		},
+		resource: ocsfResource{ocsfNamed{f.PhysicalID, f.LogicalID}, f.ResourceType},
+		details: ocsfDetails{
+			State: f.State, Change: f.Change, StackSet: f.StackSet, StackID: f.StackID, NestedPath: f.NestedPath, Path: f.Path,
+			Expected: f.Expected, Actual: f.Actual, Redacted: f.Redacted, Owner: f.Owner, PatternID: f.PatternID,
+		},
+	}
+	if item.resource.ocsfNamed == (ocsfNamed{}) {
+		item.resource = ocsfResource{ocsfNamed{f.StackID, f.StackSet}, "AWS::CloudFormation::Stack"}
+	}
+	for _, way := range []point{{"To promote: ", adviceText(f.Promote)}, {"To revert: ", adviceText(f.Revert)}} {
+		if way.Text != "" {
+			item.remedy = strings.TrimSpace(item.remedy + "\n" + way.Term + way.Text)
+		}
+	}
+	if f.Change == ChangeChanged || f.Change == ChangePersisting {
+		item.activity = ocsfUpdate
+	}
+	switch d := f.Decision; {
+	case f.State == StateEquivalent:
+		item.status, item.compliance = ocsfSuppressed, ocsfPass
+	case f.State == StateAccepted:
+		item.status = ocsfSuppressed
+	case d != nil && d.Decision != "accept" && (d.Status == DecisionActive || d.Status == DecisionOverdue):
+		item.status = ocsfInProgress
+	}
+	return item
+}
+
+func earlierItem(f *EarlierFinding) ocsfItem {
+	item := findingItem(&Finding{
+		ID: f.ID, Kind: f.Kind, State: f.State, Severity: f.Severity, StackSet: f.StackSet, Account: f.Account, Region: f.Region,
+		NestedPath: f.NestedPath, LogicalID: f.LogicalID, PhysicalID: f.PhysicalID, ResourceType: f.ResourceType, Path: f.Path,
+		Expected: f.Expected, Actual: f.Actual, Redacted: f.Redacted, Note: f.Detail, Owner: f.Owner, PatternID: f.PatternID,
+		FirstSeen: f.FirstSeen, Decision: f.Decision,
+	})
+	item.info.Types = append(item.info.Types, string(cmp.Or(f.Reason, unverified)))
+	item.activity, item.compliance = ocsfUpdate, ocsfUnknown
+	if f.Reason != "" {
+		item.activity, item.status = ocsfClose, ocsfResolved
+	}
+	if f.Reason == ResolvedFixed {
+		item.compliance = ocsfPass
+	}
+	return item
+}
+
+func gapItem(g *Gap) ocsfItem {
+	return ocsfItem{
+		activity: ocsfCreate, status: ocsfNew, compliance: ocsfWarning, severity: SeverityMedium,
+		account: g.Account, region: g.Region, remedy: g.Remedy, decision: g.Decision,
+		info: ocsfFindingInfo{
+			UID: g.ID, Title: ocsfTitle("Audit incomplete, "+string(g.Kind), g.StackSet, g.LogicalID), Desc: g.Detail,
+			Types: []string{"GAP", string(g.Kind)},
+		},
+		details: ocsfDetails{StackSet: g.StackSet},
+	}
+}
+
+func ocsfTitle(what string, where ...string) string {
+	where = slices.DeleteFunc(where, func(s string) bool { return s == "" })
+	return strings.TrimSuffix(what+": "+strings.Join(where, " "), ": ")
+}
+
+func millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+// ocsfBase fills in what all of a report's events share.
+func ocsfBase(r *Report, digest string) ocsfEvent {
+	e := ocsfEvent{
+		CategoryUID: ocsfCategory, CategoryName: "Findings", ClassUID: ocsfClass, ClassName: "Compliance Finding",
+		Time: millis(r.Run.FinishedAt),
+		Metadata: ocsfMetadata{
+			Version: ocsfVersion, Profiles: []string{"cloud"}, CorrelationUID: r.Run.ID,
+			Product: ocsfProduct{Name: "driftaudit", VendorName: "driftaudit", Version: r.Run.ToolVersion},
+		},
+		Cloud:    ocsfCloud{Provider: "AWS", Org: ocsfNamed{UID: r.Run.OrganizationID}},
+		Unmapped: ocsfUnmapped{Verdict: r.Summary.Verdict, Coverage: r.Summary.Coverage, Simulated: r.Run.Simulated, ReportSHA256: digest},
+	}
+	if r.Run.Simulated {
+		e.Metadata.Labels = []string{simulatedMark}
+	}
+	for _, c := range controls {
+		e.Compliance.Standards = append(e.Compliance.Standards, c.Standard)
+		for _, requirement := range c.Requirements {
+			e.Compliance.Requirements = append(e.Compliance.Requirements, c.Standard+" "+requirement)
+		}
+	}
+	return e
+}
+
+func (item ocsfItem) event(e ocsfEvent, x *lookup) ocsfEvent {
+	severity := ocsfSeverities[item.severity.Rank()]
+	e.SeverityID, e.Severity = severity.id, severity.caption
+	e.ActivityID, e.ActivityName = item.activity.id, item.activity.caption
+	e.TypeUID, e.TypeName = ocsfClass*100+item.activity.id, e.ClassName+": "+item.activity.caption
+	e.StatusID, e.Status = item.status.id, item.status.caption
+	e.Compliance.StatusID, e.Compliance.Status = item.compliance.id, item.compliance.caption
+	e.FindingInfo, e.Unmapped.ocsfDetails = item.info, item.details
+	if e.Unmapped.Simulated {
+		e.FindingInfo.Title = "[" + simulatedMark + "] " + item.info.Title
+	}
+	e.Message = e.FindingInfo.Title
+	e.Cloud.Region, e.Cloud.Account = item.region, ocsfNamed{item.account, x.account(item.account).Name}
+	if item.resource.ocsfNamed != (ocsfNamed{}) {
+		e.Resources = []ocsfResource{item.resource}
+	}
+	if item.remedy != "" {
+		e.Remediation = &ocsfRemediation{item.remedy}
+	}
+	if d := item.decision; d != nil {
+		e.Comment = fmt.Sprintf("Decision: %s (%s). Owner: %s. Expires or due: %s. Reason: %s", d.Decision, d.Status, d.Owner, d.Expires, d.Reason)
+	}
+	return e
+}

@@ -1,0 +1,161 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"github.com/driftaudit/driftaudit/internal/sheet"
+)
+
+// summarySheet is the first sheet: the result on one printed page, and the
+// grounds for trusting it on the next.
+type summarySheet struct {
+	xlsxPage
+	r *Report
+}
+
+// topRows bounds the lists on the first page. The tables hold the rest.
+const topRows = 5
+
+func summaryPage(r *Report, digest string, book *sheet.Book, tables []listing) *sheet.Page {
+	s := summarySheet{newPage("Summary", 2, slices.Repeat([]float64{12.5}, 9)...), r}
+	s.heading(digest)
+	s.buckets()
+	s.findings()
+	s.topPatterns()
+	s.gaps()
+	s.Break()
+	s.provenance(digest)
+	s.reconciliation()
+	s.contents(book, tables)
+	return s.Page
+}
+
+// counted formats a sentence with thousands separators in its numbers.
+func counted(format string, args ...any) sheet.Cell {
+	return sheet.Text(message.NewPrinter(language.English).Sprintf(format, args...))
+}
+
+func (s summarySheet) heading(digest string) {
+	run, summary := &s.r.Run, &s.r.Summary
+	s.text(sheet.Title, reportTitle)
+	subject := "No organization is known"
+	if run.OrganizationID != "" {
+		subject = "Organization " + run.OrganizationID
+	}
+	s.text(sheet.Note, fmt.Sprintf("%s  ·  audited %s  ·  run %s", subject, run.StartedAt.UTC().Format(time.DateOnly), run.ID))
+	s.text(sheet.Note, "SHA-256 of report.json: "+digest)
+	if run.Simulated {
+		s.banner(sheet.Muted, simulatedWarning)
+	}
+	if len(run.Endpoints) > 0 {
+		s.fact("Endpoint overrides", sheet.Text("The answers came from: "+strings.Join(run.Endpoints, ", ")).With(sheet.Warn))
+	}
+	s.banner(tones[string(summary.Verdict)], string(summary.Verdict)+". "+verdictMeanings[summary.Verdict])
+}
+
+func (s summarySheet) buckets() {
+	summary := &s.r.Summary
+	n := summary.Instances
+	s.section(counted("Stack instances in scope: %d", n.Total).String())
+	across := func(look sheet.Look, inSync, drifted, notChecked sheet.Cell) {
+		// A bucket is coloured only if something is in it.
+		span := func(cell sheet.Cell, count int, tone sheet.Tone) sheet.Span {
+			return sheet.Span{Cell: cell.With(alarmCell(count, tone).Tone), Look: look, Columns: 3}
+		}
+		s.Row(span(inSync, n.InSync, sheet.Good), span(drifted, n.Drifted, sheet.Bad), span(notChecked, n.NotChecked, sheet.Warn))
+	}
+	across(sheet.Caption, sheet.Text("IN SYNC"), sheet.Text("DRIFTED"), sheet.Text("NOT CHECKED"))
+	across(sheet.Figure, sheet.Int(n.InSync), sheet.Int(n.Drifted), sheet.Int(n.NotChecked))
+	across(sheet.Caption,
+		counted("Judged from a sample: %d\nResources not checked: %d", n.InSyncSampled, summary.Resources.NotChecked),
+		sheet.Text("Differ from their template"), sheet.Text("Nothing is claimed about these"))
+	s.Row()
+	s.Chart("Stack instances by status", []sheet.Bar{
+		{Label: "In sync, read", Count: n.InSync - n.InSyncSampled, Tone: sheet.Good},
+		{Label: "In sync, sampled", Count: n.InSyncSampled, Tone: sheet.Muted},
+		{Label: "Drifted", Count: n.Drifted, Tone: sheet.Bad},
+		{Label: "Not checked", Count: n.NotChecked, Tone: sheet.Warn},
+	})
+	s.Row()
+	s.fact("Coverage", sheet.Text(string(summary.Coverage)+". "+coverageMeanings[summary.Coverage]).With(tones[string(summary.Coverage)]))
+	s.fact("Resources", counted("%d compared and %d not checked, in the instances that were read", summary.Resources.Checked, summary.Resources.NotChecked))
+	s.fact("Left out by filters", counted("StackSets: %d. Instances of the other sets: %d.", summary.Filtered.StackSets, summary.Filtered.Instances))
+}
+
+func (s summarySheet) findings() {
+	n, run := s.r.Summary.Findings, &s.r.Run
+	s.section(counted("Findings: %d", n.Total).String())
+	s.fact("Open", counted("%d: %d high, %d medium, %d low, %d for information", n.Open, n.High, n.Medium, n.Low, n.Info))
+	gate := "--fail-on " + run.Parameters.FailOn
+	if run.Parameters.OnlyNew {
+		gate += " --only-new"
+	}
+	s.fact("Counted in the verdict", counted("%d, under %s", n.Gating, gate))
+	s.fact("Set aside, still listed", counted("%d accepted for a time, %d equivalent in meaning", n.Accepted, n.Equivalent))
+	if run.Baseline != nil {
+		s.fact("Since "+run.Baseline.AsOf, counted("%d new, %d changed, %d persisting, %d resolved, %d that could not be verified",
+			n.New, n.Changed, n.Persisting, n.Resolved, n.Unverified))
+	}
+}
+
+func (s summarySheet) topPatterns() {
+	open := slices.DeleteFunc(slices.Clone(s.r.Patterns), func(p Pattern) bool { return p.Open == 0 })
+	if len(open) == 0 {
+		return
+	}
+	slices.SortStableFunc(open, func(a, b Pattern) int { return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), b.Open-a.Open) })
+	top := open[:min(len(open), topRows)]
+	s.section(counted("Most pressing open patterns: %d of %d", len(top), len(open)).String())
+	row := s.table([]int{1, 1, 3, 4}, "Severity", "Findings", "StackSet", "Change")
+	for _, p := range top {
+		change := strings.TrimSpace(p.LogicalID + " " + p.Path)
+		if p.Path == "" {
+			change = strings.TrimSpace(string(p.Kind) + " " + change)
+		} else {
+			change += ": " + excerpt(p.Expected, 40) + " → " + excerpt(p.Actual, 40)
+		}
+		row(wordCell(p.Severity), sheet.Int(p.Open), sheet.Text(p.StackSet), sheet.Text(excerpt(change, 200)))
+	}
+}
+
+// excerpt puts s on one line, and marks it if it had to be shortened.
+func excerpt(s string, limit int) string {
+	s = strings.Join(strings.Fields(s), " ")
+	if utf8.RuneCountInString(s) <= limit {
+		return s
+	}
+	return fmt.Sprintf("%.*s…", limit, s)
+}
+
+func (s summarySheet) gaps() {
+	n := s.r.Summary.Gaps
+	s.section(counted("Gaps: %d", n.Total).String())
+	byCause := func(label string, total int, tone sheet.Tone, pick func(*Gap) bool) {
+		counts := map[GapKind]int{}
+		for i := range s.r.Gaps {
+			if pick(&s.r.Gaps[i]) {
+				counts[s.r.Gaps[i].Kind]++
+			}
+		}
+		var causes []string
+		for kind, count := range counts {
+			causes = append(causes, counted("%s (%d)", kind, count).String())
+		}
+		slices.Sort(causes)
+		text := strings.TrimSuffix(counted("%d: %s", total, strings.Join(causes, ", ")).String(), ": ")
+		s.fact(label, sheet.Text(text).With(alarmCell(total, tone).Tone))
+	}
+	byCause("Blocking", n.Blocking, sheet.Warn, func(g *Gap) bool { return g.Blocking })
+	byCause("Not blocking", n.Total-n.Blocking, sheet.Plain, func(g *Gap) bool { return !g.Blocking })
+	if n.Accepted > 0 {
+		s.fact("Of those, accepted", sheet.Int(n.Accepted))
+	}
+}
