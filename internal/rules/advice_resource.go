@@ -26,7 +26,6 @@ func (a *advisor) adviseResource(f *report.Finding) {
 	p := promotion{
 		deleted: f.Kind == report.KindDeleted, nestedPath: f.NestedPath, logicalID: f.LogicalID,
 		path: f.Path, change: f.DifferenceType, actual: f.Actual,
-		// Where only the template's side is secret, the actual value is still no use to print.
 		redacted: isRedacted(f), local: mask(f.Actual, f) != f.Actual,
 	}
 	f.Promote = say(remember(a.promotions, p, promotion.text))

@@ -50,10 +50,8 @@ func (d difference) prove(at place, expected, actual value) string {
 	case d.expected == d.actual:
 		// Strings come bare, so this is how a leaf shows 12 against "12". Other
 		// text that looks the same may have been masked or mangled on its way.
-		if d.actual == "true" || d.actual == "false" || isDigits(d.actual) {
-			if !at.typed {
-				return proofNote(ruleQuoted)
-			}
+		if !at.typed && (d.actual == "true" || d.actual == "false" || isDigits(d.actual)) {
+			return proofNote(ruleQuoted)
 		}
 		return ""
 	}

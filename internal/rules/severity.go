@@ -87,7 +87,10 @@ func (l leaf) mentions(word string) bool {
 // worstSeverity ranks a difference by the gravest thing that changed in it.
 func worstSeverity(leaves []leaf) report.Severity {
 	worst := report.SeverityLow
-	for _, l := range leaves {
+	for i, l := range leaves {
+		if i > 0 && l.at == leaves[i-1].at {
+			continue // A long list costs no more than its first item.
+		}
 		t := topics[slices.IndexFunc(topics, func(t topic) bool { return t.covers(l) })]
 		if t.severity.Rank() > worst.Rank() {
 			worst = t.severity
