@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -34,10 +35,10 @@ func publish(t *testing.T, topicARN string, owners ...string) (sent []url.Values
 			w := httptest.NewRecorder()
 			if strings.HasPrefix(req.FormValue("Message"), "Owner: refused") {
 				w.WriteHeader(http.StatusForbidden)
-				w.WriteString(`<ErrorResponse><Error><Code>AuthorizationError</Code><Message>no</Message></Error></ErrorResponse>`)
+				w.Body.WriteString(`<ErrorResponse><Error><Code>AuthorizationError</Code><Message>no</Message></Error></ErrorResponse>`)
 			} else {
 				sent = append(sent, req.Form)
-				w.WriteString(`<PublishResponse><PublishResult><MessageId>1</MessageId></PublishResult></PublishResponse>`)
+				w.Body.WriteString(`<PublishResponse><PublishResult><MessageId>1</MessageId></PublishResult></PublishResponse>`)
 			}
 			return w.Result(), nil
 		}),
@@ -93,6 +94,21 @@ func TestCheckTopic(t *testing.T) {
 	} {
 		if err := CheckTopic(arn); (err == nil) != valid {
 			t.Errorf("%q: %v", arn, err)
+		}
+	}
+}
+
+func TestSimulatedTopicTakesAnyOwner(t *testing.T) {
+	r := audit(finding("\x00\n\xff"+strings.Repeat("é", 300_000), report.ChangeNew))
+	r.Summary.Verdict = report.VerdictIncomplete
+	messages := Messages(r, "abc")
+	for _, topicARN := range []string{topic, topic + ".fifo"} {
+		sim := awssim.New(awssim.NewOrg(1))
+		if err := Publish(t.Context(), sim.Config(awssim.AccountID(0)), topicARN, messages); err != nil {
+			t.Fatal(err)
+		}
+		if got := sim.Messages(); len(got) != 2 || got[1].Body != messages[1].Body {
+			t.Errorf("%s got %+v", topicARN, got)
 		}
 	}
 }

@@ -42,19 +42,17 @@ func (h *home) readLandingZone(ctx context.Context) {
 	}
 }
 
-// readControls leaves out the copies that accounts inherit: there is one for
-// each account and control, and their drift shows on the OU's own row.
 func (h *home) readControls(ctx context.Context, ouARNs []string) {
 	defer func() { h.seen.Controls = ordered(h.seen.Controls) }()
 
 	// The API's model makes the target optional, which saves a call for each OU.
-	err := gather(&h.seen.Controls, h.controls(ctx, nil))
+	err := h.gatherControls(ctx, nil)
 	if awserr.Code(err) != "ValidationException" || len(ouARNs) == 0 {
 		h.note("", "ListEnabledControls", err)
 		return
 	}
 	for _, ou := range ouARNs {
-		err := gather(&h.seen.Controls, h.controls(ctx, &ou))
+		err := h.gatherControls(ctx, &ou)
 		if awserr.Code(err) == "ResourceNotFoundException" {
 			continue // not registered with Control Tower
 		}
@@ -65,16 +63,27 @@ func (h *home) readControls(ctx context.Context, ouARNs []string) {
 	}
 }
 
-func (h *home) controls(ctx context.Context, target *string) iter.Seq2[observed.Enabled, error] {
+// gatherControls asks for the copies that accounts inherit only where they have
+// drifted, since there is one for each account and control.
+func (h *home) gatherControls(ctx context.Context, target *string) error {
+	in := controltower.ListEnabledControlsInput{TargetIdentifier: target, MaxResults: aws.Int32(pageSize)}
+	if err := gather(&h.seen.Controls, h.controls(ctx, in)); err != nil {
+		return err
+	}
+	in.IncludeChildren = true
+	in.Filter = &types.EnabledControlFilter{DriftStatuses: []types.DriftStatus{types.DriftStatusDrifted}}
+	return gather(&h.seen.Controls, h.controls(ctx, in))
+}
+
+func (h *home) controls(ctx context.Context, in controltower.ListEnabledControlsInput) iter.Seq2[observed.Enabled, error] {
 	return paging.Rows(func(token *string) ([]observed.Enabled, *string, error) {
-		out, err := h.client.ListEnabledControls(ctx, &controltower.ListEnabledControlsInput{
-			TargetIdentifier: target, MaxResults: aws.Int32(pageSize), NextToken: token,
-		})
+		in.NextToken = token
+		out, err := h.client.ListEnabledControls(ctx, &in)
 		if err != nil {
 			return nil, nil, err
 		}
 		return paging.Convert(out.EnabledControls, func(c types.EnabledControlSummary) observed.Enabled {
-			e := enabled(c.Arn, c.ControlIdentifier, cmp.Or(c.TargetIdentifier, target), c.ParentIdentifier, c.StatusSummary)
+			e := enabled(c.Arn, c.ControlIdentifier, cmp.Or(c.TargetIdentifier, in.TargetIdentifier), c.ParentIdentifier, c.StatusSummary)
 			if c.DriftStatusSummary != nil {
 				e.DriftStatus = string(c.DriftStatusSummary.DriftStatus)
 			}
@@ -126,9 +135,22 @@ func gather(into *[]observed.Enabled, rows iter.Seq2[observed.Enabled, error]) e
 	return nil
 }
 
+// ordered keeps one row for each thing. Of two that differ, the drifted one
+// sorts first and stays.
 func ordered(rows []observed.Enabled) []observed.Enabled {
 	slices.SortStableFunc(rows, func(a, b observed.Enabled) int {
-		return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Identifier, b.Identifier), cmp.Compare(a.ARN, b.ARN))
+		return cmp.Or(compare(a, b), cmp.Compare(driftedFirst(a), driftedFirst(b)))
 	})
-	return slices.Compact(rows)
+	return slices.CompactFunc(rows, func(a, b observed.Enabled) bool { return compare(a, b) == 0 })
+}
+
+func compare(a, b observed.Enabled) int {
+	return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Identifier, b.Identifier), cmp.Compare(a.ARN, b.ARN))
+}
+
+func driftedFirst(e observed.Enabled) int {
+	if e.DriftStatus == string(types.DriftStatusDrifted) {
+		return 0
+	}
+	return 1
 }

@@ -2,17 +2,21 @@ package tower
 
 import (
 	"encoding/json"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
@@ -43,9 +47,9 @@ func (r replies) config(region string) aws.Config {
 			case strings.HasSuffix(reply, "Exception"):
 				w.Header().Set("X-Amzn-Errortype", reply)
 				w.WriteHeader(http.StatusBadRequest)
-				w.WriteString(`{"message":"no"}`)
+				w.Body.WriteString(`{"message":"no"}`)
 			default:
-				w.WriteString(reply)
+				w.Body.WriteString(reply)
 			}
 			return w.Result(), nil
 		}),
@@ -138,4 +142,48 @@ func TestWhatCountsAsAFailure(t *testing.T) {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
+}
+
+func TestSimulatedLandingZone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		moved, other := awssim.AccountID(1), awssim.AccountID(2)
+		org := awssim.NewOrg(3)
+		org.PageSize = 2
+		org.Tower = &awssim.Tower{
+			HomeRegion: "eu-west-1",
+			Controls: []awssim.Control{
+				{OU: "/Workloads", Name: "A"},
+				{OU: "/Workloads", Name: "A", Account: moved, Drift: "DRIFTED"},
+				{OU: "/Workloads", Name: "A", Account: other},
+				{OU: "/Workloads", Name: "B", Drift: "DRIFTED"},
+				{OU: "/Workloads", Name: "C", Drift: "NOT_CHECKING"},
+			},
+			Baselines: []awssim.Baseline{{OU: "/Workloads"}, {OU: "/Workloads", Account: moved, Drifted: true}},
+		}
+		sim := awssim.New(org)
+		seen := Observe(t.Context(), func(region string) aws.Config {
+			cfg := sim.Config(awssim.AccountID(0))
+			cfg.Region = region
+			return cfg
+		}, org.Regions, nil)
+
+		if seen.LandingZone == nil || seen.LandingZone.Region != "eu-west-1" || seen.LandingZone.DriftStatus != "IN_SYNC" || seen.Failures != nil {
+			t.Fatalf("got %+v", seen)
+		}
+		var got []string
+		for _, c := range seen.Controls {
+			got = append(got, fmt.Sprintf("%s %s %s", path.Base(c.Target), path.Base(c.Identifier), c.DriftStatus))
+		}
+		for _, b := range seen.Baselines {
+			got = append(got, fmt.Sprintf("%s baseline %s", path.Base(b.Target), b.DriftStatus))
+		}
+		ou := awssim.OUID("/Workloads")
+		want := []string{
+			moved + " A DRIFTED", ou + " A IN_SYNC", ou + " B DRIFTED", ou + " C NOT_CHECKING",
+			moved + " baseline DRIFTED", ou + " baseline IN_SYNC",
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Error(diff)
+		}
+	})
 }

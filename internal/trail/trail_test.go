@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
@@ -48,7 +49,7 @@ func (h *history) Do(req *http.Request) (*http.Response, error) {
 	rows, ok := h.rows[in.LookupAttributes[0].AttributeValue]
 	if !ok {
 		w.WriteHeader(http.StatusBadRequest)
-		w.WriteString(`{"__type":"AccessDeniedException","message":"no"}`)
+		w.Body.WriteString(`{"__type":"AccessDeniedException","message":"no"}`)
 		return w.Result(), nil
 	}
 	from, _ := strconv.Atoi(in.NextToken)
@@ -154,5 +155,24 @@ func TestWhereAndUnderWhichNamesToLook(t *testing.T) {
 		if got := strings.Join(append([]string{r.eventRegion()}, r.names()...), " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.resourceType, got, c.want)
 		}
+	}
+}
+
+func TestGlobalServiceInASimulatedPartition(t *testing.T) {
+	account := awssim.AccountID(1)
+	change := awssim.Event{
+		Account: account, Source: "iam.amazonaws.com", Name: "AttachRolePolicy",
+		Resources: []string{"app"}, ResourceType: "AWS::IAM::Role", Role: "BreakGlass", Ago: time.Hour,
+	}
+	deployment := change
+	deployment.ByCloudFormation = true
+	org := awssim.NewOrg(2)
+	org.Partition, org.Events = "aws-us-gov", []awssim.Event{deployment, change}
+	cfg := awssim.New(org).Config(account)
+	cfg.Region = "us-gov-east-1"
+
+	got := Lookup(t.Context(), cfg, Resource{org.Partition, account, cfg.Region, "AWS::IAM::Role", "app"})
+	if len(got.Events) != 1 || got.Events[0].Name != "iam:AttachRolePolicy" || got.Events[0].Role != "BreakGlass" {
+		t.Errorf("got %+v", got)
 	}
 }
