@@ -42,6 +42,8 @@ func (r *Report) Write(w io.Writer, format Format, options WriteOptions) error {
 		return writeCSV(w, r)
 	case FormatXLSX:
 		write = func(digest string) error { return writeXLSX(w, r, digest, sheet.Options{TempDir: options.TempDir}) }
+	case FormatHTML:
+		write = func(digest string) error { return writeHTML(w, r, digest) }
 	case FormatOCSF:
 		write = func(digest string) error { return writeOCSF(w, r, digest) }
 	default:

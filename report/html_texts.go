@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+const (
+	pageTextBytes = 64 << 10
+	pageCutMark   = " … [cut here: report.json has the whole value]"
+)
+
+// A textPool stores each text of the page once. An entry is a string, or a
+// list of earlier entries that join to make it: commands differ from row to
+// row in little but an ARN, which the row holds anyway.
+type textPool struct {
+	texts []any
+	bytes int
+	index map[string]int
+}
+
+func newTextPool() *textPool {
+	return &textPool{texts: []any{""}, index: map[string]int{"": 0}}
+}
+
+// add returns the index of s.
+func (p *textPool) add(s string) int {
+	if i, ok := p.index[s]; ok {
+		return i
+	}
+	if len(s) > pageTextBytes {
+		return p.addWhole(strings.ToValidUTF8(s[:pageTextBytes], "") + pageCutMark)
+	}
+	// Pieces end at spaces, so a search for a word can look at each piece alone.
+	var pieces []int
+	for {
+		at := strings.Index(s, " arn:")
+		if at < 0 {
+			break
+		}
+		word := s[at+1:]
+		if end := strings.IndexAny(word, " \n"); end >= 0 {
+			word = word[:end]
+		}
+		pieces = append(pieces, p.addWhole(s[:at+1]), p.addWhole(word))
+		s = s[at+1+len(word):]
+	}
+	last := p.addWhole(s)
+	if pieces == nil {
+		return last
+	}
+	const bytesPerIndex = 7
+	p.texts = append(p.texts, append(pieces, last))
+	p.bytes += bytesPerIndex * len(pieces)
+	return len(p.texts) - 1
+}
+
+func (p *textPool) addWhole(s string) int {
+	i, ok := p.index[s]
+	if !ok {
+		i, s = len(p.texts), strings.Clone(s) // a piece must not keep its whole command in memory
+		p.index[s] = i
+		p.texts = append(p.texts, spellOutControls(s))
+		p.bytes += len(s)
+	}
+	return i
+}
+
+// spellOutControls shows the characters that would be invisible, or would
+// reorder the text around them, as \u202e and the like.
+func spellOutControls(s string) string {
+	unseen := func(r rune) bool {
+		return unicode.IsControl(r) && r != '\n' && r != '\t' || r > unicode.MaxLatin1 && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)
+	}
+	if !strings.ContainsFunc(s, unseen) {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		if unseen(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
