@@ -1,0 +1,66 @@
+package worksheet
+
+import (
+	"fmt"
+
+	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+var instructions = [][2]string{
+	{"Fill in", "Type only in the yellow columns of the Decisions sheet, from Decision to Ticket. Leave alone the rows that are not yours."},
+	{"accept", "The difference or gap may stay for now. Give an owner, a reason and the last day."},
+	{"promote", "The template will be changed to match. Expires is the due date. The finding stays open until then."},
+	{"revert", "The resource will be changed back. Expires is the due date. The finding stays open until then."},
+	{"withdraw", "Takes back the decision that an earlier spreadsheet made on this row. Clearing all its yellow cells does the same."},
+	{"Patterns", "One answer on a Pattern row covers that change in every instance, later ones too. An answer on a Finding row overrides it."},
+	{"Changes", "An answer holds for the values, or for a gap's accounts and Regions, that the row shows. If they change, the row reopens. " +
+		"A redacted value is the exception: no answer covers a particular hidden value."},
+	{"Earlier answers", "A prefilled row that you leave as it is changes nothing. If its Decision cell is empty, the value has changed: choose again."},
+	{"Saving", "You may sort, filter, move columns and delete rows. Keep the ID and Digest columns. Save as .xlsx, or save the Decisions sheet as CSV."},
+	{"Returning", "driftaudit report BUNDLE --out NEW --decisions decisions.xlsx  (repeat --decisions for each copy)"},
+}
+
+func leftOutText(n int) string {
+	return fmt.Sprintf("%d rows did not fit in this sheet. report.json has them all: answer their patterns here, or decide on them in YAML.", n)
+}
+
+// guide holds the instructions, and the cells for signing.
+func guide(run report.Run, reportDigest string, asked, leftOut int) *sheet.Page {
+	p := sheet.NewPage(guideSheet, 17, 30, 16, 36)
+	wide := func(look sheet.Look, cell sheet.Cell) { p.Row(sheet.Span{Cell: cell, Look: look}) }
+	pair := func(label string, cell sheet.Cell) {
+		p.Row(sheet.Span{Cell: sheet.Text(label), Look: sheet.Label, Columns: 1}, sheet.Span{Cell: cell})
+	}
+	wide(sheet.Title, sheet.Text("Drift decisions"))
+	if run.Simulated {
+		wide(sheet.Banner, sheet.Text("SIMULATED: this is not an audit of a real organization.").With(sheet.Warn))
+	}
+	if leftOut > 0 {
+		wide(sheet.Banner, sheet.Text(leftOutText(leftOut)).With(sheet.Warn))
+	}
+	p.Row()
+	wide(sheet.Section, sheet.Text("How to answer"))
+	for _, line := range instructions {
+		pair(line[0], sheet.Text(line[1]))
+	}
+	p.Row()
+	wide(sheet.Section, sheet.Text("Sign-off"))
+	pair("Run", sheet.Text(run.ID))
+	pair("Organization", sheet.Text(run.OrganizationID))
+	pair("Judged as of", sheet.Date(run.AsOf))
+	pair("Rows", sheet.Int(asked))
+	pair("Report SHA-256", sheet.ID(reportDigest))
+	wide(sheet.Note, sheet.Text("The signatures below refer to the report.json with this digest. The tool does not read them."))
+	line := func(look sheet.Look, label string, labelLook sheet.Look, cells ...string) {
+		spans := []sheet.Span{{Cell: sheet.Text(label), Look: labelLook, Columns: 1}}
+		for _, text := range cells {
+			spans = append(spans, sheet.Span{Cell: sheet.Text(text), Look: look, Columns: 1})
+		}
+		p.Row(spans...)
+	}
+	line(sheet.Header, "", sheet.Header, "Name", "Date", "Signature")
+	line(sheet.Input, "Prepared by", sheet.Label, "", "", "")
+	line(sheet.Input, "Reviewed by", sheet.Label, "", "", "")
+	return p
+}

@@ -1,0 +1,144 @@
+// Package worksheet writes decisions.xlsx, the one file of a bundle that
+// people type into. Package decisionfile reads it back.
+package worksheet
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decisionfile"
+	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// The decisions come first, because a program that converts to CSV takes the first sheet.
+const (
+	decisionsSheet = "Decisions"
+	guideSheet     = "Instructions and sign-off"
+)
+
+// Write writes the workbook for a judged report. decisions are those that were
+// applied to it, and reportDigest is the SHA-256 of its report.json. Equal
+// input gives equal bytes.
+func Write(w io.Writer, r *report.Report, decisions []decision.Decision, reportDigest, tempDir string) error {
+	options := sheet.Options{
+		Title: "Drift decisions", Author: "driftaudit", Created: r.Run.FinishedAt,
+		Footer: "report.json SHA-256 " + reportDigest, TempDir: tempDir,
+	}
+	if r.Run.Simulated {
+		options.Stamp = "SIMULATED"
+	}
+	book, err := sheet.New(options)
+	if err != nil {
+		return err
+	}
+	defer book.Close()
+
+	rows, leftOut := questions(r, decisions)
+	asked := len(rows)
+	switch {
+	case leftOut > 0:
+		rows = slices.Insert(rows, 0, notice(leftOutText(leftOut)))
+	case asked == 0:
+		rows = append(rows, notice("This audit has nothing to decide."))
+	}
+	table := sheet.Table[row]{Name: decisionsSheet, Columns: columns(r.Run), Rows: rows, Freeze: 2}
+	sheet.AddTable(book, table)
+	book.AddPage(guide(r.Run, reportDigest, asked, leftOut))
+	var draft bytes.Buffer
+	if err := book.Write(&draft); err != nil {
+		return err
+	}
+	if err := addDateRule(w, &draft, table); err != nil {
+		return fmt.Errorf("write the workbook: %w", err)
+	}
+	return nil
+}
+
+// addDateRule copies the workbook, with a rule that lets only dates into the Expires column.
+func addDateRule(w io.Writer, draft io.Reader, table sheet.Table[row]) error {
+	const (
+		noSpill           = 1 << 30
+		firstDay, lastDay = 36526, 2958465 // the years 2000 to 9999, as date cells hold them
+	)
+	f, err := excelize.OpenReader(draft, excelize.Options{UnzipSizeLimit: noSpill, UnzipXMLSizeLimit: noSpill})
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	column, err := excelize.ColumnNumberToName(1 + slices.IndexFunc(table.Columns, func(c sheet.Column[row]) bool {
+		return c.Header == decisionfile.HeadingExpires
+	}))
+	if err != nil {
+		return err
+	}
+	rule := excelize.NewDataValidation(true)
+	rule.Sqref = fmt.Sprintf("%s2:%[1]s%d", column, len(table.Rows)+1)
+	rule.SetInput("Year-month-day", "The last day of an acceptance, or the day that a promotion or revert is due.")
+	rule.SetError(excelize.DataValidationErrorStyleStop, "Not a date", "Type year-month-day, such as 2027-03-31.")
+	if err := rule.SetRange(firstDay, lastDay, excelize.DataValidationTypeDate, excelize.DataValidationOperatorBetween); err != nil {
+		return err
+	}
+	if err := f.AddDataValidation(table.Name, rule); err != nil {
+		return err
+	}
+	return f.Write(w)
+}
+
+var stateTones = map[string]sheet.Tone{
+	string(report.StateOpen): sheet.Bad, stateBlocking: sheet.Bad, string(report.StateAccepted): sheet.Good,
+	statePartly: sheet.Warn, stateAbsent: sheet.Muted,
+}
+
+func columns(run report.Run) []sheet.Column[row] {
+	shown := func(header string, width float64, text func(*row) string) sheet.Column[row] {
+		return sheet.Column[row]{Header: header, Width: width, Wrap: true, Value: func(r *row) sheet.Cell { return sheet.Text(text(r)) }}
+	}
+	typed := func(header string, width float64, text func(*row) string) sheet.Column[row] {
+		c := shown(header, width, text)
+		c.Input = true
+		return c
+	}
+	choice := typed(decisionfile.HeadingDecision, 11, func(r *row) string { return r.answer.Decision })
+	choice.Choices = []string{decision.Accept, decision.Promote, decision.Revert, decision.Withdraw}
+	state := sheet.Column[row]{Header: "State", Width: 11, Wrap: true, Value: func(r *row) sheet.Cell {
+		return sheet.Text(r.state).With(stateTones[r.state])
+	}}
+	// A CSV of the sheet has no other place to say where it is from.
+	audit := strings.TrimSpace(simulatedMark(run) + " " + run.AsOf)
+	return []sheet.Column[row]{
+		shown("Row type", 12, func(r *row) string { return strings.TrimSpace(r.rowType + " " + simulatedMark(run)) }),
+		shown("What", 30, func(r *row) string { return r.what }),
+		shown("StackSet", 18, func(r *row) string { return r.stackSet }),
+		shown("Where", 22, func(r *row) string { return r.where }),
+		shown("Expected", 20, func(r *row) string { return r.expected }),
+		shown("Actual", 20, func(r *row) string { return r.actual }),
+		shown("Severity", 10, func(r *row) string { return string(r.severity) }),
+		state,
+		choice,
+		typed(decisionfile.HeadingOwner, 15, func(r *row) string { return r.answer.Owner }),
+		typed(decisionfile.HeadingReason, 28, func(r *row) string { return r.answer.Reason }),
+		{Header: decisionfile.HeadingExpires, Width: 12, Input: true, Blank: sheet.KindDate, Value: func(r *row) sheet.Cell { return sheet.Date(r.answer.Expires) }},
+		typed(decisionfile.HeadingApprover, 14, func(r *row) string { return r.answer.Approver }),
+		typed(decisionfile.HeadingTicket, 12, func(r *row) string { return r.answer.Ticket }),
+		shown("Assigned to", 18, func(r *row) string { return r.assigned }),
+		shown("Notes", 70, func(r *row) string { return r.notes }),
+		shown(decisionfile.HeadingID, 21, func(r *row) string { return r.id }),
+		shown("Pattern", 21, func(r *row) string { return r.pattern }),
+		{Header: decisionfile.HeadingDigest, Width: 12, Value: func(r *row) sheet.Cell { return sheet.Text(r.digest).With(sheet.Muted) }},
+		shown("Audit of", 22, func(*row) string { return audit }),
+	}
+}
+
+func simulatedMark(run report.Run) string {
+	if run.Simulated {
+		return "SIMULATED"
+	}
+	return ""
+}
