@@ -1,0 +1,176 @@
+package awssim
+
+import (
+	"cmp"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Denial refuses the calls that it matches. Its fields match as a Fault's do. It
+// binds callers only: DeniedBySCP makes a StackSet's own check fail.
+type Denial struct {
+	Action, Account, Region, Set string
+	SCP                          bool // an SCP denies it, and not the lack of an IAM policy
+}
+
+// principal is whoever holds an access key.
+type principal struct {
+	account, arn string
+	assumed      bool
+	expires      time.Time // of an assumed role, by AWS's clock
+}
+
+const baseKeyPrefix = "AKIASIM0"
+
+func (s *Sim) principal(accessKey string) *principal {
+	account, ok := strings.CutPrefix(accessKey, baseKeyPrefix)
+	if !ok || s.accounts[account] == nil {
+		return s.sessions[accessKey]
+	}
+	if s.org.CallerIsUser {
+		return &principal{account: account, arn: s.org.arn("iam", "", account, "user/auditor")}
+	}
+	return &principal{account: account, arn: s.org.arn("sts", "", account, "assumed-role/DriftAuditor/audit")}
+}
+
+const (
+	signatureLife = 5 * time.Minute
+	signatureTime = "20060102T150405Z"
+)
+
+// authenticate judges the credentials and the signature's age. It does not verify the signature.
+func (c *request) authenticate() *apiError {
+	if c.caller == nil {
+		return c.invalidToken()
+	}
+	account := c.accounts[c.Account]
+	if account == nil || account.suspended() || !c.service.global && !c.org.enabled(account, c.Region) {
+		return c.invalidToken()
+	}
+	callerNow := c.now.Add(-c.org.ClockSkew)
+	expires, now := c.org.CredentialsExpire, callerNow
+	if c.Assumed {
+		expires, now = c.caller.expires, c.now
+	}
+	if !expires.IsZero() && !now.Before(expires) {
+		return c.authError("ExpiredToken", "ExpiredTokenException", "The security token included in the request is expired")
+	}
+	if c.now.Sub(c.signed).Abs() > signatureLife && (c.org.StrictClock || callerNow.Sub(c.signed).Abs() > signatureLife) {
+		return c.authError("SignatureDoesNotMatch", "InvalidSignatureException", "Signature expired: "+
+			c.signed.Format(signatureTime)+" is not within 5 min. of "+c.now.UTC().Format(signatureTime))
+	}
+	return nil
+}
+
+func (c *request) authError(queryCode, jsonCode, message string) *apiError {
+	switch c.service.protocol {
+	case query:
+		return &apiError{http.StatusForbidden, queryCode, message}
+	case restJSON:
+		return &apiError{http.StatusForbidden, jsonCode, message}
+	}
+	return badRequest(jsonCode, message)
+}
+
+func (c *request) invalidToken() *apiError {
+	return c.authError("InvalidClientTokenId", "UnrecognizedClientException", "The security token included in the request is invalid.")
+}
+
+func (c *request) authorize() *apiError {
+	if c.Action == "sts:GetCallerIdentity" { // no policy can deny it
+		return nil
+	}
+	d := c.org.denial(&c.Call)
+	if d == nil {
+		return nil
+	}
+	resource := c.form.Get("RoleArn") + c.form.Get("TopicArn")
+	if c.stack != nil {
+		resource = c.stack.arn()
+	} else if c.Set != "" {
+		resource = c.org.arn("cloudformation", c.Region, c.Account, "stackset/"+c.Set+":*")
+	}
+	return c.denied(denialMessage(c.caller.arn, c.Action, resource, d.SCP))
+}
+
+func (o *Org) denial(c *Call) *Denial {
+	if i := slices.IndexFunc(o.Denials, func(d Denial) bool { return c.matches(d.Action, d.Account, d.Region, d.Set) }); i >= 0 {
+		return &o.Denials[i]
+	}
+	return nil
+}
+
+func (c *request) denied(message string) *apiError {
+	if c.service.name == "sns" {
+		return &apiError{http.StatusForbidden, "AuthorizationError", message}
+	}
+	return c.authError("AccessDenied", "AccessDeniedException", message)
+}
+
+func denialMessage(caller, action, resource string, scp bool) string {
+	message := "User: " + caller + " is not authorized to perform: " + action
+	if resource != "" {
+		message += " on resource: " + resource
+	}
+	if scp {
+		return message + " with an explicit deny in a service control policy"
+	}
+	return message + " because no identity-based policy allows the " + action + " action"
+}
+
+func (c *request) getCallerIdentity() *apiError {
+	c.xml.text("Arn", c.caller.arn)
+	c.xml.text("UserId", "AROA"+strings.ToUpper(digest(c.caller.arn)[:17]))
+	c.xml.text("Account", c.Account)
+	return nil
+}
+
+var (
+	sessionName = regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
+	externalID  = regexp.MustCompile(`^[\w+=,.@:/-]{2,}$`)
+)
+
+func (c *request) assumeRole() *apiError {
+	arn, session := c.form.Get("RoleArn"), c.form.Get("RoleSessionName")
+	seconds, err := c.number("DurationSeconds", 900, 43200)
+	switch id := c.form.Get("ExternalId"); {
+	case err != nil:
+		return err
+	case !sessionName.MatchString(session):
+		return c.invalid("roleSessionName", session, `satisfy regular expression pattern: [\w+=,.@-]{2,64}`)
+	case c.form.Has("ExternalId") && (len(id) > 1224 || !externalID.MatchString(id)):
+		return c.invalid("externalId", "", `satisfy regular expression pattern: [\w+=,.@:\/-]{2,1224}`)
+	}
+	role, target := cmp.Or(c.org.RoleName, AuditRole), c.accounts[c.Target]
+	if target == nil || target.NoRole || target.suspended() || arn != c.org.arn("iam", "", c.Target, "role/"+role) ||
+		c.org.ExternalID != "" && c.form.Get("ExternalId") != c.org.ExternalID {
+		return c.denied("User: " + c.caller.arn + " is not authorized to perform: sts:AssumeRole on resource: " + arn)
+	}
+	if seconds > 3600 && (c.Assumed || !c.org.CallerIsUser) {
+		return badRequest("ValidationError", "The requested DurationSeconds exceeds the 1 hour session limit for roles assumed by role chaining.")
+	}
+	key := "ASIA" + strings.ToUpper(digest("session", strconv.Itoa(len(c.sessions)))[:16])
+	p := &principal{
+		account: c.Target, assumed: true,
+		arn:     c.org.arn("sts", "", c.Target, "assumed-role/"+role[strings.LastIndex(role, "/")+1:]+"/"+session),
+		expires: c.now.Add(time.Duration(cmp.Or(seconds, 3600)) * time.Second),
+	}
+	c.sessions[key] = p
+
+	x := &c.xml
+	x.open("Credentials")
+	x.text("AccessKeyId", key)
+	x.text("SecretAccessKey", secretKey)
+	x.text("SessionToken", "simulated-session-token")
+	x.time("Expiration", p.expires)
+	x.close("Credentials")
+	x.open("AssumedRoleUser")
+	x.text("Arn", p.arn)
+	x.text("AssumedRoleId", "AROA"+key[4:]+":"+session)
+	x.close("AssumedRoleUser")
+	return nil
+}

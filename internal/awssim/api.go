@@ -1,0 +1,109 @@
+package awssim
+
+import "net/http"
+
+type protocol int
+
+const (
+	query protocol = iota
+	json11
+	restJSON
+)
+
+type service struct {
+	name       string
+	protocol   protocol
+	global     bool   // answers whichever Region signed the request
+	namespace  string // of its XML
+	invalid    string // its code for a bad parameter
+	badToken   string // its code for a bad page token
+	throttling apiError
+}
+
+var services = map[string]*service{
+	"sts": {
+		name: "sts", namespace: "https://sts.amazonaws.com/doc/2011-06-15/", invalid: "ValidationError",
+		throttling: apiError{http.StatusBadRequest, "Throttling", "Rate exceeded"},
+	},
+	"cloudformation": {
+		name: "cloudformation", namespace: "http://cloudformation.amazonaws.com/doc/2010-05-15/", invalid: "ValidationError",
+		throttling: apiError{http.StatusBadRequest, "Throttling", "Rate exceeded"},
+	},
+	"sns": {
+		name: "sns", namespace: "http://sns.amazonaws.com/doc/2010-03-31/", invalid: "InvalidParameter",
+		throttling: apiError{http.StatusBadRequest, "Throttling", "Rate exceeded"},
+	},
+	"organizations": {
+		name: "organizations", protocol: json11, global: true, invalid: "InvalidInputException",
+		throttling: apiError{http.StatusBadRequest, "TooManyRequestsException", "AWS Organizations can't complete your request because another request is already in progress. Try again later."},
+	},
+	"cloudtrail": {
+		name: "cloudtrail", protocol: json11, invalid: "InvalidMaxResultsException", badToken: "InvalidNextTokenException",
+		throttling: apiError{http.StatusBadRequest, "ThrottlingException", "Rate exceeded"},
+	},
+	"account": {
+		name: "account", protocol: restJSON, global: true, invalid: "ValidationException",
+		throttling: apiError{http.StatusTooManyRequests, "TooManyRequestsException", "Too Many Requests"},
+	},
+	"controltower": {
+		name: "controltower", protocol: restJSON, invalid: "ValidationException",
+		throttling: apiError{http.StatusTooManyRequests, "ThrottlingException", "Rate exceeded"},
+	},
+}
+
+// restPaths names the REST services' operations.
+var restPaths = map[string]string{
+	"/listRegions":            "ListRegions",
+	"/list-landingzones":      "ListLandingZones",
+	"/get-landingzone":        "GetLandingZone",
+	"/list-enabled-controls":  "ListEnabledControls",
+	"/list-enabled-baselines": "ListEnabledBaselines",
+}
+
+type api struct {
+	rate             float64 // calls a second; 0 where no quota is known
+	minPage, maxPage int     // 0 if it does not page
+	handle           func(*request) *apiError
+}
+
+var apis = map[string]api{
+	"sts:GetCallerIdentity": {600, 0, 0, (*request).getCallerIdentity},
+	"sts:AssumeRole":        {600, 0, 0, (*request).assumeRole},
+	"account:ListRegions":   {0, 1, 50, (*request).listRegions},
+
+	"organizations:DescribeOrganization":             {1, 0, 0, (*request).describeOrganization},
+	"organizations:ListAccounts":                     {8, 1, 20, forAdmins((*request).listAccounts)},
+	"organizations:ListRoots":                        {1, 1, 20, forAdmins((*request).listRoots)},
+	"organizations:ListOrganizationalUnitsForParent": {5, 1, 20, forAdmins((*request).listUnitsForParent)},
+	"organizations:ListAccountsForParent":            {5, 1, 20, forAdmins((*request).listAccountsForParent)},
+	"organizations:ListParents":                      {5, 1, 20, forAdmins((*request).listParents)},
+	"organizations:DescribeOrganizationalUnit":       {2, 0, 0, forAdmins((*request).describeUnit)},
+	"organizations:ListDelegatedAdministrators":      {5, 1, 20, forAdmins((*request).listDelegatedAdmins)},
+	"organizations:ListTagsForResource":              {10, 1, 20, forAdmins((*request).listTags)},
+
+	"cloudformation:ListStackSets":                     {2, 1, 100, (*request).listStackSets},
+	"cloudformation:DescribeStackSet":                  {2, 0, 0, onSet((*request).describeStackSet)},
+	"cloudformation:ListStackSetAutoDeploymentTargets": {2, 1, 100, onSet((*request).listTargets)},
+	"cloudformation:DetectStackSetDrift":               {2, 0, 0, onSet((*request).detectStackSetDrift)},
+	"cloudformation:DescribeStackSetOperation":         {2, 0, 0, onSet((*request).describeOperation)},
+	"cloudformation:ListStackSetOperations":            {2, 1, 100, onSet((*request).listOperations)},
+	"cloudformation:ListStackSetOperationResults":      {2, 1, 100, onSet((*request).listOperationResults)},
+	"cloudformation:ListStackInstances":                {2, 1, 100, onSet((*request).listInstances)},
+	"cloudformation:DescribeStackInstance":             {2, 0, 0, onSet((*request).describeInstance)},
+	"cloudformation:ListStackInstanceResourceDrifts":   {2, 1, 100, onSet((*request).listInstanceDrifts)},
+
+	"cloudformation:DescribeStacks":                    {10, 1, 100, (*request).describeStacks},
+	"cloudformation:ListStackResources":                {10, 1, 100, onStack((*request).listStackResources)},
+	"cloudformation:GetTemplate":                       {10, 0, 0, onStack((*request).getTemplate)},
+	"cloudformation:DescribeStackResourceDrifts":       {2, 1, 100, onStack((*request).describeResourceDrifts)},
+	"cloudformation:DetectStackDrift":                  {2, 0, 0, onStack((*request).detectStackDrift)},
+	"cloudformation:DescribeStackDriftDetectionStatus": {2, 0, 0, (*request).describeStackRun},
+
+	"cloudtrail:LookupEvents": {2, 1, 50, (*request).lookupEvents},
+	"sns:Publish":             {0, 0, 0, (*request).publish},
+
+	"controltower:ListLandingZones":     {0, 1, 1, (*request).listLandingZones},
+	"controltower:GetLandingZone":       {0, 0, 0, (*request).getLandingZone},
+	"controltower:ListEnabledControls":  {0, 1, 200, (*request).listEnabledControls},
+	"controltower:ListEnabledBaselines": {0, 5, 100, (*request).listEnabledBaselines},
+}

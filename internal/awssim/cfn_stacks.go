@@ -1,0 +1,219 @@
+package awssim
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// stackRun is one DetectStackDrift.
+type stackRun struct {
+	stack      *stack
+	start, end time.Time
+	failure    *Failure
+	saw        *check
+}
+
+func (st *stack) advance(now time.Time) {
+	if run := st.running; run != nil && !now.Before(run.end) {
+		run.saw, st.running = st.finish(run.end, run.failure), nil
+	}
+}
+
+// catchUp applies the set's checks and the stack's own, in the order that they ended.
+func (st *stack) catchUp(now time.Time) {
+	st.in.set.advance(now)
+	st.advance(now)
+}
+
+// onStack finds the stack that StackName names, and brings it up to the clock.
+func onStack(handle func(*request, *stack) *apiError) func(*request) *apiError {
+	return func(c *request) *apiError {
+		if c.stack == nil {
+			return badRequest("ValidationError", "Stack with id "+c.form.Get("StackName")+" does not exist")
+		}
+		c.stack.catchUp(c.now)
+		return handle(c, c.stack)
+	}
+}
+
+func (c *request) describeStacks() *apiError {
+	list := func(stacks ...*stack) *apiError {
+		c.listXML("Stacks", len(stacks), func(i int) { c.writeStack(stacks[i]) })
+		return nil
+	}
+	if c.form.Has("StackName") {
+		return onStack(func(_ *request, st *stack) *apiError { return list(st) })(c)
+	}
+	var all []*stack
+	for _, set := range c.sets {
+		if in := set.find(c.Account, c.Region); in != nil && !in.NoStack {
+			in.root.walk(func(st *stack) { all = append(all, st) })
+		}
+	}
+	return list(all...)
+}
+
+// walk visits a stack, then those nested in it.
+func (st *stack) walk(visit func(*stack)) {
+	visit(st)
+	resources := st.resources()
+	for i := range resources {
+		if r := &resources[i]; r.Nested != nil && !r.Absent {
+			st.in.stackAt(joinPath(st.path, r.LogicalID)).walk(visit)
+		}
+	}
+}
+
+func (c *request) writeStack(st *stack) {
+	st.catchUp(c.now)
+	x, in := &c.xml, st.in
+	name, arn := st.names()
+	x.text("StackId", arn)
+	x.text("StackName", name)
+	x.text("StackStatus", "CREATE_COMPLETE")
+	x.time("CreationTime", c.epoch.Add(-createdAge))
+	x.pairs("Tags", "", in.set.Tags)
+	if st.path == "" {
+		parameters := map[string]string{}
+		maps.Copy(parameters, in.set.Parameters)
+		maps.Copy(parameters, in.Overrides)
+		x.pairs("Parameters", "Parameter", parameters)
+	} else {
+		x.text("ParentId", in.stackAt(parentPath(st.path)).arn())
+		x.text("RootId", in.root.arn())
+	}
+	x.open("DriftInformation")
+	if st.last == nil {
+		x.text("StackDriftStatus", notChecked)
+	} else {
+		x.text("StackDriftStatus", st.last.status)
+		x.time("LastCheckTimestamp", st.last.at)
+	}
+	x.close("DriftInformation")
+}
+
+func (c *request) listStackResources(st *stack) *apiError {
+	x, resources := &c.xml, st.resources()
+	name, _ := st.names()
+	c.listXML("StackResourceSummaries", len(resources), func(i int) {
+		r := &resources[i]
+		if r.Absent {
+			return
+		}
+		x.text("LogicalResourceId", r.LogicalID)
+		x.text("PhysicalResourceId", st.physicalID(name, r))
+		x.text("ResourceType", r.kind())
+		x.text("ResourceStatus", "CREATE_COMPLETE")
+		x.time("LastUpdatedTimestamp", c.epoch.Add(-createdAge))
+		x.open("DriftInformation")
+		if latest, ok := st.latestRow(r); ok {
+			x.text("StackResourceDriftStatus", latest.status)
+			x.time("LastCheckTimestamp", latest.at)
+		} else {
+			x.text("StackResourceDriftStatus", notChecked)
+		}
+		x.close("DriftInformation")
+	})
+	return nil
+}
+
+func (c *request) describeResourceDrifts(st *stack) *apiError {
+	statuses, err := c.statusFilter("StackResourceDriftStatusFilters")
+	if err != nil {
+		return err
+	}
+	x, resources := &c.xml, st.resources()
+	name, arn := st.names()
+	c.listXML("StackResourceDrifts", len(resources), func(i int) {
+		r, ok := st.latestRow(&resources[i])
+		if !ok || !allows(statuses, r.status) {
+			return
+		}
+		c.writeRow(st, name, arn, r)
+		x.text("DriftStatusReason", r.reason)
+		side := func(element string, pick func(Difference) string) {
+			x.text(element, st.in.expand(propertiesWith(r.resource.Properties, r.differences, pick)))
+		}
+		side("ExpectedProperties", func(d Difference) string { return d.Expected })
+		if r.status == inSync || r.status == modified {
+			side("ActualProperties", func(d Difference) string { return d.Actual })
+		}
+	})
+	return nil
+}
+
+func (c *request) getTemplate(st *stack) *apiError {
+	if err := c.oneOf("TemplateStage", "Original", "Processed"); err != nil {
+		return err
+	}
+	in := st.in
+	body := in.set.template
+	switch {
+	case st.path == "" && in.Template != "":
+		body = in.Template
+	case st.path != "" || in.Resources != nil:
+		body = generateTemplate(st.resources())
+	case c.form.Get("TemplateStage") != "Original":
+		body = cmp.Or(in.set.ProcessedTemplate, body)
+	}
+	c.xml.text("TemplateBody", strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return '?'
+		}
+		return r
+	}, body))
+	c.xml.strings("StagesAvailable", []string{"Original", "Processed"})
+	return nil
+}
+
+func (c *request) detectStackDrift(st *stack) *apiError {
+	if st.running != nil {
+		name, _ := st.names()
+		return badRequest("ValidationError", "Drift detection is already in progress for stack ["+name+"]")
+	}
+	id := c.newID("stack detection")
+	st.running = &stackRun{stack: st, start: c.now, end: c.now.Add(st.in.checkTime()), failure: st.nextFailure()}
+	c.stackRuns[id] = st.running
+	c.stats.StackDetections++
+	c.xml.text("StackDriftDetectionId", id)
+	return nil
+}
+
+func (c *request) describeStackRun() *apiError {
+	id := c.form.Get("StackDriftDetectionId")
+	run := c.stackRuns[id]
+	if run == nil || run.stack.in.compare(place{c.Account, c.Region}) != 0 {
+		return badRequest("ValidationError", "Drift detection with id "+id+" does not exist")
+	}
+	run.stack.catchUp(c.now)
+	x := &c.xml
+	x.text("StackId", run.stack.arn())
+	x.text("StackDriftDetectionId", id)
+	x.time("Timestamp", run.start)
+	switch {
+	case c.now.Before(run.end):
+		x.text("DetectionStatus", "DETECTION_IN_PROGRESS")
+		return nil
+	case run.failure != nil:
+		x.text("DetectionStatus", "DETECTION_FAILED")
+		x.text("DetectionStatusReason", run.failure.text())
+	default:
+		x.text("DetectionStatus", "DETECTION_COMPLETE")
+	}
+	if run.saw == nil {
+		x.text("StackDriftStatus", unknown)
+		return nil
+	}
+	count := 0
+	for i := range run.saw.resources {
+		if r, _ := run.saw.row(run.stack.path, &run.saw.resources[i]); r.status == modified || r.status == deleted {
+			count++
+		}
+	}
+	x.text("StackDriftStatus", run.saw.status)
+	x.int("DriftedStackResourceCount", count)
+	return nil
+}

@@ -1,0 +1,151 @@
+package awssim
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Tower is a Control Tower landing zone. It answers the management account in
+// its home Region; everywhere else its lists are empty.
+type Tower struct {
+	HomeRegion string   // default: the first of Org.Regions
+	Governed   []string // default: the home Region
+	Drifted    bool
+	Status     string   // default ACTIVE
+	OUs        []string // registered, besides those that controls and baselines name
+	Controls   []Control
+	Baselines  []Baseline
+}
+
+// Control is a control enabled on an OU.
+type Control struct {
+	OU      string
+	Account string // makes it the account's child of the OU's control
+	Name    string // such as AWS-GR_RESTRICT_ROOT_USER, or a whole ARN
+	Drift   string // IN_SYNC (the default), DRIFTED, NOT_CHECKING or UNKNOWN
+	Status  string // default SUCCEEDED
+}
+
+// Baseline is the Control Tower baseline, enabled on an OU.
+type Baseline struct {
+	OU      string
+	Account string // makes it the account's child of the OU's baseline
+	Drifted bool   // inheritance drift, as when an account is moved
+	Status  string // default SUCCEEDED
+}
+
+func (t *Tower) registered() []string {
+	if t == nil {
+		return nil
+	}
+	ous := slices.Clone(t.OUs)
+	for _, c := range t.Controls {
+		ous = append(ous, c.OU)
+	}
+	for _, b := range t.Baselines {
+		ous = append(ous, b.OU)
+	}
+	return ous
+}
+
+// tower returns the landing zone as the caller sees it, which may be empty.
+func (c *request) tower() (t *Tower, visible bool) {
+	t = c.org.Tower
+	if t == nil || c.Account != c.org.management() || c.Region != cmp.Or(t.HomeRegion, c.org.Regions[0]) {
+		return &Tower{}, false
+	}
+	return t, true
+}
+
+func (c *request) towerARN(kind string, names ...string) string {
+	return c.org.arn("controltower", c.Region, c.Account, kind+"/"+strings.ToUpper(digest(names...)[:16]))
+}
+
+func (c *request) towerTarget(ou, account string) string {
+	if account != "" {
+		return c.org.organizationsARN("account", account)
+	}
+	return c.org.unitARN(ou)
+}
+
+func driftWord(isDrifted bool) string {
+	if isDrifted {
+		return drifted
+	}
+	return inSync
+}
+
+func (c *request) listLandingZones() *apiError {
+	var arns []string
+	if _, visible := c.tower(); visible {
+		arns = []string{c.towerARN("landingzone")}
+	}
+	return listJSON(c, "landingZones", arns, func(arn string) object { return object{"arn": arn} })
+}
+
+func (c *request) getLandingZone() *apiError {
+	t, visible := c.tower()
+	if !visible || c.input.LandingZoneIdentifier != c.towerARN("landingzone") {
+		return notFound("ResourceNotFoundException", "The landing zone was not found")
+	}
+	governed := t.Governed
+	if len(governed) == 0 {
+		governed = []string{c.Region}
+	}
+	c.output = object{"landingZone": object{
+		"arn": c.input.LandingZoneIdentifier, "version": "3.3", "latestAvailableVersion": "3.3",
+		"status": cmp.Or(t.Status, "ACTIVE"), "driftStatus": object{"status": driftWord(t.Drifted)},
+		"manifest": object{"governedRegions": governed},
+	}}
+	return nil
+}
+
+func (c *request) listEnabledControls() *apiError {
+	t, visible := c.tower()
+	target, filter := c.input.TargetIdentifier, c.input.Filter
+	if visible && target != "" && !slices.ContainsFunc(t.registered(), func(ou string) bool { return c.org.unitARN(ou) == target }) {
+		return notFound("ResourceNotFoundException", "The organizational unit "+target+" is not registered with AWS Control Tower")
+	}
+	return listJSON(c, "enabledControls", t.Controls, func(control Control) object {
+		id, drift, status := control.Name, cmp.Or(control.Drift, inSync), cmp.Or(control.Status, succeeded)
+		if !strings.HasPrefix(id, "arn:") {
+			id = c.org.arn("controltower", c.Region, "", "control/"+id)
+		}
+		if !passes(target, c.org.unitARN(control.OU)) || control.Account != "" && !c.input.IncludeChildren ||
+			!allows(filter["driftStatuses"], drift) || !allows(filter["statuses"], status) || !allows(filter["controlIdentifiers"], id) {
+			return nil
+		}
+		out := object{
+			"arn":               c.towerARN("enabledcontrol", id, control.OU, control.Account),
+			"controlIdentifier": id, "targetIdentifier": c.towerTarget(control.OU, control.Account),
+			"statusSummary": object{"status": status}, "driftStatusSummary": object{"driftStatus": drift},
+		}
+		if control.Account != "" {
+			out["parentIdentifier"] = c.towerARN("enabledcontrol", id, control.OU, "")
+		}
+		return out
+	})
+}
+
+func (c *request) listEnabledBaselines() *apiError {
+	t, _ := c.tower()
+	filter := c.input.Filter
+	return listJSON(c, "enabledBaselines", t.Baselines, func(b Baseline) object {
+		target, drift, status := c.towerTarget(b.OU, b.Account), driftWord(b.Drifted), cmp.Or(b.Status, succeeded)
+		if b.Account != "" && !c.input.IncludeChildren || !allows(filter["targetIdentifiers"], target) ||
+			!allows(filter["inheritanceDriftStatuses"], drift) || !allows(filter["statuses"], status) {
+			return nil
+		}
+		out := object{
+			"arn":                c.towerARN("enabledbaseline", b.OU, b.Account),
+			"baselineIdentifier": c.org.arn("controltower", c.Region, "", "baseline/17BSJV3IGJ2QSGA2"),
+			"baselineVersion":    "4.0", "targetIdentifier": target, "statusSummary": object{"status": status},
+			"driftStatusSummary": object{"types": object{"inheritance": object{"status": drift}}},
+		}
+		if b.Account != "" {
+			out["parentIdentifier"] = c.towerARN("enabledbaseline", b.OU, "")
+		}
+		return out
+	})
+}

@@ -1,0 +1,29 @@
+// Package awssim is a simulated AWS organization. It answers the real SDK and
+// the AWS CLI in their own wire protocols, and it knows the true answer.
+//
+// Describe an organization, alter what the test is about, and start it:
+//
+//	org := awssim.NewOrg(4) // AccountID(0) manages; AccountID(1) to (3) are in /Workloads
+//	org.Account(awssim.AccountID(1)).DelegatedAdmin = true
+//	web := org.Deploy(awssim.StackSet{Name: "web", Regions: []string{"us-east-1", "eu-west-1"}})
+//	web.Instance(awssim.AccountID(2), "eu-west-1").Drift = []awssim.Drift{
+//		awssim.Modified("Queue", "/VisibilityTimeout", "30", "60"),
+//	}
+//	broken := web.Instance(awssim.AccountID(3), "us-east-1")
+//	broken.Stale = "IN_SYNC" // last quarter's result
+//	broken.Failures = []awssim.Failure{{Reason: "Internal Failure", Times: 1}}
+//	org.Faults = []awssim.Fault{{Action: "cloudformation:ListStackInstances", Kind: awssim.Reset, Times: 1}}
+//
+//	sim := awssim.New(org)                  // inside the synctest bubble, if there is one
+//	cfg := sim.Config(awssim.AccountID(0)) // in memory: no socket is opened
+//	out, err := cloudformation.NewFromConfig(cfg).ListStackSets(ctx, &cloudformation.ListStackSetsInput{})
+//
+// Compare the outcome with [Sim.Truth] and [Sim.Stats], and change the
+// organization with [Sim.Update]. A [Sim] is also an [net/http.Handler]: serve it
+// on loopback and give a process [Sim.Env].
+//
+// Every zero value is the ordinary case: quotas are enforced, a check takes 30
+// seconds, and each account has the role [AuditRole]. State is worked out from
+// time.Now when a request arrives. No goroutine runs between requests, so the
+// simulator behaves alike in virtual and in real time.
+package awssim

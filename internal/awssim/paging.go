@@ -1,0 +1,106 @@
+package awssim
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// cursor is a request's place in a listing.
+type cursor struct {
+	offset, size int
+	emptyPages   int // served at this offset so far; it keeps their tokens distinct
+}
+
+func (c *request) token(offset, emptyPages int) string {
+	return fmt.Sprintf("%s-%d-%d", c.operation, offset, emptyPages)
+}
+
+func (c *request) readCursor() *apiError {
+	if c.api.maxPage == 0 {
+		return nil
+	}
+	size, err := c.number("MaxResults", c.api.minPage, c.api.maxPage)
+	if n := c.input.MaxResults; n != nil {
+		size, err = c.inRange("maxResults", strconv.Itoa(*n), c.api.minPage, c.api.maxPage)
+	}
+	if err != nil {
+		return err
+	}
+	c.cursor.size = min(cmp.Or(size, c.api.maxPage), cmp.Or(c.org.PageSize, c.api.maxPage))
+
+	token, given := c.form.Get("NextToken"), c.form.Has("NextToken")
+	if c.input.NextToken != nil {
+		token, given = *c.input.NextToken, true
+	}
+	if !given {
+		return nil
+	}
+	numbers, ours := strings.CutPrefix(token, c.operation+"-")
+	if _, err := fmt.Sscanf(numbers, "%d-%d", &c.cursor.offset, &c.cursor.emptyPages); !ours || err != nil || c.cursor.offset < 0 {
+		return badRequest(cmp.Or(c.service.badToken, c.service.invalid), "Invalid NextToken")
+	}
+	return nil
+}
+
+// page offers rows of n to emit, which says whether it wrote one, until the page
+// is full. It returns the next token, if any.
+func (c *request) page(n int, emit func(i int) bool) string {
+	if c.struckBy(EmptyPage) {
+		return c.token(c.cursor.offset, c.cursor.emptyPages+1)
+	}
+	i := c.cursor.offset
+	for written := 0; i < n && written < c.cursor.size; i++ {
+		if emit(i) {
+			written++
+		}
+	}
+	switch {
+	case c.struckBy(RepeatedToken):
+		return c.token(c.cursor.offset, c.cursor.emptyPages)
+	case i < n:
+		return c.token(i, 0)
+	}
+	return ""
+}
+
+// listXML writes one page of a list and its token, which it returns. For a row
+// that it leaves out, emit writes nothing.
+func (c *request) listXML(name string, n int, emit func(i int)) string {
+	x := &c.xml
+	x.open(name)
+	next := c.page(n, func(i int) bool {
+		before := len(x.b)
+		x.open("member")
+		opened := len(x.b)
+		if emit(i); len(x.b) == opened {
+			x.b = x.b[:before]
+			return false
+		}
+		x.close("member")
+		return true
+	})
+	x.close(name)
+	x.text("NextToken", next)
+	return next
+}
+
+// listJSON answers with one page of a list. For a row that it leaves out, render returns nil.
+func listJSON[T any](c *request, name string, all []T, render func(T) object) *apiError {
+	rows := []object{}
+	next := c.page(len(all), func(i int) bool {
+		row := render(all[i])
+		if row != nil {
+			rows = append(rows, row)
+		}
+		return row != nil
+	})
+	c.output = object{name: rows}
+	if next != "" && c.service.name == "controltower" {
+		c.output["nextToken"] = next
+	} else if next != "" {
+		c.output["NextToken"] = next
+	}
+	return nil
+}

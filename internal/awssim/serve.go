@@ -1,0 +1,179 @@
+package awssim
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// reply is what goes back on the wire.
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+	reset  bool // no reply, but a reset connection
+	cutOff bool // the connection closes half-way through the body
+}
+
+// serve takes a request through the hook, the work and the wait. It fails only
+// when the context ends.
+func (s *Sim) serve(r *http.Request, body []byte) (reply, error) {
+	ctx := r.Context()
+	if err := ctx.Err(); err != nil {
+		return reply{}, err
+	}
+	c := s.parse(r, body)
+	hook := c.arrive()
+	defer c.leave()
+	if hook != nil {
+		hook(c.Call)
+	}
+	out, latency := c.answer()
+	if c.struckBy(Hang) {
+		<-ctx.Done()
+	}
+	return out, wait(ctx, latency)
+}
+
+func wait(ctx context.Context, d time.Duration) error {
+	if d > 0 {
+		timer := time.NewTimer(d)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err()
+}
+
+func (c *request) arrive() (hook func(Call)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.identify()
+	c.requests++
+	c.inFlight++
+	c.Number = c.requests
+	c.stats.PeakInFlight = max(c.stats.PeakInFlight, c.inFlight)
+	c.stats.Calls[c.Action]++
+	if c.Assumed {
+		c.stats.RoleCalls[c.Action]++
+	} else {
+		c.stats.BaseCalls[c.Action]++
+	}
+	return c.org.Hook
+}
+
+func (c *request) leave() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inFlight--
+}
+
+func (c *request) answer() (reply, time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.now = c.Sim.now()
+	if c.org.Hook != nil {
+		c.identify() // the hook may have changed the organization
+	}
+	out := c.encode(c.work())
+	switch {
+	case c.struckBy(Reset), c.struckBy(LostReply):
+		out.reset = true
+	case c.struckBy(CutOff):
+		out.cutOff = true
+	case c.struckBy(Truncated):
+		out.body = out.body[:len(out.body)/2]
+	case c.struckBy(EmptyBody):
+		out.status, out.body = http.StatusOK, nil
+		out.header.Del("X-Amzn-Errortype")
+	}
+	out.header.Set("Content-Length", strconv.Itoa(len(out.body)))
+	return out, c.org.Latency
+}
+
+func (c *request) work() *apiError {
+	if c.malformed != nil {
+		return c.malformed
+	}
+	if err := c.authenticate(); err != nil {
+		return err
+	}
+	if !c.withinQuota() {
+		return c.throttled()
+	}
+	if err := c.readCursor(); err != nil {
+		return err
+	}
+	c.fault = c.pickFault()
+	if err := c.faultError(); err != nil || c.struckBy(Reset) || c.struckBy(Hang) {
+		return err
+	}
+	if err := c.authorize(); err != nil {
+		return err
+	}
+	if c.service.protocol != query {
+		return c.api.handle(c)
+	}
+	x := &c.xml
+	x.b = make([]byte, 0, 4096)
+	x.open(c.operation + `Response xmlns="` + c.service.namespace + `"`)
+	x.open(c.operation + "Result")
+	err := c.api.handle(c)
+	x.close(c.operation + "Result")
+	return err
+}
+
+func (c *request) throttled() *apiError {
+	c.stats.Throttled[c.Action]++
+	return &c.service.throttling
+}
+
+var contentTypes = [...]string{query: "text/xml", json11: "application/x-amz-json-1.1", restJSON: "application/json"}
+
+func (c *request) encode(err *apiError) reply {
+	id := uuidOf("request", strconv.Itoa(c.Number))
+	out := reply{status: http.StatusOK, header: http.Header{
+		"Content-Type":     {contentTypes[c.service.protocol]},
+		"Date":             {c.now.UTC().Format(http.TimeFormat)},
+		"X-Amzn-Requestid": {id},
+	}}
+	if err != nil {
+		out.status = err.status
+	}
+	x := &c.xml
+	switch {
+	case c.service.protocol != query && err == nil:
+		x.b = []byte(jsonText(c.output))
+	case c.service.protocol != query:
+		out.header.Set("X-Amzn-Errortype", err.code)
+		field := "Message"
+		if c.service.protocol == restJSON {
+			field = "message"
+		}
+		x.b = []byte(jsonText(object{"__type": err.code, field: err.message}))
+	case err == nil:
+		x.open("ResponseMetadata")
+		x.text("RequestId", id)
+		x.close("ResponseMetadata")
+		x.close(c.operation + "Response")
+	default:
+		blame := "Sender"
+		if err.status >= http.StatusInternalServerError {
+			blame = "Receiver"
+		}
+		x.b = x.b[:0]
+		x.open(`ErrorResponse xmlns="` + c.service.namespace + `"`)
+		x.open("Error")
+		x.text("Type", blame)
+		x.text("Code", err.code)
+		x.text("Message", err.message)
+		x.close("Error")
+		x.text("RequestId", id)
+		x.close("ErrorResponse")
+	}
+	out.body = x.b
+	return out
+}

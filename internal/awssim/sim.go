@@ -1,0 +1,240 @@
+package awssim
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// Sim is a running organization. It is safe for concurrent use.
+type Sim struct {
+	mu    sync.Mutex
+	org   *Org
+	epoch time.Time // New's time, by AWS's clock
+
+	// Indexes of org, built again by Update.
+	accounts map[string]*Account
+	tree     *tree
+	sets     []*liveSet
+	byKey    map[string]*liveSet
+	byHome   map[place][]*liveSet
+	trails   map[place][]loggedEvent
+
+	sessions   map[string]*principal
+	buckets    map[bucketKey]*rate.Limiter
+	faultsSeen map[faultKey]int
+	loads      map[place]*load
+	detections []*operation // begun through the API, and perhaps not over
+	stackRuns  map[string]*stackRun
+	messages   []Message
+	stats      Stats
+	requests   int
+	inFlight   int
+	serial     int
+}
+
+type place struct{ account, region string }
+
+// Stats counts what callers have done. Actions are named as in IAM, for example
+// cloudformation:ListStackSets.
+type Stats struct {
+	Calls     map[string]int // every attempt, by action
+	BaseCalls map[string]int // those signed with base credentials
+	RoleCalls map[string]int // those signed with an assumed role's
+	Throttled map[string]int
+
+	Detections         map[string]int // begun by DetectStackSetDrift, by set name
+	DetectionsByID     map[string]int // the same, by set id
+	StackDetections    int            // begun by DetectStackDrift
+	RefusedOperations  int            // someone else's, which found their set busy
+	PeakDetections     int            // at once in one admin account and Region
+	PeakDetectionsAll  int            // at once anywhere
+	PeakInstancesInUse int            // under operation at once in one admin account and Region
+	PeakInFlight       int            // requests at once
+}
+
+// Total adds up one of the maps in Stats.
+func Total(counts map[string]int) int {
+	sum := 0
+	for _, n := range counts {
+		sum += n
+	}
+	return sum
+}
+
+// New starts an organization, filling its defaults in. It panics if the
+// description contradicts itself.
+func New(org *Org) *Sim {
+	s := &Sim{
+		org:        org,
+		sessions:   map[string]*principal{},
+		buckets:    map[bucketKey]*rate.Limiter{},
+		faultsSeen: map[faultKey]int{},
+		loads:      map[place]*load{},
+		stackRuns:  map[string]*stackRun{},
+	}
+	s.epoch = s.now()
+	s.ResetStats()
+	s.index()
+	return s
+}
+
+// Update changes the organization. Checks that have ended keep what they saw.
+// The function must not call the Sim's methods.
+func (s *Sim) Update(change func(*Org)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.advanceAll()
+	change(s.org)
+	s.index()
+}
+
+// Stats returns a copy of the counters.
+func (s *Sim) Stats() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.advanceAll()
+	c := s.stats
+	for _, m := range c.counters() {
+		*m = maps.Clone(*m)
+	}
+	return c
+}
+
+// ResetStats sets every counter to zero.
+func (s *Sim) ResetStats() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stats = Stats{}
+	for _, m := range s.stats.counters() {
+		*m = map[string]int{}
+	}
+}
+
+func (c *Stats) counters() []*map[string]int {
+	return []*map[string]int{&c.Calls, &c.BaseCalls, &c.RoleCalls, &c.Throttled, &c.Detections, &c.DetectionsByID}
+}
+
+// now is the time by AWS's clock.
+func (s *Sim) now() time.Time { return time.Now().Add(s.org.ClockSkew) }
+
+func (s *Sim) newID(kind string) string {
+	s.serial++
+	return uuidOf(kind, strconv.Itoa(s.serial))
+}
+
+func (s *Sim) advanceAll() {
+	now := s.now()
+	for _, set := range s.sets {
+		set.advance(now)
+	}
+	for _, run := range s.stackRuns {
+		run.stack.advance(now)
+	}
+}
+
+func (s *Sim) index() {
+	o := s.org
+	o.fillDefaults()
+	s.accounts = make(map[string]*Account, len(o.Accounts))
+	for _, a := range o.Accounts {
+		s.accounts[a.ID] = a
+	}
+	known := s.byKey
+	s.sets, s.byKey, s.byHome = nil, map[string]*liveSet{}, map[place][]*liveSet{}
+	for _, model := range o.Sets {
+		model.fillDefaults(o)
+		key := digest(model.ID)[:8]
+		if s.byKey[key] != nil {
+			panic("awssim: two StackSets are " + model.ID)
+		}
+		set := known[key]
+		if set == nil {
+			set = newLiveSet(s, key, model)
+		}
+		set.bind(model)
+		home := place{model.Admin, model.Region}
+		s.sets, s.byKey[key], s.byHome[home] = append(s.sets, set), set, append(s.byHome[home], set)
+	}
+	s.tree = newTree(o)
+	s.trails = indexEvents(o, s.epoch)
+}
+
+// liveSet is a StackSet with all that has happened to it.
+type liveSet struct {
+	*StackSet
+	sim        *Sim
+	key        string // begins the UUID in its stacks' names, so that a name leads back here
+	template   string
+	regions    []string    // where it has instances
+	members    []*instance // by account, then Region
+	operations []*operation
+	byID       map[string]*operation
+	open       int         // operations before this one are over and applied
+	planned    []Operation // someone else's, still to begin
+	deployment *operation  // the latest that has begun
+	detection  *operation  // the same
+}
+
+const (
+	day        = 24 * time.Hour
+	staleAge   = 90 * day
+	createdAge = 400 * day
+)
+
+func newLiveSet(s *Sim, key string, model *StackSet) *liveSet {
+	set := &liveSet{StackSet: model, sim: s, key: key, byID: map[string]*operation{}, planned: slices.Clone(model.Operations)}
+	slices.SortStableFunc(set.planned, func(a, b Operation) int { return cmp.Compare(a.After, b.After) })
+	set.deployment = set.remember("CREATE", createdAge)
+	if slices.ContainsFunc(model.Instances, func(in *Instance) bool { return in.Stale != "" }) {
+		set.detection = set.remember(detectDrift, staleAge)
+	}
+	return set
+}
+
+// remember records an operation that ended before the simulation began.
+func (set *liveSet) remember(action string, age time.Duration) *operation {
+	at := set.sim.epoch.Add(-age)
+	op := &operation{id: uuidOf(set.key, action), action: action, created: at, start: at, end: at}
+	set.operations, set.byID[op.id] = append(set.operations, op), op
+	set.open++
+	return op
+}
+
+// bind matches the set's state to its description, keeping the history of instances that remain.
+func (set *liveSet) bind(model *StackSet) {
+	set.StackSet = model
+	set.template = cmp.Or(model.Template, generateTemplate(model.Resources))
+	members := make([]*instance, len(model.Instances))
+	set.regions = nil
+	for i, in := range model.Instances {
+		member := set.find(in.Account, in.Region)
+		if member == nil {
+			member = newInstance(set, in)
+		}
+		member.bind(in)
+		members[i] = member
+		if !slices.Contains(set.regions, in.Region) {
+			set.regions = append(set.regions, in.Region)
+		}
+	}
+	slices.SortFunc(members, func(a, b *instance) int { return a.compare(place{b.Account, b.Region}) })
+	set.members = members
+}
+
+func (in *instance) compare(p place) int {
+	return cmp.Or(strings.Compare(in.Account, p.account), strings.Compare(in.Region, p.region))
+}
+
+func (set *liveSet) find(account, region string) *instance {
+	if i, ok := slices.BinarySearchFunc(set.members, place{account, region}, (*instance).compare); ok {
+		return set.members[i]
+	}
+	return nil
+}

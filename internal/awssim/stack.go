@@ -1,0 +1,330 @@
+package awssim
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	inSync     = "IN_SYNC"
+	drifted    = "DRIFTED"
+	notChecked = "NOT_CHECKED"
+	unknown    = "UNKNOWN"
+	modified   = "MODIFIED"
+	deleted    = "DELETED"
+)
+
+// instance is an Instance with what its set knows of it. A check made directly
+// on the stack does not reach the set.
+type instance struct {
+	*Instance
+	set      *liveSet
+	root     stack
+	nested   map[string]*stack
+	shown    *check     // gives the instance's status and time
+	lastOp   *operation // the last detection that came to it
+	lastStep *step
+	counting *Failure // the first of the Failures that the stacks have been counting
+}
+
+// stack is an instance's own stack, or one nested in it.
+type stack struct {
+	in       *instance
+	path     string
+	last     *check
+	running  *stackRun
+	failures int
+}
+
+// check is what one drift check saw. Rows are worked out from it when asked for.
+type check struct {
+	at         time.Time
+	status     string
+	resources  []Resource
+	exceptions *exceptions // nil if every resource was in sync
+}
+
+type exceptions struct {
+	drift      []Drift
+	unreadable map[string]string
+	skipped    []string // logical ids that the check failed on
+	earlier    *check   // holds their last rows
+}
+
+type row struct {
+	resource    *Resource
+	status      string
+	reason      string
+	differences []Difference
+	at          time.Time
+}
+
+func newInstance(set *liveSet, model *Instance) *instance {
+	in := &instance{Instance: model, set: set}
+	in.root.in = in
+	if model.Stale == "" || model.NoStack {
+		return in
+	}
+	old := &check{at: set.sim.epoch.Add(-staleAge), status: model.Stale, resources: in.root.resources()}
+	old.exceptions = &exceptions{drift: slices.Clone(model.StaleDrift)}
+	if model.Stale == drifted && model.StaleDrift == nil {
+		if i := slices.IndexFunc(old.resources, func(r Resource) bool { return r.compared() }); i >= 0 {
+			old.exceptions.drift = []Drift{Modified(old.resources[i].LogicalID, "/Tags/0/Value", "current", "last-quarter")}
+		}
+	}
+	in.root.last, in.shown = old, old
+	return in
+}
+
+func (r *Resource) compared() bool { return !r.Uncompared && !r.Absent }
+
+func (in *instance) bind(model *Instance) {
+	in.Instance = model
+	in.validate()
+	if len(in.Failures) > 0 && in.counting != &in.Failures[0] {
+		in.counting = &in.Failures[0]
+		in.root.walk(func(st *stack) { st.failures = 0 })
+	}
+}
+
+// validate catches a mistyped logical id, which would quietly test nothing.
+func (in *instance) validate() {
+	must := func(path string) {
+		if in.resource(path) == nil {
+			panic("awssim: " + in.set.Name + " has no resource " + path + " in " + in.Account + " " + in.Region)
+		}
+	}
+	for _, d := range in.Drift {
+		must(d.Resource)
+	}
+	for path := range in.Unreadable {
+		must(path)
+	}
+	for _, f := range in.Failures {
+		if f.Nested != "" {
+			must(f.Nested)
+		}
+		for _, id := range f.Resources {
+			must(joinPath(f.Nested, id))
+		}
+	}
+}
+
+func joinPath(parent, id string) string {
+	if parent == "" {
+		return id
+	}
+	return parent + "/" + id
+}
+
+func (in *instance) resource(path string) *Resource {
+	var found *Resource
+	level := in.root.resources()
+	for id := range strings.SplitSeq(path, "/") {
+		i := slices.IndexFunc(level, func(r Resource) bool { return r.LogicalID == id })
+		if i < 0 {
+			return nil
+		}
+		found, level = &level[i], level[i].Nested
+	}
+	return found
+}
+
+// stackAt returns the stack at a nested path, or nil.
+func (in *instance) stackAt(path string) *stack {
+	if path == "" {
+		return &in.root
+	}
+	if r := in.resource(path); r == nil || r.Nested == nil || r.Absent {
+		return nil
+	}
+	if in.nested == nil {
+		in.nested = map[string]*stack{}
+	}
+	if in.nested[path] == nil {
+		in.nested[path] = &stack{in: in, path: path}
+	}
+	return in.nested[path]
+}
+
+func (in *instance) suspended() bool { return in.set.sim.accounts[in.Account].suspended() }
+
+func (in *instance) checkTime() time.Duration {
+	return cmp.Or(in.CheckTime, in.set.sim.org.CheckTime, 30*time.Second)
+}
+
+// expand fills in the instance's account and Region.
+func (in *instance) expand(text string) string {
+	if !strings.Contains(text, "${AWS::") {
+		return text
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "${AWS::AccountId}", in.Account), "${AWS::Region}", in.Region)
+}
+
+func (st *stack) resources() []Resource {
+	switch {
+	case st.path != "":
+		if r := st.in.resource(st.path); r != nil {
+			return r.Nested
+		}
+		return nil
+	case st.in.Resources != nil:
+		return st.in.Resources
+	}
+	return st.in.set.Resources
+}
+
+var stackUUID = regexp.MustCompile(`^StackSet-.*-([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}((?:-[A-Za-z0-9]+)*)$`)
+
+// names returns the stack's name and ARN.
+func (st *stack) names() (name, arn string) {
+	in := st.in
+	h := digest(in.set.key, in.Account, in.Region)
+	name = "StackSet-" + in.set.Name + "-" + asUUID(in.set.key+h[8:])
+	if st.path != "" {
+		name += "-" + strings.ReplaceAll(st.path, "/", "-")
+		h = digest(h, st.path)
+	}
+	return name, in.set.sim.org.arn("cloudformation", in.Region, in.Account, "stack/"+name+"/"+asUUID(h))
+}
+
+func (st *stack) arn() string {
+	_, arn := st.names()
+	return arn
+}
+
+// findStack looks a name or ARN up in one account and Region.
+func (s *Sim) findStack(at place, nameOrARN string) *stack {
+	name := nameOrARN
+	if parts := strings.Split(nameOrARN, "/"); len(parts) == 3 {
+		name = parts[1]
+	}
+	m := stackUUID.FindStringSubmatch(name)
+	if m == nil || s.byKey[m[1]] == nil {
+		return nil
+	}
+	in := s.byKey[m[1]].find(at.account, at.region)
+	if in == nil || in.NoStack {
+		return nil
+	}
+	st := in.stackAt(strings.ReplaceAll(strings.TrimPrefix(m[2], "-"), "-", "/"))
+	if st == nil {
+		return nil
+	}
+	if name, arn := st.names(); nameOrARN != name && nameOrARN != arn {
+		return nil
+	}
+	return st
+}
+
+func (st *stack) physicalID(stackName string, r *Resource) string {
+	switch {
+	case r.Nested != nil:
+		return (&stack{in: st.in, path: joinPath(st.path, r.LogicalID)}).arn()
+	case r.PhysicalID != "":
+		return st.in.expand(r.PhysicalID)
+	}
+	return stackName + "-" + r.LogicalID
+}
+
+// nextFailure says how the check that is about to begin fails, if it does.
+func (st *stack) nextFailure() *Failure {
+	if st.in.NoStack {
+		return &Failure{Reason: "Stack instance has no stack to check"}
+	}
+	spent := st.failures
+	for _, f := range st.in.Failures {
+		if f.Nested != st.path {
+			continue
+		}
+		if f.Times <= 0 {
+			return &f
+		}
+		if spent < f.Times {
+			st.failures++
+			return &f
+		}
+		spent -= f.Times
+	}
+	return nil
+}
+
+// finish records a check's end. It returns nil if the check saw nothing.
+func (st *stack) finish(at time.Time, failure *Failure) *check {
+	if failure != nil && len(failure.Resources) == 0 {
+		return nil
+	}
+	c := st.look(at)
+	if failure != nil {
+		c.exceptions = cmp.Or(c.exceptions, &exceptions{})
+		c.exceptions.skipped, c.exceptions.earlier = failure.Resources, st.last
+	}
+	c.status = inSync
+	for i := 0; c.exceptions != nil && i < len(c.resources); i++ {
+		switch r, _ := c.row(st.path, &c.resources[i]); {
+		case r.status == modified || r.status == deleted:
+			c.status = drifted
+		case r.status == unknown && c.status == inSync:
+			c.status = unknown
+		}
+	}
+	if st.path == "" {
+		c.status = cmp.Or(st.in.RollUp, c.status)
+	}
+	st.last = c
+	return c
+}
+
+// look copies the stack's present state, so that a later Update leaves it alone.
+func (st *stack) look(at time.Time) *check {
+	c := &check{at: at, resources: st.resources()}
+	if in := st.in; len(in.Drift) > 0 || len(in.Unreadable) > 0 {
+		c.exceptions = &exceptions{drift: slices.Clone(in.Drift), unreadable: maps.Clone(in.Unreadable)}
+		for i, d := range in.Drift {
+			c.exceptions.drift[i].Differences = slices.Clone(d.Differences)
+		}
+	}
+	return c
+}
+
+// row returns what this check saw of a resource, if it looked.
+func (c *check) row(stackPath string, r *Resource) (row, bool) {
+	e := c.exceptions
+	if !r.compared() || e != nil && slices.Contains(e.skipped, r.LogicalID) {
+		return row{}, false
+	}
+	out := row{resource: r, status: inSync, at: c.at}
+	if e == nil {
+		return out, true
+	}
+	path := joinPath(stackPath, r.LogicalID)
+	if reason, ok := e.unreadable[path]; ok {
+		out.status, out.reason = unknown, cmp.Or(reason, "Internal Failure")
+		return out, true
+	}
+	for _, d := range e.drift {
+		if d.Resource != path {
+			continue
+		}
+		if d.Deleted {
+			out.status, out.differences = deleted, nil
+			break
+		}
+		out.status, out.differences = modified, append(out.differences, d.Differences...)
+	}
+	return out, true
+}
+
+// latestRow returns a resource's row from the last check that reached it.
+func (st *stack) latestRow(r *Resource) (row, bool) {
+	for c := st.last; c != nil; c = c.exceptions.earlier {
+		if out, ok := c.row(st.path, r); ok || c.exceptions == nil {
+			return out, ok
+		}
+	}
+	return row{}, false
+}

@@ -1,0 +1,172 @@
+package awssim
+
+import (
+	"slices"
+	"strings"
+)
+
+// InstanceTruth is how one instance really stands, whatever the API says of it.
+// Drift counts only on resources that CloudFormation compares.
+type InstanceTruth struct {
+	SetID, Set, AdminAccount, AdminRegion string
+	SelfManaged                           bool
+	Account, Region, StackID              string
+
+	Drifted           bool // in its own stack
+	DriftedWithNested bool // there, or in any nested stack
+	Comparable        bool // its own stack has a resource that is compared
+	Checkable         bool // a check of its own stack can succeed, if only on a later try
+	NestedCheckable   bool // so can each nested stack's, with no resource UNKNOWN
+	FailuresLeft      int  // checks of its own stack that will fail before one succeeds
+	Unreadable        bool // a resource of its own stack comes back UNKNOWN
+	HasNested         bool
+
+	Suspended, Outdated, Diverged, Orphaned bool
+
+	Differences []TrueDifference
+}
+
+// TrueDifference is one property's drift. The Difference is zero for a resource
+// that is deleted, or modified with no differences.
+type TrueDifference struct {
+	NestedPath, LogicalID, ResourceType, PhysicalID string
+	Deleted                                         bool
+	Difference
+}
+
+// Status is the verdict that a faultless audit reaches once failures that pass
+// are behind it: IN_SYNC, DRIFTED or NOT_CHECKED. It does not allow for drift on
+// the very resources or nested stacks that cannot be read.
+func (t InstanceTruth) Status(withNested bool) string {
+	switch {
+	case !t.Checkable:
+		return notChecked
+	case t.Drifted, withNested && t.DriftedWithNested:
+		return drifted
+	case !t.Comparable, t.Unreadable, withNested && !t.NestedCheckable:
+		return notChecked
+	}
+	return inSync
+}
+
+// Truth describes every instance of every set that is not deleted, in the order
+// of Org.Sets, then by account and Region.
+func (s *Sim) Truth() []InstanceTruth {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []InstanceTruth
+	for _, set := range s.sets {
+		if set.Deleted {
+			continue
+		}
+		all = slices.Grow(all, len(set.members))
+		for _, in := range set.members {
+			all = append(all, in.truth())
+		}
+	}
+	return all
+}
+
+func (in *instance) truth() InstanceTruth {
+	set := in.set
+	t := InstanceTruth{
+		SetID: set.ID, Set: set.Name, AdminAccount: set.Admin, AdminRegion: set.Region, SelfManaged: set.SelfManaged,
+		Account: in.Account, Region: in.Region,
+		Suspended: in.suspended(), NestedCheckable: true,
+	}
+	account := set.sim.accounts[in.Account]
+	t.Outdated = !t.Suspended && (in.Outdated || in.NoStack || in.Status == "OUTDATED")
+	t.Orphaned = !set.SelfManaged && (!set.sim.org.holds(account) || !slices.ContainsFunc(set.OUs, account.under))
+	if in.NoStack {
+		return t
+	}
+	t.StackID, t.Checkable = in.root.arn(), !t.Suspended
+	t.Diverged = (in.Template != "" || in.Resources != nil) && !in.Reformatted && !t.Outdated
+	for _, r := range in.root.resources() {
+		t.Comparable = t.Comparable || r.compared()
+		t.HasNested = t.HasNested || r.Nested != nil && !r.Absent
+	}
+	in.addObstacles(&t)
+	for _, d := range in.Drift {
+		in.addDrift(&t, d)
+	}
+	return t
+}
+
+func (in *instance) addObstacles(t *InstanceTruth) {
+	for _, f := range in.Failures {
+		switch {
+		case f.Nested != "":
+			t.NestedCheckable = t.NestedCheckable && f.Times > 0
+		case f.Times <= 0:
+			t.Checkable = false
+		default:
+			t.FailuresLeft += f.Times
+		}
+	}
+	t.FailuresLeft = max(0, t.FailuresLeft-in.root.failures)
+	for path := range in.Unreadable {
+		switch {
+		case !in.resource(path).compared():
+		case strings.Contains(path, "/"):
+			t.NestedCheckable = false
+		default:
+			t.Unreadable = true
+		}
+	}
+}
+
+func (in *instance) addDrift(t *InstanceTruth, d Drift) {
+	r, st := in.resource(d.Resource), in.stackAt(parentPath(d.Resource))
+	if !r.compared() || st == nil {
+		return
+	}
+	t.DriftedWithNested, t.Drifted = true, t.Drifted || st.path == ""
+	name, _ := st.names()
+	found := TrueDifference{
+		NestedPath: st.path, LogicalID: r.LogicalID, ResourceType: r.kind(), PhysicalID: st.physicalID(name, r), Deleted: d.Deleted,
+	}
+	if d.Deleted || len(d.Differences) == 0 {
+		t.Differences = append(t.Differences, found)
+		return
+	}
+	for _, diff := range d.Differences {
+		found.Difference = Difference{diff.Path, in.expand(diff.Expected), in.expand(diff.Actual), diff.kind()}
+		t.Differences = append(t.Differences, found)
+	}
+}
+
+// MissingInstance is a place that a service-managed set targets and does not fill.
+type MissingInstance struct{ SetID, Set, Account, Region string }
+
+// Missing lists the instances that active accounts lack.
+func (s *Sim) Missing() []MissingInstance {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []MissingInstance
+	for _, set := range s.sets {
+		if set.SelfManaged || set.Deleted {
+			continue
+		}
+		for _, in := range set.targets(s.org) {
+			if passes(s.accounts[in.Account].State, "ACTIVE") && set.find(in.Account, in.Region) == nil {
+				all = append(all, MissingInstance{set.ID, set.Name, in.Account, in.Region})
+			}
+		}
+	}
+	return all
+}
+
+// PhysicalID is the physical id of an instance's resource, named by logical id or
+// nested path. It panics if there is none.
+func (s *Sim) PhysicalID(set, account, region, resource string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	in := s.byKey[digest(s.org.Set(set).ID)[:8]].find(account, region)
+	if in == nil || in.resource(resource) == nil {
+		panic("awssim: " + set + " has no resource " + resource + " in " + account + " " + region)
+	}
+	st := in.stackAt(parentPath(resource))
+	name, _ := st.names()
+	return st.physicalID(name, in.resource(resource))
+}

@@ -1,0 +1,55 @@
+package awssim
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+)
+
+// Uniform describes a large, regular organization for benchmarks: every set is
+// in every member account and in the same Regions, and has eight resources.
+type Uniform struct {
+	Accounts int     // members, besides the management account AccountID(0)
+	Sets     int     // all service-managed, and created in us-east-1
+	Regions  int     // that each set targets, of the 17 that are enabled
+	Drifted  float64 // the share of instances, from 0 to 1, with one property changed
+	NoRole   bool    // no account has the audit role
+	Seed     uint64  // chooses the drifted instances
+}
+
+// Org builds the organization, which has Accounts x Sets x Regions instances.
+func (u Uniform) Org() *Org {
+	o := NewOrg(u.Accounts + 1)
+	o.fillDefaults()
+	for i, a := range o.Accounts {
+		a.NoRole = u.NoRole
+		if i > 0 {
+			a.OU, a.Tags = fmt.Sprintf("/Workloads/Unit%d", i%10), map[string]string{"Owner": fmt.Sprintf("team-%d", i%20)}
+		}
+	}
+	resources := append(DefaultResources(),
+		Resource{LogicalID: "Logs", Type: "AWS::Logs::LogGroup", Properties: `{"RetentionInDays":365}`},
+		Resource{LogicalID: "Topic", Type: "AWS::SNS::Topic", Properties: `{"DisplayName":"alerts"}`},
+		Resource{LogicalID: "Alarm", Type: "AWS::CloudWatch::Alarm", Properties: `{"Threshold":1}`},
+		Resource{LogicalID: "Rule", Type: "AWS::Events::Rule", Properties: `{"State":"ENABLED"}`},
+		Resource{LogicalID: "Table", Type: "AWS::DynamoDB::Table", Properties: `{"BillingMode":"PAY_PER_REQUEST"}`},
+	)
+	drifts := []Drift{
+		Modified("Logs", "/RetentionInDays", "365", "30"),
+		Modified("Queue", "/VisibilityTimeout", "30", "120"),
+		Modified("Bucket", "/VersioningConfiguration/Status", "Enabled", "Suspended"),
+		Modified("Rule", "/State", "ENABLED", "DISABLED"),
+	}
+	random := rand.New(rand.NewPCG(u.Seed, 0)) //nolint:gosec // repeatable on purpose
+	for i := range u.Sets {
+		set := o.Deploy(StackSet{
+			Name: fmt.Sprintf("baseline-%03d", i), OUs: []string{"/Workloads"},
+			Regions: o.Regions[:cmp.Or(u.Regions, 1)], Resources: resources,
+		})
+		n := len(set.Instances)
+		for j, chosen := range random.Perm(n)[:int(float64(n)*u.Drifted+0.5)] {
+			set.Instances[chosen].Drift = []Drift{drifts[j%len(drifts)]}
+		}
+	}
+	return o
+}
