@@ -117,7 +117,7 @@ func (p tab) wantFindings(r *Report, matches func(Finding) bool) {
 	for _, f := range r.Findings {
 		n += one(matches(f))
 	}
-	p.wantText("#findings .pager", fmt.Sprintf("Showing 1–%d of %s (filtered", min(n, 25), pageCount(n)))
+	p.wantText("#findings .pager", fmt.Sprintf("Showing 1–%d of %s (filtered", min(n, 15), pageCount(n)))
 }
 
 func (p tab) save(name string, picture chromedp.Action[[]byte]) {
@@ -170,7 +170,7 @@ func TestBrowserHeatMapLeadsToFindingsAndUncheckedInstances(t *testing.T) {
 	p.wantText("#findings .scope", "network-core in payments-prod ×Instances not checked here: 1.")
 	p.press("#findings .scope a", kb.Enter)
 	p.wantText("#unchecked .pager", "1–1 of 1")
-	p.wantText("#unchecked .row", "Stack set busy")
+	p.wantText("#unchecked .row", "StackSet busy")
 	p.press("#findings .chip", kb.Enter)
 	p.wantText("#findings .pager", fmt.Sprintf("of %d", len(r.Findings)))
 }
@@ -230,7 +230,7 @@ func TestBrowserLargeReport(t *testing.T) {
 	p := openPage(t, r)
 	p.save("large.png", chromedp.FullScreenshot(100))
 	p.press("#findings .pager button:last-child", kb.Enter)
-	p.wantText("#findings .pager", "Showing 26–50 of 50,000")
+	p.wantText("#findings .pager", "Showing 16–30 of 50,000")
 	const query = "workload-0777"
 	start := time.Now()
 	p.press("#findings input", query)

@@ -70,7 +70,7 @@ var pageLayouts = map[string]pageLayout{
 		[]string{"Decision status"},
 	},
 	"sets": {
-		[][]string{{"StackSet", "Admin Region"}, {"Outcome"}, {"In sync"}, {"Drifted"}, {"Not checked"}, {"Resources not checked"}, {"Ties out with AWS"}},
+		[][]string{{"StackSet", "Admin Region"}, {"Outcome"}, {"In sync"}, {"Not checked"}, {"Resources not checked"}, {"Drifted"}, {"Ties out with AWS"}},
 		[]string{"Outcome"},
 	},
 	"coverage": {

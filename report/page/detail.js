@@ -17,7 +17,10 @@ function rowDetail(headers, get) {
     block("Record", facts(headers.filter((header) => !placed.includes(header)))));
 }
 
-const adviceLines = (text) => text.split("\n").map((line) => el(line.startsWith("aws ") ? "pre" : "p", {}, line));
+// Prose comes first, then commands, which may run over several lines.
+function adviceLines(text) {
+  return text.split(/\n(?=aws )/).flatMap((part) => (part.startsWith("aws ") ? el("pre", {}, part) : part.split("\n").map((line) => el("p", {}, line))));
+}
 
 // Long values often start alike, so the preview begins shortly before they part.
 function bothSides(expected, actual) {

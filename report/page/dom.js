@@ -14,12 +14,16 @@ function button(label, onClick, className = "") {
 }
 
 const count = (n) => n.toLocaleString("en-US");
-const small = (text) => text && el("small", {}, text);
+const small = (text) => text && el("small", {}, wrappable(text));
 const headRow = (titles) => el("thead", {}, el("tr", {}, titles.map((title) => el("th", { scope: "col" }, title))));
 const clip = (text, length) => (text.length > length ? text.slice(0, length) + "…" : text);
 
 // NOT_CHECKED becomes "Not checked".
-const inWords = (name) => name.charAt(0) + name.slice(1).toLowerCase().replaceAll("_", " ");
+const inWords = (name) => (name.charAt(0) + name.slice(1).toLowerCase().replaceAll("_", " "))
+  .replace(/stack set/i, "StackSet").replace("Control tower", "Control Tower");
+
+// Lets a path or a CamelCase name wrap between its parts.
+const wrappable = (text) => el("span", {}, text.split(/(?=\/)|(?<=[a-z])(?=[A-Z])/).flatMap((part, i) => [i > 0 && el("wbr"), part]));
 
 function select(title, options, onChange) {
   const input = el("select", { name: title });

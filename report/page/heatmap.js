@@ -1,6 +1,6 @@
 // The heat map: OUs or accounts down, StackSets across.
 
-const heatColumns = 40;
+const heatColumns = 25;
 
 function heatMap(root, heat, showPlace) {
   const grid = el("table", { class: "heat", "aria-label": "Stack instances by place and StackSet" });
@@ -34,10 +34,11 @@ function heatMap(root, heat, showPlace) {
     const first = Number(range.input.value), sets = heat.sets.slice(first, first + heatColumns);
     const body = rows.map((row) => {
       const cells = new Map(row.cells.map(([set, ...counts]) => [set, counts]));
-      return el("tr", {}, el("th", { scope: "row" }, row.name, small(row.note)),
+      return el("tr", {}, el("th", { scope: "row" }, wrappable(row.name), small(row.note)),
         sets.map((set, i) => el("td", {}, cells.has(first + i) ? cell(row, set, cells.get(first + i)) : "–")));
     });
-    grid.replaceChildren(headRow([view.input.selectedOptions[0].text, ...sets.map((set) => [set.name, small(set.note)])]), el("tbody", {}, body));
+    grid.replaceChildren(headRow([view.input.selectedOptions[0].text, ...sets.map((set) => el("div", {}, wrappable(set.name), small(set.note)))]), el("tbody", {}, body));
+    grid.classList.toggle("dense", sets.length > 9);
     grid.querySelector("button")?.setAttribute("tabindex", 0);
   }
 
@@ -46,7 +47,7 @@ function heatMap(root, heat, showPlace) {
     const tone = share >= 0.5 ? "bad most" : share >= 0.1 ? "bad many" : drifted ? "bad" : notChecked ? "warn" : "good";
     const place = `${set.name} in ${row.name}`;
     const node = button(
-      [["≠", drifted], ["?", notChecked], ["✓", inSync]].map(([sign, n]) => n > 0 && el("span", {}, `${sign} ${count(n)}`)),
+      [["≠", drifted], ["?", notChecked], ["✓", inSync]].map(([sign, n]) => n > 0 && el("span", {}, `${sign}\u200a${count(n)}`)),
       () => showPlace(place, set.id, new Set(row.accounts), notChecked),
       tone + (notChecked ? " unseen" : ""));
     node.title = node.ariaLabel = `${place}: ${drifted} drifted, ${notChecked} not checked, ${inSync} in sync`;

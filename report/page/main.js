@@ -22,7 +22,7 @@ function main() {
 
   const patternLink = (get) => button(`Show ${count(Number(get("Findings")))}`,
     () => showFindings(`Pattern ${get("Pattern ID")}`, { "Pattern ID": new Set([get("Pattern ID")]) }), "link");
-  const options = { findings: { pageSize: 25 }, patterns: { cells: { Findings: patternLink } } };
+  const options = { findings: { pageSize: 15 }, sets: { pageSize: 25 }, patterns: { cells: { Findings: patternLink } } };
 
   for (const [id, table] of Object.entries(data.tables)) {
     const root = document.getElementById(id);

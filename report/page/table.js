@@ -84,13 +84,15 @@ function recordTable(root, table, texts, { pageSize = 10, cells: customCells = {
     return tr;
   }
 
-  function leadCell(row, get, [header, ...below], title) {
+  function leadCell(row, get, lead, title) {
+    // A finding about a whole stack has no resource, so its kind takes that place.
+    const [header, ...below] = lead[0] === "Logical ID" && !get(lead[0]) ? lead.slice(1) : lead;
     const column = columns.get(header), text = shown(header, get(header));
     const tone = column.tones?.[column.cells[row]] ?? (header === "Severity" && "plain");
     let content = tone ? el("span", { class: `badge ${tone}` }, text) : clip(text, 400);
     if (header === "Expected") content = bothSides(get("Expected"), get("Actual"));
     if (customCells[header]) content = customCells[header](get);
-    const width = wideColumns.has(header) ? "wide" : text.length <= 14 && !below.length ? "short" : "name";
+    const width = wideColumns.has(header) ? "wide" : text.length <= 14 && lead.length === 1 ? "short" : "name";
     return el("td", { class: tone && below.length ? "short" : width, "data-title": title }, content, below.map((other) => small(clip(shown(other, get(other)), 120))));
   }
 }
