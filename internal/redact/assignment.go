@@ -1,24 +1,43 @@
 package redact
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // longestName bounds the look back from each separator, which keeps the search linear.
 const longestName = 80
 
-var authSchemes = setOf("bearer basic token digest apikey")
+var (
+	authSchemes = setOf("bearer basic token digest apikey")
+
+	// A StackSet's id is its name, which may well end in "secrets", and then this.
+	stackSetSuffix = regexp.MustCompile(`^:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	errorWord      = regexp.MustCompile(`^(EOF|EC2|SSO|STS|AccessDenied|[A-Za-z]+Exception)$`)
+)
 
 // assignments finds the values in name=value, name: value and "name": "value"
 // where the name is a secret's.
 func assignments(s string) []edit {
 	var edits []edit
 	for i := 0; i < len(s); i++ {
-		if s[i] != '=' && s[i] != ':' || !secretName(nameBefore(s, i)) {
+		if s[i] != '=' && s[i] != ':' {
+			continue
+		}
+		name := nameBefore(s, i)
+		if !secretName(name) || stackSetSuffix.MatchString(s[i:]) {
 			continue
 		}
 		start, end, quoted := valueAfter(s, i)
 		value := s[start:end]
-		harmless := value == "" || isReference(value) || !named.hides(value) ||
-			!quoted && s[i] == ':' && isProse(value, s[end:])
+		harmless := value == "" || isReference(value) || !named.hides(value)
+		if !harmless && !quoted && s[i] == ':' && isProse(value, s[end:]) {
+			// A passphrase reads like prose, so it is hidden to the end of its line.
+			if harmless = !strings.Contains(strings.ToLower(name), "pass"); !harmless {
+				line, _, _ := strings.Cut(s[end:], "\n")
+				end += len(line)
+			}
+		}
 		if !harmless {
 			edits = append(edits, edit{start, end, Mark})
 		}
@@ -36,7 +55,8 @@ func nameBefore(s string, sep int) string {
 		start--
 	}
 	// Colons also join the parts of ARNs, actions and references.
-	if s[sep] == ':' && (strings.HasPrefix(s[sep:], "::") || start > 0 && (before[start-1] == ':' || before[start-1] == '/')) {
+	joined := start > 0 && (before[start-1] == ':' || before[start-1] == '/' && !strings.HasPrefix(s[sep:], ": "))
+	if s[sep] == ':' && (joined || strings.HasPrefix(s[sep:], "::")) {
 		return ""
 	}
 	if s[sep] == ':' { // of a host, as in token.example.com:sub, only the last part counts
@@ -110,7 +130,7 @@ func isProse(value, rest string) bool {
 	}
 	sentenceGoesOn := len(rest) > 1 && rest[0] == ' '
 	word := strings.TrimRight(value, ":,")
-	return sentenceGoesOn && (isWord(word) || strings.HasSuffix(word, "Exception"))
+	return sentenceGoesOn && isWord(word) || errorWord.MatchString(word)
 }
 
 func isNameByte(c byte) bool {

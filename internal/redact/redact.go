@@ -91,7 +91,7 @@ func (c cleaner) clean(s string, at scope) string {
 
 // isDocument reports whether s is one whole JSON object or array.
 func isDocument(s string) bool {
-	s = strings.TrimSpace(s)
+	s = strings.TrimLeft(s, " \t\r\n")
 	return s != "" && (s[0] == '{' || s[0] == '[') && json.Valid([]byte(s))
 }
 
