@@ -1,0 +1,105 @@
+package journal
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// maxLine is far above any line that the audit writes.
+const maxLine = 256 << 20
+
+// ErrEmpty means that the journal ends before its first record does.
+var ErrEmpty = errors.New("the journal holds no record: the run was stopped before it began")
+
+// Load reads the journal at a path.
+func Load(path string) (*observed.State, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	read, err := scan(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return read.state, nil
+}
+
+type scanned struct {
+	state *observed.State
+	lines int
+	size  int64 // of the whole lines
+}
+
+// scan folds a journal into its state. A last line with no line feed was torn
+// by a crash, and is dropped. Any other damage is an error.
+func scan(r io.Reader) (scanned, error) {
+	s := scanned{state: observed.NewState()}
+	scanner := bufio.NewScanner(r)
+	scanner.Buffer(make([]byte, 256<<10), maxLine)
+	scanner.Split(func(data []byte, _ bool) (int, []byte, error) {
+		if end := bytes.IndexByte(data, '\n'); end >= 0 {
+			return end + 1, data[:end+1], nil
+		}
+		return 0, nil, nil
+	})
+	for scanner.Scan() {
+		l, err := parse(scanner.Bytes(), s.lines+1)
+		if err == nil {
+			err = inOrder(l, s.state)
+		}
+		if err != nil {
+			return s, fmt.Errorf("line %d: %w", s.lines+1, err)
+		}
+		s.state.Apply(l.At, l.Record)
+		s.lines++
+		s.size += int64(len(scanner.Bytes()))
+	}
+	if err := scanner.Err(); err != nil {
+		return s, fmt.Errorf("line %d: %w", s.lines+1, err)
+	}
+	if s.lines == 0 {
+		return s, ErrEmpty
+	}
+	return s, nil
+}
+
+func parse(text []byte, number int) (line, error) {
+	var l line
+	if len(text) < headSize || !bytes.HasPrefix(text, []byte(crcPrefix)) {
+		return l, errors.New("not a journal record")
+	}
+	if !bytes.Equal(text[:headSize], head(text[headSize:])) {
+		if bytes.HasSuffix(text, []byte("\r\n")) {
+			return l, errors.New("the line ends were changed to CRLF; restore the file from a binary copy")
+		}
+		return l, errors.New("the record does not match its checksum: it was damaged or edited")
+	}
+	if err := json.Unmarshal(text, &l); err != nil {
+		return l, err
+	}
+	if l.Number != number {
+		return l, fmt.Errorf("found record %d: a line was removed, added or moved", l.Number)
+	}
+	return l, nil
+}
+
+// inOrder refuses a record that comes before what it depends on.
+func inOrder(l line, state *observed.State) error {
+	switch {
+	case l.Number == 1 && l.Format != format:
+		return fmt.Errorf("the journal has format %d, and this version of driftaudit reads format %d", l.Format, format)
+	case (l.Number == 1) != (l.Run != nil):
+		return errors.New("the run must be the first record, and only the first")
+	case l.Plan != nil && state.Identity == nil:
+		return errors.New("a plan comes before the caller's identity")
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package observed
+
+import (
+	"cmp"
+	"slices"
+)
+
+type located interface {
+	Instance | Result
+	where() Where
+}
+
+func (w Where) where() Where { return w }
+
+// Compare orders by account, then Region.
+func (w Where) Compare(other Where) int {
+	return cmp.Or(cmp.Compare(w.Account, other.Account), cmp.Compare(w.Region, other.Region))
+}
+
+// Listing is the latest listing that reached its end, one row for each
+// account and Region, sorted.
+type Listing[T located] struct {
+	Rows  []T
+	Whole bool
+
+	pending []T
+}
+
+func (l *Listing[T]) add(page *Page[T]) {
+	if page.Number == 0 {
+		l.pending = nil
+	}
+	l.pending = append(l.pending, page.Rows...)
+	if page.Last {
+		l.Rows, l.Whole, l.pending = distinct(l.pending), true, nil
+	}
+}
+
+// Seen returns the whole listing, or else as much of it as arrived.
+func (l *Listing[T]) Seen() []T {
+	if l.Whole {
+		return l.Rows
+	}
+	return distinct(slices.Clone(l.pending))
+}
+
+// Find returns a row of the whole listing.
+func (l *Listing[T]) Find(at Where) (T, bool) {
+	i, ok := slices.BinarySearchFunc(l.Rows, at, func(row T, at Where) int { return row.where().Compare(at) })
+	if !ok {
+		var none T
+		return none, false
+	}
+	return l.Rows[i], true
+}
+
+// distinct keeps the last word on each instance: pages can overlap when the list shifts under them.
+func distinct[T located](rows []T) []T {
+	slices.Reverse(rows)
+	slices.SortStableFunc(rows, func(a, b T) int { return a.where().Compare(b.where()) })
+	return slices.CompactFunc(rows, func(a, b T) bool { return a.where() == b.where() })
+}

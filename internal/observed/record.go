@@ -1,0 +1,78 @@
+// Package observed defines the facts that an audit records, and folds them
+// into the state that both resuming and judging start from. The JSON names
+// are the journal's format: they may be added to, never changed.
+package observed
+
+import "time"
+
+// Record is one fact. Exactly one field is set.
+type Record struct {
+	Run       *Run         `json:"run,omitempty"`
+	Session   *Session     `json:"session,omitempty"`
+	Identity  *Identity    `json:"identity,omitempty"`
+	Directory *Directory   `json:"directory,omitempty"`
+	Tags      *AccountTags `json:"tags,omitempty"`
+	Plan      *Plan        `json:"plan,omitempty"`
+	Entry     *Entry       `json:"entry,omitempty"`
+	Search    *Search      `json:"search,omitempty"`
+	Tower     *Tower       `json:"control_tower,omitempty"`
+
+	Description *Description    `json:"description,omitempty"`
+	Instances   *Page[Instance] `json:"instances,omitempty"`
+	Intent      *Ref            `json:"intent,omitempty"`
+	Operation   *Operation      `json:"operation,omitempty"`
+	Results     *Page[Result]   `json:"results,omitempty"`
+	Read        *Read           `json:"read,omitempty"`
+	Closing     *Closing        `json:"closing,omitempty"`
+	Trouble     *Trouble        `json:"trouble,omitempty"`
+
+	End *End `json:"end,omitempty"`
+}
+
+// Run is the first record: what was asked for.
+type Run struct {
+	ID        string    `json:"id"`
+	StartedAt time.Time `json:"started_at"`
+	Simulated bool      `json:"simulated,omitempty"`
+	Scope     Scope     `json:"scope"`
+}
+
+// Session is one start of the process: the first, or a resumption.
+type Session struct {
+	At          time.Time `json:"at"`
+	ToolVersion string    `json:"tool_version"`
+	Settings    Settings  `json:"settings"`
+	// CallerARN is filled in from the Identity that follows.
+	CallerARN string `json:"-"`
+}
+
+// Settings are the credentials and pace, which each session chooses anew.
+type Settings struct {
+	Profile       string        `json:"profile,omitempty"`
+	Region        string        `json:"region"`
+	Endpoints     []string      `json:"endpoints,omitempty"`
+	RoleName      string        `json:"role_name,omitempty"`
+	ExternalIDSet bool          `json:"external_id_set,omitempty"`
+	Concurrency   int           `json:"concurrency"`
+	Rate          float64       `json:"rate"`
+	BusyWait      time.Duration `json:"busy_wait_ns"`
+	Timeout       time.Duration `json:"timeout_ns"`
+}
+
+// End closes a session. A process that was killed leaves none.
+type End struct {
+	At     time.Time `json:"at"`
+	Reason EndReason `json:"reason"`
+	Detail string    `json:"detail,omitempty"`
+}
+
+// EndReason tells why a session ended.
+type EndReason string
+
+// The reasons for a session's end.
+const (
+	Completed          EndReason = "completed"
+	Interrupted        EndReason = "interrupted"
+	TimedOut           EndReason = "timed_out"
+	CredentialsExpired EndReason = "credentials_expired" //nolint:gosec // A name, not a secret.
+)

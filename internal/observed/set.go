@@ -1,0 +1,112 @@
+package observed
+
+import "time"
+
+// Ref names the set, and the operation, that a record belongs to. As an
+// intent, it is on disk before the operation is started.
+type Ref struct {
+	Set       string `json:"set"`
+	Operation string `json:"operation,omitempty"`
+}
+
+// Where is the account and Region of an instance.
+type Where struct {
+	Account string `json:"account"`
+	Region  string `json:"region"`
+}
+
+// Description is a set's definition. The template's text is not kept, since
+// it can hold secrets.
+type Description struct {
+	Set              string            `json:"set"`
+	ARN              string            `json:"arn,omitempty"`
+	PermissionModel  string            `json:"permission_model,omitempty"`
+	ManagedExecution bool              `json:"managed_execution,omitempty"`
+	Regions          []string          `json:"regions,omitempty"`
+	Tags             map[string]string `json:"tags,omitempty"`
+	Resources        []Resource        `json:"resources,omitempty"`
+	// Macros names what can add to or take from Resources.
+	Macros []string `json:"macros,omitempty"`
+	// TemplateError tells why Resources is unknown.
+	TemplateError  string              `json:"template_error,omitempty"`
+	Targets        map[string][]string `json:"targets,omitempty"` // Regions by OU
+	TargetsFailure *Failure            `json:"targets_failure,omitempty"`
+}
+
+// NestedStackType is the resource type of a nested stack.
+const NestedStackType = "AWS::CloudFormation::Stack"
+
+// Resource is a resource of a template or a stack.
+type Resource struct {
+	LogicalID   string `json:"logical_id"`
+	Type        string `json:"type"`
+	Conditional bool   `json:"conditional,omitempty"`
+}
+
+// Page is part of a listing. Number 0 begins the listing afresh, and only a
+// listing that reached its Last page is whole.
+type Page[T Instance | Result] struct {
+	Ref
+	Number int  `json:"page"`
+	Last   bool `json:"last,omitempty"`
+	Rows   []T  `json:"rows,omitempty"`
+}
+
+// Instance is a row of ListStackInstances. A page that names no operation was
+// listed before the detection ended, and tells only which instances exist.
+type Instance struct {
+	Where
+	StackID        string    `json:"stack_id,omitempty"`
+	Status         string    `json:"status"`
+	DetailedStatus string    `json:"detailed_status,omitempty"`
+	Reason         string    `json:"reason,omitempty"`
+	DriftStatus    string    `json:"drift_status,omitempty"`
+	CheckedAt      time.Time `json:"checked_at,omitzero"`
+}
+
+// Result is a row of ListStackSetOperationResults.
+type Result struct {
+	Where
+	Status string `json:"status"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// DetectDrift is the action of a detection.
+const DetectDrift = "DETECT_DRIFT"
+
+// Operation is the state of an operation, with its times by AWS's clock.
+type Operation struct {
+	Ref
+	Action    string    `json:"action,omitempty"`
+	Adopted   bool      `json:"adopted,omitempty"`
+	Status    string    `json:"status"`
+	Finished  bool      `json:"finished,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+	Counts    *Counts   `json:"counts,omitempty"`
+}
+
+// Counts are AWS's totals for a detection.
+type Counts struct {
+	Total      int `json:"total"`
+	InSync     int `json:"in_sync"`
+	Drifted    int `json:"drifted"`
+	Failed     int `json:"failed"`
+	InProgress int `json:"in_progress"`
+}
+
+// Closing follows a detection's reads, and lists the operations that began
+// after it. AWS serves only the latest detection, so rows that came through
+// the admin account are trusted only once a closing shows no later one.
+type Closing struct {
+	Ref
+	Later []Operation `json:"later,omitempty"`
+}
+
+// Trouble is what stopped the work on a set.
+type Trouble struct {
+	Set     string   `json:"set"`
+	Busy    bool     `json:"busy,omitempty"`
+	Failure *Failure `json:"failure"`
+}

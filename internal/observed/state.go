@@ -1,0 +1,213 @@
+package observed
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// State is the sum of a journal's records. A later record replaces an earlier
+// one about the same thing.
+type State struct {
+	Run      Run
+	Sessions []Session
+	End      *End // of the last session
+	// LastAt is the time of the last record.
+	LastAt time.Time
+
+	Identity  *Identity
+	Directory *Directory
+	Tags      map[string]*AccountTags
+	Plan      *Plan
+	Entries   map[string]*Entry
+	Searches  map[Place]*Search
+	Tower     *Tower
+
+	sets map[string]*Set
+}
+
+// Set is all that was seen of one StackSet.
+type Set struct {
+	Description *Description
+	// Population is the listing made before any detection ended.
+	Population Listing[Instance]
+	Detections []*Detection
+	Trouble    *Trouble
+}
+
+// NewState returns the state before the first record.
+func NewState() *State {
+	return &State{Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[Place]*Search{}, sets: map[string]*Set{}}
+}
+
+// Apply adds a record that was made at the given time.
+func (s *State) Apply(at time.Time, r Record) {
+	s.LastAt = at
+	switch {
+	case r.Run != nil:
+		s.Run = *r.Run
+	case r.Session != nil:
+		s.Sessions, s.End = append(s.Sessions, *r.Session), nil
+	case r.End != nil:
+		s.End = r.End
+	case r.Identity != nil:
+		s.Identity = r.Identity
+		if n := len(s.Sessions); n > 0 {
+			s.Sessions[n-1].CallerARN = r.Identity.ARN
+		}
+	case r.Directory != nil:
+		s.Directory = r.Directory
+	case r.Tags != nil:
+		s.Tags[r.Tags.Account] = r.Tags
+	case r.Plan != nil:
+		s.Plan = r.Plan
+	case r.Entry != nil:
+		s.Entries[r.Entry.Account] = r.Entry
+	case r.Search != nil:
+		s.Searches[r.Search.Place] = r.Search
+	case r.Tower != nil:
+		s.Tower = r.Tower
+	default:
+		s.applyToSet(r)
+	}
+}
+
+func (s *State) applyToSet(r Record) {
+	switch {
+	case r.Description != nil:
+		// Each attempt at a set begins with its description.
+		set := s.Set(r.Description.Set)
+		set.Description, set.Trouble = r.Description, nil
+	case r.Trouble != nil:
+		s.Set(r.Trouble.Set).Trouble = r.Trouble
+	case r.Instances != nil && r.Instances.Operation == "":
+		s.Set(r.Instances.Set).Population.add(r.Instances)
+	case r.Instances != nil:
+		d := s.detection(r.Instances.Ref)
+		d.Instances.add(r.Instances)
+		if d.Instances.Whole {
+			s.Set(r.Instances.Set).Population = Listing[Instance]{Rows: d.Instances.Rows, Whole: true}
+		}
+	case r.Intent != nil:
+		s.detection(*r.Intent)
+	case r.Operation != nil:
+		s.detection(r.Operation.Ref).Operation = r.Operation
+	case r.Results != nil:
+		s.detection(r.Results.Ref).Results.add(r.Results)
+	case r.Read != nil:
+		d := s.detection(r.Read.Ref)
+		d.Reads[r.Read.Where], d.Closing = r.Read, nil
+	case r.Closing != nil:
+		d := s.detection(r.Closing.Ref)
+		d.Closing = r.Closing
+		for _, read := range d.Reads {
+			read.Closing = cmp.Or(read.Closing, r.Closing)
+		}
+	}
+}
+
+// Set returns what was seen of a set, which may be nothing yet.
+func (s *State) Set(id string) *Set {
+	if s.sets[id] == nil {
+		s.sets[id] = &Set{}
+	}
+	return s.sets[id]
+}
+
+func (s *State) detection(ref Ref) *Detection {
+	set := s.Set(ref.Set)
+	for _, d := range set.Detections {
+		if d.ID == ref.Operation {
+			return d
+		}
+	}
+	d := &Detection{ID: ref.Operation, Reads: map[Where]*Read{}}
+	set.Detections = append(set.Detections, d)
+	return d
+}
+
+// Settings returns the settings of the last session.
+func (s *State) Settings() Settings {
+	if len(s.Sessions) == 0 {
+		return Settings{}
+	}
+	return s.Sessions[len(s.Sessions)-1].Settings
+}
+
+// Latest returns the last detection that was intended or adopted, or nil.
+func (s *Set) Latest() *Detection {
+	if len(s.Detections) == 0 {
+		return nil
+	}
+	return s.Detections[len(s.Detections)-1]
+}
+
+// Evidence returns the detection to judge by: the last that was listed, so
+// that a new attempt which gets nowhere costs nothing, or else the latest.
+func (s *Set) Evidence() *Detection {
+	for _, d := range slices.Backward(s.Detections) {
+		if d.Listed() {
+			return d
+		}
+	}
+	return s.Latest()
+}
+
+// Found is a StackSet, and the way to it.
+type Found struct {
+	SetSummary
+	Place
+	// Owner is the account that the set lives in: the management account for
+	// a service-managed set, whoever calls.
+	Owner string
+}
+
+// ControlTower reports whether Control Tower owns the set.
+func (f Found) ControlTower() bool { return strings.HasPrefix(f.Name, "AWSControlTower") }
+
+// Found returns each set once, by the first way in the plan that led to it.
+func (s *State) Found() []Found {
+	if s.Plan == nil {
+		return nil
+	}
+	var found []Found
+	seen := map[string]bool{}
+	for _, account := range s.Plan.Accounts {
+		for _, search := range s.searchesIn(account) {
+			for _, set := range search.Sets {
+				if !seen[set.ID] {
+					seen[set.ID] = true
+					found = append(found, Found{set, search.Place, s.OwnerAt(search.Place)})
+				}
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b Found) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
+	})
+	return found
+}
+
+// OwnerAt returns the account whose sets a place shows. It is empty for a
+// delegated admin that could not describe its organization.
+func (s *State) OwnerAt(place Place) string {
+	if place.CallAs == DelegatedAdmin {
+		return s.Identity.Management
+	}
+	return place.Account
+}
+
+func (s *State) searchesIn(account string) []*Search {
+	entry := s.Entries[account]
+	if entry == nil {
+		return nil
+	}
+	var searches []*Search
+	for _, place := range entry.Places() {
+		if search := s.Searches[place]; search != nil {
+			searches = append(searches, search)
+		}
+	}
+	return searches
+}

@@ -1,0 +1,163 @@
+package observed
+
+import (
+	"slices"
+	"strings"
+)
+
+// The call modes.
+const (
+	Self           = "SELF"
+	DelegatedAdmin = "DELEGATED_ADMIN"
+	Auto           = "auto"
+)
+
+// Identity is who the caller is.
+type Identity struct {
+	ARN       string `json:"arn"`
+	Account   string `json:"account"`
+	Partition string `json:"partition"`
+	// Organization and Management are empty if there is none, or if Failure is set.
+	Organization string   `json:"organization,omitempty"`
+	Management   string   `json:"management,omitempty"`
+	Failure      *Failure `json:"failure,omitempty"`
+	// Delegated is true for a delegated administrator of StackSets.
+	// DelegationFailure is set if AWS would not tell.
+	Delegated         bool     `json:"delegated,omitempty"`
+	DelegationFailure *Failure `json:"delegation_failure,omitempty"`
+}
+
+// Standalone reports whether AWS said that the caller is in no organization.
+func (i *Identity) Standalone() bool { return i.Organization == "" && i.Failure == nil }
+
+// Directory is the organization's tree. Its methods accept a nil Directory.
+type Directory struct {
+	Units    []Unit    `json:"units,omitempty"`    // sorted by id
+	Accounts []Account `json:"accounts,omitempty"` // sorted by id
+	Failure  *Failure  `json:"failure,omitempty"`
+}
+
+// Unit is an OU or the root.
+type Unit struct {
+	ID     string `json:"id"`
+	ARN    string `json:"arn"`
+	Name   string `json:"name"`
+	Parent string `json:"parent,omitempty"`
+}
+
+// Account is a member of the organization.
+type Account struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	State  string `json:"state"`
+	Parent string `json:"parent"`
+}
+
+// Closed reports whether AWS no longer lets anyone work in the account.
+func (a Account) Closed() bool { return a.State == "SUSPENDED" || a.State == "CLOSED" }
+
+// Known reports whether the tree was read.
+func (d *Directory) Known() bool { return d != nil && d.Failure == nil }
+
+// Members returns the organization's accounts, if they are known.
+func (d *Directory) Members() []Account {
+	if d == nil {
+		return nil
+	}
+	return d.Accounts
+}
+
+// Account looks up a member.
+func (d *Directory) Account(id string) (Account, bool) {
+	at, ok := slices.BinarySearchFunc(d.Members(), id, func(a Account, id string) int { return strings.Compare(a.ID, id) })
+	if !ok {
+		return Account{}, false
+	}
+	return d.Accounts[at], true
+}
+
+// Lineage returns the units from the root down to the one named.
+func (d *Directory) Lineage(unit string) []Unit {
+	var line []Unit
+	for d != nil && len(line) < len(d.Units) {
+		at, ok := slices.BinarySearchFunc(d.Units, unit, func(u Unit, id string) int { return strings.Compare(u.ID, id) })
+		if !ok {
+			break
+		}
+		line, unit = append(line, d.Units[at]), d.Units[at].Parent
+	}
+	slices.Reverse(line)
+	return line
+}
+
+// Path names a unit from the root, as in /Workloads/Prod.
+func (d *Directory) Path(unit string) string {
+	line := d.Lineage(unit)
+	if len(line) == 0 {
+		return ""
+	}
+	names := make([]string, 0, len(line))
+	for _, u := range line[1:] {
+		names = append(names, u.Name)
+	}
+	return "/" + strings.Join(names, "/")
+}
+
+// AccountTags are the tags on one account.
+type AccountTags struct {
+	Account string            `json:"account"`
+	Tags    map[string]string `json:"tags,omitempty"`
+	Failure *Failure          `json:"failure,omitempty"`
+}
+
+// Plan is what the audit sets out to do. Whatever is planned and has no
+// record of its own is unfinished.
+type Plan struct {
+	Accounts []string `json:"accounts"` // to search for StackSets; the caller's comes first
+	Modes    []string `json:"modes"`    // in the caller's account; elsewhere always SELF
+	Tags     []string `json:"tags,omitempty"`
+	Tower    bool     `json:"control_tower,omitempty"`
+}
+
+// Entry tells whether an account could be entered, and which Regions to search there.
+type Entry struct {
+	Account string   `json:"account"`
+	RoleARN string   `json:"role_arn,omitempty"`
+	Failure *Failure `json:"failure,omitempty"`
+	Regions []string `json:"regions,omitempty"`
+	Modes   []string `json:"modes,omitempty"`
+	// RegionsFailure is set if Regions is an assumption.
+	RegionsFailure *Failure `json:"regions_failure,omitempty"`
+}
+
+// Place is one view of the StackSets in an account and Region.
+type Place struct {
+	Account string `json:"account"`
+	Region  string `json:"region"`
+	CallAs  string `json:"call_as"`
+}
+
+// Places lists the searches that the entry calls for.
+func (e *Entry) Places() []Place {
+	var places []Place
+	for _, mode := range e.Modes {
+		for _, region := range e.Regions {
+			places = append(places, Place{e.Account, region, mode})
+		}
+	}
+	return places
+}
+
+// Search is a whole listing of the StackSets in one place, or its failure.
+type Search struct {
+	Place
+	Sets    []SetSummary `json:"sets,omitempty"`
+	Failure *Failure     `json:"failure,omitempty"`
+}
+
+// SetSummary is a StackSet as it was listed.
+type SetSummary struct {
+	ID              string `json:"id"`
+	Name            string `json:"name"`
+	PermissionModel string `json:"permission_model,omitempty"`
+}

@@ -1,0 +1,74 @@
+package throttle
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+)
+
+const (
+	attemptTimeout = 45 * time.Second
+	maxReply       = 64 << 20
+)
+
+// shared returns one client for all of the SDK's service clients. Left as a
+// BuildableClient it would be copied, with its connections, by each of them.
+// Building on the one given keeps AWS_CA_BUNDLE and proxies working.
+func shared(client aws.HTTPClient) aws.HTTPClient {
+	if client == nil {
+		client = awshttp.NewBuildableClient()
+	}
+	if buildable, ok := client.(*awshttp.BuildableClient); ok {
+		client = buildable.WithTransportOptions(func(t *http.Transport) {
+			t.MaxIdleConns, t.MaxIdleConnsPerHost, t.MaxConnsPerHost = maxInFlight, maxInFlight, maxInFlight
+		}).Freeze()
+	}
+	return wholeReplies{client}
+}
+
+// wholeReplies turns a reply that hangs, breaks off or is empty into an error
+// of the connection, which is retried. The SDK would wait for ever on the
+// first, give up on the second, and read the third as a list of no rows.
+type wholeReplies struct{ next aws.HTTPClient }
+
+func (c wholeReplies) Do(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithTimeout(request.Context(), attemptTimeout)
+	defer cancel()
+	response, err := c.fetch(request.WithContext(ctx))
+	if err != nil && ctx.Err() != nil && request.Context().Err() == nil {
+		return nil, fmt.Errorf("no reply within %s", attemptTimeout)
+	}
+	return response, err
+}
+
+func (c wholeReplies) fetch(request *http.Request) (*http.Response, error) {
+	response, err := c.next.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	var body bytes.Buffer
+	body.Grow(int(min(max(response.ContentLength, 0), maxReply)) + bytes.MinRead)
+	if _, err := body.ReadFrom(io.LimitReader(response.Body, maxReply)); err != nil {
+		return nil, fmt.Errorf("the reply broke off: %w", err)
+	}
+	if response.StatusCode == http.StatusOK && !closed(body.Bytes()) {
+		return nil, errors.New("the reply was empty or cut short")
+	}
+	whole := *response
+	whole.Body = io.NopCloser(&body)
+	return &whole, nil
+}
+
+// closed reports whether a body ends as a JSON object or an XML document does.
+func closed(body []byte) bool {
+	body = bytes.TrimSpace(body)
+	return bytes.HasSuffix(body, []byte("}")) || bytes.HasSuffix(body, []byte("Response>"))
+}

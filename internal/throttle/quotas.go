@@ -1,0 +1,37 @@
+package throttle
+
+// StackSetQuota is AWS's limit, in requests a second, on each StackSet API.
+const StackSetQuota = 2
+
+// quota is AWS's limit on an API, in requests a second for one account.
+type quota struct {
+	perSecond float64
+	global    bool // shared by all Regions
+}
+
+// quotas is keyed by IAM action, or by service for the rest of its actions.
+var quotas = map[string]quota{
+	"cloudformation":                     {StackSetQuota, false},
+	"cloudformation:GetTemplate":         {10, false},
+	"cloudformation:ListStackResources":  {10, false},
+	"organizations":                      {5, true},
+	"organizations:DescribeOrganization": {1, true},
+	"organizations:ListRoots":            {1, true},
+	"organizations:ListTagsForResource":  {10, true},
+	"account":                            {5, true},
+	"cloudtrail":                         {2, false},
+	"controltower":                       {5, false},
+	"sns":                                {30, false},
+	// STS allows 600 in all, to be shared with everything else in the account.
+	"sts": {200, false},
+}
+
+func quotaOf(service, action string) quota {
+	if q, ok := quotas[action]; ok {
+		return q
+	}
+	if q, ok := quotas[service]; ok {
+		return q
+	}
+	return quota{perSecond: StackSetQuota}
+}

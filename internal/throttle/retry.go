@@ -1,0 +1,55 @@
+package throttle
+
+import (
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// Throttling passes once the pace has dropped, so it gets more patience than a fault.
+const (
+	throttledAttempts = 25
+	faultAttempts     = 8
+	firstBackoff      = 200 * time.Millisecond
+	longestBackoff    = 20 * time.Second
+)
+
+func newRetryer() aws.Retryer {
+	return retry.NewStandard(func(o *retry.StandardOptions) {
+		o.MaxAttempts = throttledAttempts
+		o.Backoff = retry.BackoffDelayerFunc(backoff)
+		// Time never refills the stock budget of retries, so a long run would empty it.
+		o.RateLimiter = ratelimit.None
+		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(garbled))
+	})
+}
+
+func backoff(attempt int, err error) (time.Duration, error) {
+	if attempt >= faultAttempts && !isThrottle(err) {
+		return 0, err
+	}
+	ceiling := min(firstBackoff<<min(max(attempt-1, 0), 16), longestBackoff)
+	return ceiling/2 + rand.N(ceiling/2), nil //nolint:gosec // Jitter needs no secrecy.
+}
+
+func isThrottle(err error) bool {
+	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
+}
+
+// garbled asks again for a successful reply that could not be parsed, which the SDK would not.
+func garbled(err error) aws.Ternary {
+	if _, ok := errors.AsType[*smithy.DeserializationError](err); ok {
+		return aws.TrueTernary
+	}
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.HTTPStatusCode() == http.StatusOK {
+		return aws.TrueTernary
+	}
+	return aws.UnknownTernary
+}
