@@ -1,0 +1,118 @@
+package sample
+
+import (
+	"strings"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+)
+
+const day = 24 * time.Hour
+
+// story is what has happened to the organization since last quarter's clean audit.
+type story struct{ *awssim.Org }
+
+func (s story) instance(set, account, region string) *awssim.Instance {
+	return s.Set(set).Instance(s.Account(account).ID, region)
+}
+
+// change drifts an instance, and logs the calls that did it.
+func (s story) change(in *awssim.Instance, drift awssim.Drift, events ...awssim.Event) {
+	in.Drift = append(in.Drift, drift)
+	for _, e := range events {
+		e.Account, e.Region = in.Account, in.Region
+		s.Events = append(s.Events, e)
+	}
+}
+
+func call(service, name, resource, role, session string, ago time.Duration) awssim.Event {
+	return awssim.Event{Source: service + ".amazonaws.com", Name: name, Resources: []string{resource}, Role: role, Session: session, Ago: ago}
+}
+
+func (s story) governWithControlTower() {
+	s.Tower = &awssim.Tower{Governed: []string{virginia, oregon, ireland, frankfurt}}
+	for _, ou := range []string{security, infrastructure, workloads, production, staging, development} {
+		s.Tower.Baselines = append(s.Tower.Baselines, awssim.Baseline{OU: ou})
+		s.Tower.Controls = append(s.Tower.Controls, awssim.Control{OU: ou, Name: "AWS-GR_RESTRICT_ROOT_USER"})
+	}
+	s.Tower.Controls = append(s.Tower.Controls, awssim.Control{OU: production, Name: "AWS-GR_CLOUDTRAIL_CHANGE_PROHIBITED", Drift: "DRIFTED"})
+}
+
+// cutCosts is a script that made the same two changes in many accounts.
+func (s story) cutCosts() {
+	for _, in := range s.Set("central-logging").Instances {
+		account := s.Account(in.Account)
+		if account.Name == "loyalty-legacy" || account.Name == "recommendations-dev" {
+			continue
+		}
+		if (account.OU == development || account.OU == staging) && (in.Region == virginia || in.Region == oregon) {
+			s.change(in, awssim.Modified("AuditLogGroup", "/RetentionInDays", "365", "30"),
+				call("logs", "PutRetentionPolicy", "/org/audit", "CostOptimizer", "trim-log-retention", 41*day))
+		}
+		if account.OU == production && in.Region == virginia {
+			bucket := "example-access-logs-" + in.Account + "-" + in.Region
+			s.change(in, awssim.Modified("AccessLogBucket", "/Tags/0/Value", "security", "cc-4410"),
+				call("s3", "PutBucketTagging", bucket, "CostOptimizer", "retag-cost-centers", 27*day))
+		}
+	}
+}
+
+// handleIncident is a night's emergency work that nobody undid.
+func (s story) handleIncident() {
+	const night = 12*day + 7*time.Hour
+	look := call("ec2", "DescribeSecurityGroups", bastionGroup, BreakGlassRole, "incident-2291", night+4*time.Minute)
+	refused := call("ec2", "AuthorizeSecurityGroupIngress", bastionGroup, "Developer", "on-call", night+20*time.Minute)
+	deployed := call("ec2", "CreateTags", bastionGroup, "", "", 60*day)
+	look.ReadOnly, refused.ErrorCode, deployed.ByCloudFormation = true, "Client.UnauthorizedOperation", true
+	s.change(s.instance("network-baseline", "payments-prod", virginia),
+		awssim.Modified("BastionSecurityGroup", "/SecurityGroupIngress/1", "null", `{"CidrIp":"0.0.0.0/0","FromPort":22,"IpProtocol":"tcp","ToPort":22}`),
+		call("ec2", "AuthorizeSecurityGroupIngress", bastionGroup, BreakGlassRole, "incident-2291", night), look, refused, deployed)
+	s.change(s.instance("web-platform", "checkout-prod", virginia),
+		awssim.Modified("OrderWorker", "/Environment/Variables/DB_URL", "postgres://orders.db.example.com/orders", "postgres://app:hunter2@replica.db.example.com/orders"),
+		call("lambda", "UpdateFunctionConfiguration20150331v2", "order-worker", BreakGlassRole, "incident-2291", night-35*time.Minute))
+}
+
+func (s story) changeByHand() {
+	s.change(s.instance("security-baseline", "analytics-prod", virginia),
+		awssim.Modified("IncidentResponseRole", "/Policies/0/PolicyDocument/Statement/0/Action", "s3:GetObject", "s3:*"),
+		call("iam", "PutRolePolicy", "IncidentResponse", "DataEngineer", "export-job", 19*day))
+	s.change(s.instance("central-logging", "warehouse-prod", ireland), awssim.Deleted("DeliveryAlarm"),
+		call("monitoring", "DeleteAlarms", "audit-log-delivery-stopped", "Operator", "quiet-alarms", 33*day))
+	s.change(s.instance("network-baseline", "catalog-prod", ireland),
+		awssim.Modified("FlowLogs/FlowLogBucket", "/PublicAccessBlockConfiguration/BlockPublicPolicy", "true", "false"),
+		call("s3", "PutBucketPublicAccessBlock", "example-flow-logs-"+s.Account("catalog-prod").ID+"-"+ireland, "Operator", "share-logs", 8*day))
+
+	for account, capacity := range map[string]string{"storefront-prod": "12", "checkout-prod": "8", "catalog-prod": "6"} {
+		s.change(s.instance("web-platform", account, virginia), awssim.Modified("WebFleet", "/DesiredCapacity", "4", capacity))
+	}
+	policy := func(actions string) string {
+		return `{"Version":"2012-10-17","Statement":[{"Effect":"Allow","Action":[` + actions + `],"Resource":"*"}]}`
+	}
+	for _, account := range []string{"identity-prod", "shared-services"} {
+		s.change(s.instance("security-baseline", account, virginia), awssim.Modified("ReadOnlyBoundary", "/PolicyDocument",
+			policy(`"cloudwatch:GetMetricData","ec2:DescribeInstances","logs:FilterLogEvents"`),
+			policy(`"logs:FilterLogEvents","cloudwatch:GetMetricData","ec2:DescribeInstances"`)))
+	}
+
+	diverged := s.instance("backup-policy", "analytics-prod", frankfurt)
+	diverged.Template = strings.Replace(s.Set("backup-policy").Template, "DeleteAfterDays: 35", "DeleteAfterDays: 7", 1)
+	_, diverged.Resources = readTemplate(diverged.Template)
+}
+
+func (s story) obstructChecks() {
+	quarantined := s.instance("security-baseline", "vendor-trial", virginia)
+	quarantined.Failures = []awssim.Failure{awssim.DeniedBySCP(quarantined.Account, "cloudformation:DetectStackDrift")}
+	s.instance("central-logging", "network-hub", frankfurt).Failures = []awssim.Failure{{Resources: []string{"AuditLogGroup"}, Times: 1}}
+	s.Account("loyalty-legacy").State = "SUSPENDED"
+}
+
+func (s story) misplaceInstances() {
+	outdated := s.instance("web-platform", "support-prod", oregon)
+	outdated.Outdated = true
+	outdated.StatusReason = "ResourceLogicalId:WebFleet, ResourceType:AWS::AutoScaling::AutoScalingGroup, ResourceStatusReason:The vCPU limit of this account was reached."
+	s.Set("central-logging").Remove(s.Account("recommendations-dev").ID, frankfurt)
+
+	// This account was once in the staging OU.
+	orphan := s.Set("network-baseline").Add(s.Account("sandbox-web").ID, virginia)
+	orphan.OU, orphan.Stale = staging, "IN_SYNC"
+}

@@ -1,0 +1,53 @@
+package awssim_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+)
+
+func TestUniform(t *testing.T) {
+	statuses := map[string]int{}
+	for _, in := range awssim.New(awssim.Uniform{Accounts: 50, Sets: 3, Regions: 4, Drifted: 0.05}.Org()).Truth() {
+		statuses[in.Status(true)]++
+	}
+	world{T: t}.equal(statuses, map[string]int{"IN_SYNC": 570, "DRIFTED": 30})
+}
+
+// BenchmarkCall leaves the SDK out, to show that a call costs the same at any size.
+func BenchmarkCall(b *testing.B) {
+	for _, accounts := range []int{1_000, 10_000} {
+		org := awssim.Uniform{Accounts: accounts, Sets: 25, Regions: 4, Drifted: 0.05}.Org()
+		org.Quotas.Lifted, org.CheckTime = true, time.Nanosecond
+		sim := awssim.New(org)
+		call := func(b *testing.B, action string) {
+			r := must(http.NewRequestWithContext(b.Context(), http.MethodPost, awssim.Endpoint, strings.NewReader(
+				"StackSetName=baseline-024&OperationId=a&Action="+action)))
+			r.Header.Set("Authorization", "Credential="+awssim.Credentials(id(0)).AccessKeyID+"/day/us-east-1/cloudformation/aws4_request")
+			r.Header.Set("X-Amz-Date", time.Now().UTC().Format("20060102T150405Z"))
+			reply, err := sim.Do(r)
+			if err != nil || reply.StatusCode != http.StatusOK {
+				b.Fatal(reply, err)
+			}
+			defer reply.Body.Close()
+			must(io.Copy(io.Discard, reply.Body))
+		}
+		call(b, "DetectStackSetDrift")
+		for _, action := range []string{
+			"DescribeStackSetOperation", "ListStackInstances", "ListStackSetOperationResults",
+			"ListStackInstanceResourceDrifts&StackInstanceRegion=us-east-1&StackInstanceAccount=" + id(500),
+		} {
+			name, _, _ := strings.Cut(action, "&")
+			b.Run(fmt.Sprint(accounts*100, "/", name), func(b *testing.B) {
+				for b.Loop() {
+					call(b, action)
+				}
+			})
+		}
+	}
+}
