@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/driftaudit/driftaudit/internal/decision"
 )
 
@@ -42,7 +44,7 @@ func checkAnswer(a decision.Answer, allowed ...string) (faults []string) {
 	return faults
 }
 
-// tidy makes one line of text, with no stray, non-breaking or invisible characters.
+// tidy makes one line of composed text, with no stray, non-breaking or invisible characters.
 func tidy(s string) string {
 	return strings.Join(strings.Fields(strings.Map(func(c rune) rune {
 		switch {
@@ -52,7 +54,7 @@ func tidy(s string) string {
 			return ' '
 		}
 		return c
-	}, s)), " ")
+	}, norm.NFC.String(s))), " ")
 }
 
 var wordBreaks = strings.NewReplacer("-", "_", " ", "_")

@@ -76,6 +76,8 @@ func (r *reading) csv(text string, comma rune) error {
 	switch {
 	case t.columns == nil:
 		return errNoHeader
+	case !t.hasBody:
+		return errNoRows
 	case last < width && !strings.HasSuffix(text, "\n"):
 		return fmt.Errorf("row %d stops part of the way through: the file was cut short", number)
 	}

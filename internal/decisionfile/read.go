@@ -63,6 +63,8 @@ func (r *reading) file(path string, data []byte) {
 	r.path = path
 	var err error
 	switch {
+	case len(data) == 0:
+		err = errors.New("the file is empty")
 	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
 		err = r.xlsx(data)
 	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,6 +60,8 @@ type Stamp struct {
 }
 
 const stampVersion = "v1"
+
+var stampStart = regexp.MustCompile(`(?i)^\s*` + stampVersion + ` (finding|pattern|gap) \w+ \d+ `)
 
 // Text gives the cell for a row with this id and prefilled answer. It ends in
 // a checksum, which shows up a cell that was cut or that belongs to another row.

@@ -19,6 +19,7 @@ var (
 
 	errNoHeader = fmt.Errorf("no row among the first %d has the headings %s: start from a bundle's decisions.xlsx",
 		maxTitleRows, strings.Join(headings, ", "))
+	errNoRows         = errors.New("there are headings but no rows: the file may have been cut short")
 	errTooManyRows    = fmt.Errorf("more than the limit of %d rows", MaxRows)
 	errTooManyColumns = fmt.Errorf("more than the limit of %d columns", maxColumns)
 )
@@ -30,6 +31,7 @@ type table struct {
 	epoch   time.Time // see parseDate
 	columns map[string]int
 	rows    int
+	hasBody bool
 }
 
 func heading(cell string) string {
@@ -73,7 +75,10 @@ func (t *table) add(number int, cells []string) error {
 			return fmt.Errorf("row %d: %w", number, err)
 		}
 	case t.columns != nil:
+		t.hasBody = true
 		t.row(number, cells)
+	case slices.ContainsFunc(cells, stampStart.MatchString):
+		return fmt.Errorf("row %d comes before the headings: put the row of headings back on top", number)
 	}
 	return nil
 }
@@ -132,7 +137,8 @@ func (t *table) row(number int, cells []string) {
 			"copy the whole row again from the bundle's decisions.xlsx, and sort only whole rows", HeadingDigest, HeadingID, quote(id)))
 	}
 	d, says := stamp.decide(id, a)
-	if says {
+	// A date that cannot be read makes an untouched row look changed.
+	if says && (a.Decision != "" || len(faults) == 0) {
 		faults = append(faults, checkRow(d.Answer, stamp.Origin)...)
 	}
 	for _, f := range faults {

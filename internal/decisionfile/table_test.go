@@ -121,6 +121,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 		"sep line":      "sep=;\n" + csvOf(sampleRows(), ';'),
 		"UTF-16, tabs":  must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(csvOf(sampleRows(), '\t'))),
 		"Windows-1252":  must(charmap.Windows1252.NewEncoder().String(csvOf(sampleRows(), ';'))),
+		"split accents": strings.ReplaceAll(plain, "é", "e\u0301"),
 		"local dates":   strings.ReplaceAll(plain, "2027-03-31", "31.03.2027"),
 		"1904 dates":    xlsxOf(sampleRows(), true),
 	}
@@ -184,6 +185,9 @@ func TestFileFaults(t *testing.T) {
 		{strings.Replace(plain, "Account", "owner", 1), `two columns are headed "Owner"`},
 		{plain[:strings.Index(plain, "runbook")], "row 2: a quote is out of place or never closed"},
 		{plain[:strings.Index(plain, "f-1")+5], "row 3 stops part of the way through"},
+		{csvOf(sampleRows()[:1], ','), "headings but no rows"},
+		{xlsxOf(sampleRows()[:1], false), "headings but no rows"},
+		{csvOf(append(sampleRows()[1:], header), ','), "row 1 comes before the headings"},
 		{plain[:len(plain)-5], "row 6: the Digest cell"},
 		{plain + strings.Repeat("x\n", MaxRows), "limit of 50000 rows"},
 		{plain + strings.Repeat("x,", maxColumns+1), "limit of 200 columns"},

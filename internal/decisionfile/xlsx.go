@@ -49,19 +49,22 @@ func (r *reading) xlsx(data []byte) (err error) {
 	if len(sheets) > maxSheets {
 		return fmt.Errorf("more than the limit of %d sheets", maxSheets)
 	}
-	found, budget := false, maxUnzippedBytes
+	found, hasBody, budget := false, false, maxUnzippedBytes
 	for _, name := range sheets {
 		t := table{reading: r, epoch: epoch}
 		if found {
 			t.sheet = name
 		}
 		if err := t.sheetRows(book, name, &budget); err != nil && !errors.Is(err, errNoHeader) {
-			return err
+			return fmt.Errorf("sheet %s: %w", quote(name), err)
 		}
-		found = found || t.columns != nil
+		found, hasBody = found || t.columns != nil, hasBody || t.hasBody
 	}
-	if !found {
+	switch {
+	case !found:
 		return errNoHeader
+	case !hasBody:
+		return errNoRows
 	}
 	return nil
 }

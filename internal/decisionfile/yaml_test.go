@@ -77,6 +77,7 @@ func TestYAMLFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                       "d.yaml: the file is empty",
 		"decision: []":                           `line 1: unknown key "decision": did you mean "decisions"?`,
+		"# nothing":                              `write "decisions: []"`,
 		"{}":                                     `no "decisions" key`,
 		"decisions: {match: {id: a}}":            "must be a list",
 		"decisions: [accept]":                    "must be a mapping",

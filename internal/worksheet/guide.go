@@ -10,8 +10,8 @@ import (
 var instructions = [][2]string{
 	{"Fill in", "Type only in the yellow columns of the Decisions sheet, from Decision to Ticket. Leave alone the rows that are not yours."},
 	{"accept", "The difference or gap may stay for now. Give an owner, a reason and the last day."},
-	{"promote", "The template will be changed to match. Expires is the due date. The finding stays open until then."},
-	{"revert", "The resource will be changed back. Expires is the due date. The finding stays open until then."},
+	{"promote", "The template will be changed to match. Expires is the due date. The finding stays open until that is done."},
+	{"revert", "The resource will be changed back. Expires is the due date. The finding stays open until that is done."},
 	{"withdraw", "Takes back the decision that an earlier spreadsheet made on this row. Clearing all its yellow cells does the same."},
 	{"Patterns", "One answer on a Pattern row covers that change in every instance, later ones too. An answer on a Finding row overrides it."},
 	{"Changes", "An answer holds for the values, or for a gap's accounts and Regions, that the row shows. If they change, the row reopens. " +

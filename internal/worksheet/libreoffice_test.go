@@ -22,7 +22,7 @@ func TestLibreOfficeKeepsTheDecisions(t *testing.T) {
 	worksheettest.Fill(t, first, "f-lone0", acceptance())
 	path := sheetFor(t, "8", append(returned(t, nil, first), decision.Decision{
 		Match:  decision.Match{ID: "f-secret0"},
-		Answer: decision.Answer{Decision: "accept", Owner: "team", Reason: "監査 é", Expires: "2027-03-04"},
+		Answer: decision.Answer{Decision: "accept", Owner: "team", Reason: "監査 é _x0041_ 😀", Expires: "2027-03-04"},
 		Source: decision.Source{File: "decisions.yaml", Line: 2},
 	}))
 	worksheettest.Fill(t, path, "g-failed", acceptance())

@@ -49,7 +49,7 @@ func (a *asker) pattern(p *report.Pattern) row {
 	r := row{
 		rowType: "Pattern", id: p.ID, pattern: p.ID, stackSet: p.StackSet, severity: p.Severity,
 		what: what(members[0]), expected: p.Expected, actual: p.Actual, assigned: strings.Join(p.Owners, ", "),
-		where: fmt.Sprintf("%s in %s: %s", count(len(members), "finding"), count(p.Accounts, "account"), some(p.Regions, 3)),
+		where: fmt.Sprintf("%s in %s\n%s", count(len(members), "finding"), count(p.Accounts, "account"), some(p.Regions, 3)),
 	}
 	accepted, exceptions := 0, 0
 	var inForce []*report.Decision // one of each, in order
@@ -96,7 +96,7 @@ func (a *asker) pattern(p *report.Pattern) row {
 func (a *asker) finding(f *report.Finding, inForce *report.Decision) row {
 	r := row{
 		rowType: "Finding", id: f.ID, pattern: f.PatternID, stackSet: f.StackSet, severity: f.Severity, state: string(f.State),
-		what: what(f), where: join(" ", a.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
+		what: what(f), where: join("\n", a.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
 		assigned: f.Owner, notes: join(" ", standing(f.Decision), remarks(f.Note, f.Redacted)),
 	}
 	if len(a.members[f.PatternID]) > 1 {
@@ -120,7 +120,7 @@ func (a *asker) gap(g *report.Gap) row {
 	}
 	r := row{
 		rowType: "Gap", id: g.ID, stackSet: g.StackSet, what: join(" ", string(g.Kind), g.LogicalID), actual: g.Detail,
-		where: join("; ", some(accounts, 10), some(regions, 10)), notes: join(" ", standing(g.Decision), g.Remedy),
+		where: join("\n", some(accounts, 10), some(regions, 10)), notes: join(" ", standing(g.Decision), g.Remedy),
 	}
 	switch {
 	case g.Blocking:
@@ -163,11 +163,11 @@ func standing(d *report.Decision) string {
 	if d == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s, from %s, is %s.", join(" by ", d.Decision, d.Owner), d.Source, d.Status)
+	text := fmt.Sprintf("%s, %s (%s).", d.Status, join(" by ", d.Decision, d.Owner), d.Source)
 	if d.Status == report.DecisionOutgrown {
-		text += " It was made for something else than this row shows: choose a decision again."
+		text += " What it was made for has changed: choose a decision again."
 	}
-	return "Decision " + text
+	return text
 }
 
 func remarks(note string, redacted bool) string {

@@ -172,7 +172,7 @@ func TestEqualInputGivesEqualBytes(t *testing.T) {
 func TestAnUntouchedSheetSaysNothing(t *testing.T) {
 	yaml := []decision.Decision{{
 		Match:  decision.Match{StackSet: []string{"*"}},
-		Answer: decision.Answer{Decision: "accept", Owner: "team", Reason: "監査", Expires: "2027-03-04"},
+		Answer: decision.Answer{Decision: "accept", Owner: "team", Reason: "=監査 _x0041_ <&> 😀", Ticket: "1e3", Expires: "2027-03-04"},
 	}}
 	prefilled := sheetFor(t, "7", yaml)
 	if got, want := column(t, prefilled, "Decision"), []string{"accept", "", "accept", "accept", "", ""}; !slices.Equal(got, want) {
