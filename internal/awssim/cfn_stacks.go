@@ -40,12 +40,8 @@ func onStack(handle func(*request, *stack) *apiError) func(*request) *apiError {
 }
 
 func (c *request) describeStacks() *apiError {
-	list := func(stacks ...*stack) *apiError {
-		c.listXML("Stacks", len(stacks), func(i int) { c.writeStack(stacks[i]) })
-		return nil
-	}
 	if c.form.Has("StackName") {
-		return onStack(func(_ *request, st *stack) *apiError { return list(st) })(c)
+		return onStack((*request).describeStack)(c)
 	}
 	var all []*stack
 	for _, set := range c.sets {
@@ -53,7 +49,13 @@ func (c *request) describeStacks() *apiError {
 			in.root.walk(func(st *stack) { all = append(all, st) })
 		}
 	}
-	return list(all...)
+	c.listXML("Stacks", len(all), func(i int) { c.writeStack(all[i]) })
+	return nil
+}
+
+func (c *request) describeStack(st *stack) *apiError {
+	c.listXML("Stacks", 1, func(int) { c.writeStack(st) })
+	return nil
 }
 
 // walk visits a stack, then those nested in it.

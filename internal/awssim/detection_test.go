@@ -36,7 +36,7 @@ func TestPreferences(t *testing.T) {
 		"Regions go in given order": {failFirst, &preferences{RegionOrder: []string{west}}, "FAILED 2m0s", map[string]int{"FAILED": 1, "CANCELLED": 2, "SUCCEEDED": 3}},
 	} {
 		run(t, name, tt.change, func(w world) {
-			w.equal(w.detect("a", tt.given), tt.outcome)
+			w.equal(w.detect(tt.given), tt.outcome)
 			w.equal(w.results("a"), tt.results)
 		})
 	}
@@ -52,7 +52,7 @@ func TestPreferences(t *testing.T) {
 		o.Deploy(awssim.StackSet{Name: "other", Regions: set.Regions})
 	}, func(w world) {
 		must(w.admin.DetectStackSetDrift(w.Context(), &cfn.DetectStackSetDriftInput{StackSetName: aws.String("other"), OperationPreferences: parallel}))
-		w.equal(w.detect("a", parallel), "SUCCEEDED 1m0s")
+		w.equal(w.detect(parallel), "SUCCEEDED 1m0s")
 		w.equal([]int{w.Stats().PeakInstancesInUse, w.Stats().PeakDetections}, []int{10_000, 2})
 	})
 }
@@ -143,10 +143,14 @@ func TestUnknowns(t *testing.T) {
 			failFirst(o, set)
 			o.Accounts[3].State, o.Unknowns = "SUSPENDED", tt.set
 		}, func(w world) {
-			w.detect("a", nil)
+			w.detect(nil)
 			w.equal(tt.ask(w), tt.want)
 		})
 	}
+	run(t, "last quarter's detection", failFirst, func(w world) {
+		set := must(w.admin.ListStackSets(w.Context(), nil)).Summaries[0]
+		w.equal(fmt.Sprint(set.DriftStatus, " ", time.Since(*set.LastDriftCheckTimestamp)), "IN_SYNC 2160h0m0s")
+	})
 	run(t, "late details", func(o *awssim.Org, _ *awssim.StackSet) { o.Unknowns.DetailsLag = time.Second }, func(w world) {
 		w.start("a", nil)
 		w.equal(w.describe("a").StackSetDriftDetectionDetails == nil, true)
@@ -182,26 +186,26 @@ func TestRows(t *testing.T) {
 			tt.in.Account, tt.in.Region, o.Unknowns.HideUnknownRows = id(1), east, tt.hide
 			*set.Instance(id(1), east) = tt.in
 		}, func(w world) {
-			w.detect("a", parallel)
+			w.detect(parallel)
 			in := w.instance(1)
-			w.equal([]string{string(in.DriftStatus), w.adminRows("a", 1), w.memberRows(1, in.StackId), w.truth(1).Status(true)},
+			w.equal([]string{string(in.DriftStatus), w.adminRows(), w.memberRows(1, in.StackId), w.truth(1).Status(true)},
 				[]string{tt.rollUp, tt.admin, tt.member, tt.truth})
 		})
 	}
 	run(t, "only the latest detection is served", func(_ *awssim.Org, set *awssim.StackSet) { set.Instance(id(1), east).Drift = drift }, func(w world) {
-		w.detect("a", parallel)
+		w.detect(parallel)
 		w.Update(func(o *awssim.Org) { o.Set("web").Instance(id(1), east).Drift = nil })
-		w.equal(w.adminRows("a", 1), dirty)
+		w.equal(w.adminRows(), dirty)
 		w.start("b", parallel)
-		w.equal(w.adminRows("a", 1), "")
+		w.equal(w.adminRows(), "")
 		time.Sleep(time.Minute)
-		w.equal(w.adminRows("a", 1), clean)
+		w.equal(w.adminRows(), clean)
 	})
 	run(t, "second try", func(_ *awssim.Org, set *awssim.StackSet) {
 		in := set.Instance(id(1), east)
 		in.Drift, in.Failures = drift, []awssim.Failure{{Times: 2}}
 	}, func(w world) {
-		w.detect("a", parallel)
+		w.detect(parallel)
 		stack := w.instance(1).StackId
 		w.equal(w.truth(1).FailuresLeft, 1)
 		w.equal([]string{w.detectStack(1, stack), w.detectStack(1, stack)}, []string{"DETECTION_FAILED UNKNOWN", "DETECTION_COMPLETE DRIFTED"})
@@ -218,7 +222,7 @@ func TestStacks(t *testing.T) {
 		set.Resources = []awssim.Resource{{LogicalID: "A", Nested: []awssim.Resource{{LogicalID: "B", Nested: awssim.DefaultResources()}}}}
 		set.Instance(id(1), east).Drift = []awssim.Drift{awssim.Deleted("A/B/Queue")}
 	}, func(w world) {
-		w.detect("a", parallel)
+		w.detect(parallel)
 		w.equal(string(w.instance(1).DriftStatus), "IN_SYNC")
 		member, stack := cfn.NewFromConfig(w.assume(1)), w.instance(1).StackId
 		for range 2 {

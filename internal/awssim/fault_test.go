@@ -3,6 +3,7 @@ package awssim_test
 import (
 	"context"
 	"net/http/httptest"
+	"sync"
 	"testing"
 	"time"
 
@@ -49,6 +50,22 @@ func TestFaults(t *testing.T) {
 			check(w)
 		})
 	}
+}
+
+func TestHookSeesRequestsInFlight(t *testing.T) {
+	calls := make(chan awssim.Call, 3)
+	run(t, "three at once", func(o *awssim.Org, _ *awssim.StackSet) {
+		o.Latency, o.Hook = time.Second, func(c awssim.Call) { calls <- c }
+	}, func(w world) {
+		var wg sync.WaitGroup
+		for range 3 {
+			wg.Go(func() { w.instance(2) })
+		}
+		wg.Wait()
+		call := <-calls
+		w.equal(call, awssim.Call{Action: "cloudformation:DescribeStackInstance", Account: id(0), Region: east, Set: "web", Target: id(2), Number: call.Number})
+		w.equal([]int{len(calls), w.Stats().PeakInFlight}, []int{2, 3})
+	})
 }
 
 func TestPaging(t *testing.T) {

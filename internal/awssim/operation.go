@@ -165,15 +165,19 @@ func (op *operation) apply(s *step, unchecked Unchecked) {
 	case unchecked == GetsFreshTime && in.shown != nil:
 		in.shown = &check{at: at, status: in.shown.status}
 	}
+	op.counts.add(s)
+}
+
+func (c *counts) add(s *step) {
 	switch {
 	case s.cancelled:
-		op.counts.cancelled++
+		c.cancelled++
 	case s.failure == nil && s.saw.status == inSync:
-		op.counts.inSync++
+		c.inSync++
 	case s.failure == nil && s.saw.status == drifted:
-		op.counts.drifted++
+		c.drifted++
 	default:
-		op.counts.failed++
+		c.failed++
 	}
 }
 

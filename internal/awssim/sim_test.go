@@ -110,9 +110,10 @@ func (w world) describe(op string) *types.StackSetOperation {
 	return must(w.admin.DescribeStackSetOperation(w.Context(), &cfn.DescribeStackSetOperationInput{StackSetName: web, OperationId: &op})).StackSetOperation
 }
 
-// detect runs a detection to its end, and returns its status and how long it took.
-func (w world) detect(op string, p *types.StackSetOperationPreferences) string {
+// detect runs the detection "a" to its end, and returns its status and how long it took.
+func (w world) detect(p *types.StackSetOperationPreferences) string {
 	w.Helper()
+	const op = "a"
 	w.equal(w.start(op, p), "ok")
 	time.Sleep(10 * time.Minute)
 	done := w.describe(op)
@@ -134,7 +135,10 @@ func (w world) instance(account int) *types.StackInstance {
 	})).StackInstance
 }
 
-func (w world) adminRows(op string, account int) string {
+// adminRows are the first member's rows in us-east-1, asked for by the id "a".
+func (w world) adminRows() string {
+	const account = 1
+	op := "a"
 	var rows []string
 	for _, r := range must(w.admin.ListStackInstanceResourceDrifts(w.Context(), &cfn.ListStackInstanceResourceDriftsInput{
 		StackSetName: web, OperationId: &op, StackInstanceAccount: aws.String(id(account)), StackInstanceRegion: aws.String(east),

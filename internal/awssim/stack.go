@@ -77,6 +77,11 @@ func newInstance(set *liveSet, model *Instance) *instance {
 		}
 	}
 	in.root.last, in.shown = old, old
+	if op := set.detection; op != nil && op.end.Equal(old.at) {
+		op.steps = append(op.steps, step{in: in, saw: old})
+		op.applied++
+		op.counts.add(&op.steps[len(op.steps)-1])
+	}
 	return in
 }
 

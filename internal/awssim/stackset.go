@@ -71,6 +71,7 @@ type Instance struct {
 }
 
 // Deploy adds a set with an instance for each of its targets, and returns it.
+// Settle the partition, the Regions and the accounts first.
 func (o *Org) Deploy(set StackSet) *StackSet {
 	o.fillDefaults()
 	set.fillDefaults(o)

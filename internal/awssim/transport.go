@@ -105,7 +105,7 @@ func (s *Sim) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if out.cutOff {
 		out.body = out.body[:len(out.body)/2] // the server closes a connection that falls short of its length
 	}
-	_, _ = w.Write(out.body) //nolint:gosec // XML or JSON, escaped when it was written
+	_, _ = w.Write(out.body)
 }
 
 func resetConnection(w http.ResponseWriter) {
