@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
@@ -27,6 +28,10 @@ func (b *Book) writeArchive(w io.Writer) error {
 		})
 		return archive
 	})
+	// Adding a chart lists the image types in a random order too.
+	if types := b.file.ContentTypes; types != nil {
+		sort.Slice(types.Defaults, func(i, j int) bool { return types.Defaults[i].Extension < types.Defaults[j].Extension })
+	}
 	if err := b.file.Write(io.Discard); err != nil {
 		return err
 	}

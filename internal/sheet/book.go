@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -85,6 +86,7 @@ func (b *Book) check(err error) {
 type layout struct {
 	name      string
 	widths    []float64
+	hidden    []int // columns, from 1
 	rows      int
 	landscape bool
 	pagesWide int
@@ -110,9 +112,12 @@ func (b *Book) startSheet(l layout) *excelize.StreamWriter {
 	if b.check(err); b.err != nil {
 		return nil
 	}
-	// excelize puts each new width first, and Excel wants them in rising order.
+	// excelize puts each column that it changes first, and Excel wants them in rising order.
 	for i := len(l.widths); i > 0; i-- {
 		b.check(stream.SetColWidth(i, i, l.widths[i-1]))
+		if slices.Contains(l.hidden, i) {
+			b.check(stream.SetColVisible(i, i, false))
+		}
 	}
 	return stream
 }

@@ -2,8 +2,8 @@ package sheet
 
 import (
 	"strconv"
-	"strings"
 	"time"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -30,6 +30,7 @@ const (
 	Bad
 	Warn
 	Muted
+	Notice // stands apart from any status
 )
 
 // Cell is one typed value. The zero Cell is blank.
@@ -136,24 +137,31 @@ func Cut(s string) string {
 // lines estimates how many lines the cell fills when wrapped at width
 // characters, and stops counting at limit.
 func (c Cell) lines(width float64, limit int) int {
-	room := max(int(width)-1, 1)
-	if len(c.text) <= room && !strings.Contains(c.text, "\n") {
-		return 1
-	}
-	n := 0
-	for line := range strings.SplitSeq(c.text, "\n") {
-		n++
-		used := 0
-		for word := range strings.FieldsSeq(line) {
-			size := utf8.RuneCountInString(word)
-			if used > 0 && used+size > room {
-				n, used = n+1, 0
-			}
-			n += (size - 1) / room
-			used += (size-1)%room + 2
-			if n >= limit {
-				return limit
-			}
+	const capital = 1.25 // as wide as so many small letters
+	room := width - 1
+	// The word is the end of the line, which moves down whole if it overflows.
+	n, line, word := 1, 0.0, 0.0
+	for _, r := range c.text {
+		size := 1.0
+		if unicode.IsUpper(r) {
+			size = capital
+		}
+		switch {
+		case r == '\n':
+			n, line, word = n+1, 0, 0
+			continue
+		case line+size <= room || r == ' ':
+		case word < line:
+			n, line = n+1, word
+		default:
+			n, line, word = n+1, 0, 0
+		}
+		line, word = line+size, word+size
+		if r == ' ' || r == '-' {
+			word = 0
+		}
+		if n >= limit {
+			break
 		}
 	}
 	return min(n, limit)

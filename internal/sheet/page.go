@@ -63,7 +63,7 @@ func (b *Book) writeSpans(stream *excelize.StreamWriter, widths []float64, row i
 		if span.Columns > 0 {
 			end = min(first+span.Columns, end)
 		}
-		key := styleKey{look: span.Look, kind: span.Kind, tone: span.Tone, wrap: true, right: span.Right}
+		key := styleKey{look: span.Look, kind: span.Kind, tone: span.Tone, wrap: true, right: span.Right, middle: true}
 		cell := excelize.Cell{StyleID: b.style(key), Value: span.value()}
 		var width float64
 		for _, w := range widths[first:end] {
@@ -74,8 +74,7 @@ func (b *Book) writeSpans(stream *excelize.StreamWriter, widths []float64, row i
 		if end-first > 1 {
 			b.check(stream.MergeCell(cellName(first+1, row), cellName(end, row)))
 		}
-		// Widths count digits of 11 points, which are wider than the average letter.
-		height = max(height, span.Look.height(span.lines(width*11/looks[span.Look].size, 30)))
+		height = max(height, span.Look.height(span.lines(span.Look.characters(width), 30)))
 	}
 	b.check(stream.SetRow(cellName(1, row), cells, excelize.RowOpts{Height: height}))
 	return height

@@ -47,11 +47,12 @@ var looks = map[Look]struct {
 }
 
 var tones = map[Tone]struct{ text, fill, bar string }{
-	Plain: {bar: navy},
-	Good:  {"14532D", "D9F2E0", "2E8B57"},
-	Bad:   {"8A1C1C", "FBDEDC", "C0392B"},
-	Warn:  {"6B4700", "FFEDBF", "E0A010"},
-	Muted: {"52606D", "EEF0F2", "9AA5B1"},
+	Plain:  {bar: navy},
+	Good:   {"14532D", "D9F2E0", "2E8B57"},
+	Bad:    {"8A1C1C", "FBDEDC", "C0392B"},
+	Warn:   {"6B4700", "FFEDBF", "E0A010"},
+	Muted:  {"52606D", "EEF0F2", "9AA5B1"},
+	Notice: {"FFFFFF", "5B3A9E", "5B3A9E"},
 }
 
 var numberFormats = map[Kind]string{
@@ -61,11 +62,12 @@ var numberFormats = map[Kind]string{
 }
 
 type styleKey struct {
-	look  Look
-	kind  Kind
-	tone  Tone
-	wrap  bool
-	right bool
+	look   Look
+	kind   Kind
+	tone   Tone
+	wrap   bool
+	right  bool
+	middle bool // rather than at the top of its row
 }
 
 // style returns the id of a style, which it makes on first use.
@@ -97,11 +99,13 @@ func (k styleKey) spec() *excelize.Style {
 	switch {
 	case look.across != "":
 	case k.right:
-		s.Alignment.Horizontal, s.Alignment.Indent = "right", 1
+		s.Alignment.Horizontal, s.Alignment.Indent = "right", 2 // Clear of a filter button.
+	case k.look == Banner:
+		s.Alignment.Horizontal, s.Alignment.Indent = "left", 1
 	default:
 		s.Alignment.Horizontal = "left"
 	}
-	if !look.ruled && k.look != Note {
+	if k.middle || !look.ruled {
 		s.Alignment.Vertical = "center"
 	}
 	if look.fill != "" {
@@ -121,3 +125,6 @@ func solid(colour string) excelize.Fill {
 func (l Look) height(lines int) float64 {
 	return min(float64(lines)*looks[l].size*1.3+4+looks[l].padding, excelize.MaxRowHeight)
 }
+
+// characters returns how many fit in a width, which counts digits of 11 points.
+func (l Look) characters(width float64) float64 { return width * 11 / looks[l].size }

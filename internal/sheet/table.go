@@ -2,7 +2,7 @@ package sheet
 
 import (
 	"fmt"
-	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -38,7 +38,7 @@ const (
 	// maxLines bounds a row's height. The cell still holds all of its value.
 	maxLines = 12
 	// pageWidth is how many characters are still legible across a landscape page.
-	pageWidth = 215
+	pageWidth = 240
 )
 
 // Names returns the sheets that a table of so many rows fills: name, then
@@ -70,15 +70,13 @@ func AddTable[T any](b *Book, t Table[T]) {
 
 func (t Table[T]) write(b *Book) {
 	// A table with no row under its headers is invalid, so it gets a blank one.
-	l := layout{name: t.Name, rows: max(len(t.Rows), 1) + 1, landscape: true}
-	var total float64
-	for _, c := range t.Columns {
+	l := layout{name: t.Name, rows: max(len(t.Rows), 1) + 1, landscape: true, pagesWide: t.pagesWide()}
+	for i, c := range t.Columns {
 		l.widths = append(l.widths, c.Width)
-		if !c.Hidden {
-			total += c.Width
+		if c.Hidden {
+			l.hidden = append(l.hidden, i+1)
 		}
 	}
-	l.pagesWide = int(math.Ceil(total / pageWidth))
 	stream := b.startSheet(l)
 	if stream == nil {
 		return
@@ -99,6 +97,22 @@ func (t Table[T]) write(b *Book) {
 	b.repeatInPrint(t.Name, t.Freeze)
 }
 
+func (t Table[T]) pagesWide() int {
+	pages, used, repeated := 1, 0.0, 0.0
+	for i, c := range t.Columns {
+		if c.Hidden {
+			continue
+		}
+		if i < t.Freeze {
+			repeated += c.Width
+		}
+		if used += c.Width; used > pageWidth {
+			pages, used = pages+1, repeated+c.Width
+		}
+	}
+	return pages
+}
+
 func (t Table[T]) writeHeaders(b *Book, stream *excelize.StreamWriter) {
 	pane := "bottomLeft"
 	if t.Freeze > 0 {
@@ -110,10 +124,8 @@ func (t Table[T]) writeHeaders(b *Book, stream *excelize.StreamWriter) {
 	const filterButton = 2
 	cells, lines := make([]any, len(t.Columns)), 2
 	for i, c := range t.Columns {
-		if c.Hidden {
-			b.check(stream.SetColVisible(i+1, i+1, false))
-		}
-		cells[i] = excelize.Cell{Value: c.Header, StyleID: b.style(styleKey{look: Header, wrap: true})}
+		numeric := slices.ContainsFunc(t.Rows[:min(len(t.Rows), 200)], func(row T) bool { return c.Value(&row).Kind == KindInt })
+		cells[i] = excelize.Cell{Value: c.Header, StyleID: b.style(styleKey{look: Header, wrap: true, right: numeric})}
 		lines = max(lines, Text(c.Header).lines(c.Width-filterButton, 3))
 	}
 	b.check(stream.SetRow("A1", cells, excelize.RowOpts{Height: Header.height(lines)}))
@@ -137,7 +149,7 @@ func (t Table[T]) writeRows(b *Book, stream *excelize.StreamWriter) {
 			}
 			cells[i].StyleID = b.style(key)
 			if c.Wrap && !c.Hidden {
-				lines = max(lines, cell.lines(c.Width, maxLines))
+				lines = max(lines, cell.lines(Body.characters(c.Width), maxLines))
 			}
 		}
 		b.check(stream.SetRow(cellName(1, row+2), values, excelize.RowOpts{Height: Body.height(lines)}))
