@@ -13,15 +13,16 @@ import (
 
 // Widths, in characters, of values that several tables show.
 const (
-	idWidth      = 21
+	idWidth      = 19
 	accountWidth = 14
-	nameWidth    = 22
-	setWidth     = 28
-	regionWidth  = 15
-	countWidth   = 12
-	valueWidth   = 36
+	nameWidth    = 20
+	setWidth     = 25
+	regionWidth  = 14
+	countWidth   = 13
+	valueWidth   = 28
 	proseWidth   = 52
 	commandWidth = 70
+	adviceWidth  = 110
 )
 
 // tones colours the words that carry a judgement. Any other word is plain.

@@ -16,20 +16,20 @@ func findingColumns(x *lookup) []sheet.Column[Finding] {
 	type row = Finding
 	return slices.Concat([]sheet.Column[row]{
 		textColumn("Finding ID", idWidth, func(f *row) string { return f.ID }),
-		wordColumn("Severity", 11, func(f *row) Severity { return f.Severity }),
+		wordColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
 		wordColumn("State", 12, func(f *row) State { return f.State }),
 		wordColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
 		proseColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
 	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []sheet.Column[row]{
 		textColumn("Region", regionWidth, func(f *row) string { return f.Region }),
 		proseColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
-		proseColumn("Resource type", setWidth, func(f *row) string { return f.ResourceType }),
 		proseColumn("Property path", setWidth, func(f *row) string { return f.Path }),
 		proseColumn("Expected", valueWidth, func(f *row) string { return f.Expected }),
 		proseColumn("Actual", valueWidth, func(f *row) string { return f.Actual }),
+		proseColumn("Resource type", 34, func(f *row) string { return f.ResourceType }),
 		textColumn("Difference", 13, func(f *row) string { return f.DifferenceType }),
 		flagColumn("Redacted", func(f *row) bool { return f.Redacted }),
-		proseColumn("Note", valueWidth, func(f *row) string { return f.Note }),
+		proseColumn("Note", proseWidth, func(f *row) string { return f.Note }),
 		proseColumn("Owner", 18, func(f *row) string { return f.Owner }),
 		wordColumn("Since baseline", 12, func(f *row) Change { return f.Change }),
 		timeColumn("First seen", func(f *row) time.Time { return f.FirstSeen }),
@@ -37,13 +37,13 @@ func findingColumns(x *lookup) []sheet.Column[Finding] {
 		proseColumn("Change candidates (not proof)", commandWidth, candidatesText),
 	}, decisionColumns(func(f *row) *Decision { return f.Decision }), []sheet.Column[row]{
 		flagColumn("Acceptance lapsed", func(f *row) bool { return f.Lapsed }),
-		proseColumn("To promote", commandWidth, func(f *row) string { return adviceText(f.Promote) }),
-		proseColumn("To revert", commandWidth, func(f *row) string { return adviceText(f.Revert) }),
-		proseColumn("Re-perform", commandWidth, func(f *row) string { return f.Reperform }),
+		proseColumn("To promote", adviceWidth, func(f *row) string { return adviceText(f.Promote) }),
+		proseColumn("To revert", adviceWidth, func(f *row) string { return adviceText(f.Revert) }),
+		proseColumn("Re-perform", adviceWidth, func(f *row) string { return f.Reperform }),
 		proseColumn("OU", nameWidth, func(f *row) string { return x.account(f.Account).OUPath }),
 		proseColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
 		proseColumn("Physical ID", valueWidth, func(f *row) string { return f.PhysicalID }),
-		proseColumn("Stack ARN", proseWidth, func(f *row) string { return f.StackID }),
+		proseColumn("Stack ARN", commandWidth, func(f *row) string { return f.StackID }),
 		textColumn("Pattern ID", idWidth, func(f *row) string { return f.PatternID }),
 	})
 }
@@ -69,7 +69,7 @@ func patternColumns() []sheet.Column[Pattern] {
 	type row = Pattern
 	return []sheet.Column[row]{
 		textColumn("Pattern ID", idWidth, func(p *row) string { return p.ID }),
-		wordColumn("Severity", 11, func(p *row) Severity { return p.Severity }),
+		wordColumn("Severity", 10, func(p *row) Severity { return p.Severity }),
 		alarmColumn("Open", sheet.Bad, func(p *row) int { return p.Open }),
 		wordColumn("Kind", kindWidth, func(p *row) FindingKind { return p.Kind }),
 		proseColumn("StackSet", setWidth, func(p *row) string { return p.StackSet }),
@@ -86,7 +86,7 @@ func patternColumns() []sheet.Column[Pattern] {
 		proseColumn("Resource type", setWidth, func(p *row) string { return p.ResourceType }),
 		proseColumn("Nested path", nameWidth, func(p *row) string { return p.NestedPath }),
 		flagColumn("Redacted", func(p *row) bool { return p.Redacted }),
-		proseColumn("Note", valueWidth, func(p *row) string { return p.Note }),
+		proseColumn("Note", proseWidth, func(p *row) string { return p.Note }),
 	}
 }
 
@@ -100,7 +100,7 @@ func earlierColumns(x *lookup) []sheet.Column[EarlierFinding] {
 		textColumn("Finding ID", idWidth, func(f *row) string { return f.ID }),
 		wordColumn("Outcome", 13, func(f *row) Resolution { return cmp.Or(f.Reason, unverified) }),
 		proseColumn("Detail", valueWidth, func(f *row) string { return f.Detail }),
-		wordColumn("Severity", 11, func(f *row) Severity { return f.Severity }),
+		wordColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
 		textColumn("State then", 12, func(f *row) string { return string(f.State) }),
 		wordColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
 		proseColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),

@@ -27,7 +27,7 @@ func gapColumns(x *lookup) []sheet.Column[Gap] {
 		proseColumn("StackSet", setWidth, func(g *row) string { return g.StackSet }),
 		proseColumn("What was not seen", proseWidth, func(g *row) string { return g.Detail }),
 		proseColumn("Remedy", proseWidth, func(g *row) string { return g.Remedy }),
-		listColumn("Accounts", valueWidth, func(g *row) []string {
+		listColumn("Accounts", proseWidth, func(g *row) []string {
 			var names []string
 			for _, id := range orOnly(g.Accounts, g.Account) {
 				names = append(names, x.accountLabel(id))
@@ -57,7 +57,7 @@ func stackSetColumns(x *lookup) []sheet.Column[StackSet] {
 		})
 	}
 	return slices.Concat([]sheet.Column[row]{
-		proseColumn("StackSet", valueWidth, func(s *row) string { return s.Name }),
+		proseColumn("StackSet", 40, func(s *row) string { return s.Name }),
 		textColumn("Admin Region", regionWidth, func(s *row) string { return s.AdminRegion }),
 		wordColumn("Outcome", 16, func(s *row) SetOutcome { return s.Outcome }),
 		countColumn("Instances in scope", func(s *row) int { return s.Instances.Total }),
@@ -118,9 +118,9 @@ func setResources(sets []StackSet) []setResource {
 func coverageColumns(x *lookup) []sheet.Column[setResource] {
 	type row = setResource
 	return append([]sheet.Column[row]{
-		proseColumn("StackSet", valueWidth, func(r *row) string { return r.Set.Name }),
+		proseColumn("StackSet", 40, func(r *row) string { return r.Set.Name }),
 		proseColumn("Logical ID", setWidth, func(r *row) string { return r.LogicalID }),
-		proseColumn("Resource type", valueWidth, func(r *row) string { return r.ResourceType }),
+		proseColumn("Resource type", 34, func(r *row) string { return r.ResourceType }),
 		wordColumn("Coverage", 16, func(r *row) Comparison { return r.Coverage }),
 		proseColumn("Note", 46, func(r *row) string { return r.Note }),
 		textColumn("Admin Region", regionWidth, func(r *row) string { return r.Set.AdminRegion }),
@@ -139,7 +139,7 @@ func instanceColumns(x *lookup) []sheet.Column[Instance] {
 		})
 	}
 	return slices.Concat([]sheet.Column[row]{
-		proseColumn("StackSet", setWidth, func(i *row) string { return i.StackSet }),
+		proseColumn("StackSet", 34, func(i *row) string { return i.StackSet }),
 	}, namedAccountColumns(x, "Account", func(i *row) string { return i.Account }), []sheet.Column[row]{
 		textColumn("Region", regionWidth, func(i *row) string { return i.Region }),
 		wordColumn("Status", 14, func(i *row) Status { return i.Status }),
@@ -150,22 +150,22 @@ func instanceColumns(x *lookup) []sheet.Column[Instance] {
 		textColumn("AWS status (any age)", 14, func(i *row) string { return i.AWSStatus }),
 		timeColumn("Checked by AWS", func(i *row) time.Time { return i.CheckedAt }),
 		flagColumn("Second try", func(i *row) bool { return i.SecondTry }),
-		proseColumn("Operation ID", 40, func(i *row) string { return x.set(i.StackSetID).OperationID }),
-		proseColumn("Stack ARN", commandWidth, func(i *row) string { return i.StackID }),
-		proseColumn("Re-perform", 100, func(i *row) string { return instanceCommand(x.set(i.StackSetID), i) }),
+		textColumn("Operation ID", 44, func(i *row) string { return x.set(i.StackSetID).OperationID }),
+		textColumn("Stack ARN", 145, func(i *row) string { return i.StackID }),
+		textColumn("Re-perform", 180, func(i *row) string { return instanceCommand(x.set(i.StackSetID), i) }),
 	})
 }
 
 // instanceCommand shows the instance as AWS has it, when run in the set's admin account.
 func instanceCommand(set *StackSet, i *Instance) string {
-	words := []string{
-		"aws", "cloudformation", "describe-stack-instance", "--stack-set-name", i.StackSet,
-		"--stack-instance-account", i.Account, "--stack-instance-region", i.Region, "--call-as", cmp.Or(set.CallAs, "SELF"),
-	}
+	quote := shellescape.Quote
+	command := "aws cloudformation describe-stack-instance --stack-set-name " + quote(i.StackSet) +
+		" --stack-instance-account " + quote(i.Account) + " --stack-instance-region " + quote(i.Region) +
+		" --call-as " + quote(cmp.Or(set.CallAs, "SELF"))
 	if set.AdminRegion != "" {
-		words = append(words, "--region", set.AdminRegion)
+		command += " --region " + quote(set.AdminRegion)
 	}
-	return shellescape.QuoteCommand(words)
+	return command
 }
 
 func accountColumns() []sheet.Column[Account] {

@@ -107,7 +107,7 @@ func largeReport(instances, findings int) *Report {
 		in.Status, in.AWSStatus, in.Resources = Drifted, "DRIFTED", ResourceCounts{BasisRead, 2, 1}
 		r.Findings[i] = fixtureFinding(i, in)
 		r.Findings[i].Owner = r.Accounts[n/100].Owner
-		r.Findings[i].PatternID = fmt.Sprintf("p%016x", n%25)
+		r.Findings[i].PatternID = fmt.Sprintf("p-%016x", n%25)
 	}
 	addUp(r)
 	return r
@@ -164,7 +164,7 @@ func addSampleInstances(r *Report) {
 func fixtureFinding(n int, in *Instance) Finding {
 	where := " --stack-name " + in.StackID + " --region " + in.Region
 	return Finding{
-		ID: fmt.Sprintf("f%016x", 0xa11ce0000+n), PatternID: fmt.Sprintf("p%016x", 0xbead0000+n),
+		ID: fmt.Sprintf("f-%016x", 0xa11ce0000+n), PatternID: fmt.Sprintf("p-%016x", 0xbead0000+n),
 		Kind: KindModified, State: StateOpen, Severity: SeverityHigh, Owner: "payments-team",
 		StackSetID: in.StackSetID, StackSet: in.StackSet, Account: in.Account, Region: in.Region, StackID: in.StackID,
 		LogicalID: "AuditRole", PhysicalID: "audit-role", ResourceType: "AWS::IAM::Role",
@@ -273,7 +273,7 @@ func addSampleGaps(r *Report) {
 			Detail: "CloudFormation does not compare Custom::PasswordPolicy.", Remedy: "Cover it with an AWS Config rule."},
 	}
 	for i := range r.Gaps {
-		r.Gaps[i].ID = fmt.Sprintf("g%016x", 0xcafe0000+i)
+		r.Gaps[i].ID = fmt.Sprintf("g-%016x", 0xcafe0000+i)
 	}
 }
 

@@ -81,7 +81,7 @@ func settingsPage(r *Report) *sheet.Page {
 }
 
 func methodPage() *sheet.Page {
-	p := newPage("Method and limits", 1, 24, 88)
+	p := newPage("Method and limits", 1, 24, 104)
 	p.text(sheet.Title, "Method and limits")
 	for _, topic := range method {
 		p.section(topic.Title)
@@ -124,12 +124,13 @@ func (p xlsxPage) fact(label string, value sheet.Cell) {
 }
 
 // table writes the headers, and returns a function that writes a row under
-// them. Each header takes the number of columns that spans gives.
-func (p xlsxPage) table(spans []int, headers ...string) func(...sheet.Cell) {
+// them. Each header takes the number of columns that spans gives, and the one
+// at index counts, if any, heads numbers.
+func (p xlsxPage) table(spans []int, counts int, headers ...string) func(...sheet.Cell) {
 	row := func(look sheet.Look, cells []sheet.Cell) {
 		var out []sheet.Span
 		for i, cell := range cells {
-			out = append(out, sheet.Span{Cell: cell, Look: look, Columns: spans[i], Right: cell.Kind == sheet.KindInt})
+			out = append(out, sheet.Span{Cell: cell, Look: look, Columns: spans[i], Right: i == counts})
 		}
 		p.Row(out...)
 	}

@@ -77,7 +77,7 @@ func (s summarySheet) reconciliation() {
 	}
 
 	s.section("Reconciliation")
-	row := s.table([]int{4, 4, 1}, "Check", "Figures", "Result")
+	row := s.table([]int{3, 5, 1}, -1, "Check", "Figures", "Result")
 	sum := func(check string, total int, stated []int, rows ...int) {
 		var parts []string
 		left := total
@@ -98,8 +98,8 @@ func (s summarySheet) reconciliation() {
 		result = sheet.Text("no counts").With(sheet.Muted)
 	}
 	row(sheet.Text("StackSets tie out with AWS's own counts"),
-		counted("%d of the %d sets that AWS counted, out of %d.\nInstances listed in those: %d. AWS counted %d, with %d drifted and %d failed.",
-			tied, withCounts, len(s.r.StackSets), listed, aws.Total, aws.Drifted, aws.Failed), result)
+		counted("AWS gave counts for %d of %d sets, and %d tie out.\nTheir instances: %d listed; AWS counted %d (%d drifted, %d failed).",
+			withCounts, len(s.r.StackSets), tied, listed, aws.Total, aws.Drifted, aws.Failed), result)
 }
 
 func agreement(agrees bool) sheet.Cell {
@@ -111,7 +111,7 @@ func agreement(agrees bool) sheet.Cell {
 
 func (s summarySheet) contents(book *sheet.Book, tables []listing) {
 	s.section("In this workbook")
-	row := s.table([]int{2, 4, 1, 2}, "Sheet", "Holds", "Rows", "= records in report.json")
+	row := s.table([]int{2, 4, 1, 2}, 2, "Sheet", "Holds", "Rows", "= records in report.json")
 	for _, t := range tables {
 		row(sheet.Text(strings.Join(book.Names(t.name, t.rows), ", ")), sheet.Text(t.holds), sheet.Int(t.rows), sheet.Text(t.source))
 	}

@@ -25,7 +25,7 @@ type summarySheet struct {
 const topRows = 5
 
 func summaryPage(r *Report, digest string, book *sheet.Book, tables []listing) *sheet.Page {
-	s := summarySheet{newPage("Summary", 2, slices.Repeat([]float64{12.5}, 9)...), r}
+	s := summarySheet{newPage("Summary", 2, slices.Repeat([]float64{13.5}, 9)...), r}
 	s.heading(digest)
 	s.buckets()
 	s.findings()
@@ -53,10 +53,11 @@ func (s summarySheet) heading(digest string) {
 	s.text(sheet.Note, fmt.Sprintf("%s  ·  audited %s  ·  run %s", subject, run.StartedAt.UTC().Format(time.DateOnly), run.ID))
 	s.text(sheet.Note, "SHA-256 of report.json: "+digest)
 	if run.Simulated {
-		s.banner(sheet.Muted, simulatedWarning)
+		s.banner(sheet.Notice, simulatedWarning)
 	}
 	if len(run.Endpoints) > 0 {
-		s.fact("Endpoint overrides", sheet.Text("The answers came from: "+strings.Join(run.Endpoints, ", ")).With(sheet.Warn))
+		s.Row()
+		s.fact("Endpoint overrides", sheet.Text(strings.Join(run.Endpoints, "\n")).With(sheet.Warn))
 	}
 	s.banner(tones[string(summary.Verdict)], string(summary.Verdict)+". "+verdictMeanings[summary.Verdict])
 }
@@ -75,7 +76,7 @@ func (s summarySheet) buckets() {
 	across(sheet.Caption, sheet.Text("IN SYNC"), sheet.Text("DRIFTED"), sheet.Text("NOT CHECKED"))
 	across(sheet.Figure, sheet.Int(n.InSync), sheet.Int(n.Drifted), sheet.Int(n.NotChecked))
 	across(sheet.Caption,
-		counted("Judged from a sample: %d\nResources not checked: %d", n.InSyncSampled, summary.Resources.NotChecked),
+		counted("Judged from a sample: %d\nResources not checked, in all instances read: %d", n.InSyncSampled, summary.Resources.NotChecked),
 		sheet.Text("Differ from their template"), sheet.Text("Nothing is claimed about these"))
 	s.Row()
 	s.Chart("Stack instances by status", []sheet.Bar{
@@ -93,7 +94,7 @@ func (s summarySheet) buckets() {
 func (s summarySheet) findings() {
 	n, run := s.r.Summary.Findings, &s.r.Run
 	s.section(counted("Findings: %d", n.Total).String())
-	s.fact("Open", counted("%d: %d high, %d medium, %d low, %d for information", n.Open, n.High, n.Medium, n.Low, n.Info))
+	s.fact("Open", counted("%d, of which %d high, %d medium, %d low, %d for information", n.Open, n.High, n.Medium, n.Low, n.Info))
 	gate := "--fail-on " + run.Parameters.FailOn
 	if run.Parameters.OnlyNew {
 		gate += " --only-new"
@@ -114,7 +115,7 @@ func (s summarySheet) topPatterns() {
 	slices.SortStableFunc(open, func(a, b Pattern) int { return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), b.Open-a.Open) })
 	top := open[:min(len(open), topRows)]
 	s.section(counted("Most pressing open patterns: %d of %d", len(top), len(open)).String())
-	row := s.table([]int{1, 1, 3, 4}, "Severity", "Findings", "StackSet", "Change")
+	row := s.table([]int{1, 1, 3, 4}, 1, "Severity", "Findings", "StackSet", "Change")
 	for _, p := range top {
 		change := strings.TrimSpace(p.LogicalID + " " + p.Path)
 		if p.Path == "" {
