@@ -14,6 +14,13 @@ type Detection struct {
 	Results   Listing[Result]
 	Reads     map[Where]*Read
 	Closing   *Closing // nil if there was a read since
+
+	refused bool
+}
+
+// MayBeRunning reports whether the detection was sent and not seen to end.
+func (d *Detection) MayBeRunning() bool {
+	return d != nil && (d.Operation == nil && !d.refused || d.Operation != nil && !d.Operation.Finished)
 }
 
 // Listed reports whether the detection has ended and both of its listings are whole.

@@ -39,6 +39,10 @@ func (r *Read) Whole() bool {
 	})
 }
 
+// Typical reports whether the read gave rows that can stand for the instance's
+// peers. Those of a stack with a template of its own cannot.
+func (r *Read) Typical() bool { return r != nil && r.Failure == nil && !r.Template.Differs() }
+
 // Stack is an instance's own stack, or one nested in it.
 type Stack struct {
 	Path string `json:"nested_path,omitempty"`
@@ -117,6 +121,11 @@ type TemplateDiff struct {
 	// why it could not be fetched.
 	Error   string   `json:"error,omitempty"`
 	Failure *Failure `json:"failure,omitempty"`
+}
+
+// Differs reports whether the comparison found a difference.
+func (t *TemplateDiff) Differs() bool {
+	return t != nil && len(t.Added)+len(t.Removed)+len(t.Changed)+len(t.Sections) > 0
 }
 
 // ResourceFailure is a resource that a check could not read.

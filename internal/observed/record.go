@@ -20,6 +20,7 @@ type Record struct {
 	Description *Description    `json:"description,omitempty"`
 	Instances   *Page[Instance] `json:"instances,omitempty"`
 	Intent      *Ref            `json:"intent,omitempty"`
+	Refused     *Ref            `json:"refused,omitempty"` // the intent came to nothing
 	Operation   *Operation      `json:"operation,omitempty"`
 	Results     *Page[Result]   `json:"results,omitempty"`
 	Read        *Read           `json:"read,omitempty"`

@@ -33,6 +33,9 @@ type Description struct {
 	TargetsFailure *Failure            `json:"targets_failure,omitempty"`
 }
 
+// ServiceManaged is the permission model of a set that targets OUs.
+const ServiceManaged = "SERVICE_MANAGED"
+
 // NestedStackType is the resource type of a nested stack.
 const NestedStackType = "AWS::CloudFormation::Stack"
 

@@ -36,6 +36,16 @@ type Set struct {
 	Trouble    *Trouble
 }
 
+// Remaining is what a resumed run has left to do on a set.
+type Remaining int
+
+// What can remain.
+const (
+	CarryOn     Remaining = iota // from wherever the work stopped
+	DetectAgain                  // since checks failed, or their results were replaced
+	Nothing
+)
+
 // NewState returns the state before the first record.
 func NewState() *State {
 	return &State{Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[Place]*Search{}, sets: map[string]*Set{}}
@@ -90,7 +100,9 @@ func (s *State) applyToSet(r Record) {
 			s.Set(r.Instances.Set).Population = Listing[Instance]{Rows: d.Instances.Rows, Whole: true}
 		}
 	case r.Intent != nil:
-		s.detection(*r.Intent)
+		s.detection(*r.Intent).refused = false
+	case r.Refused != nil:
+		s.detection(*r.Refused).refused = true
 	case r.Operation != nil:
 		s.detection(r.Operation.Ref).Operation = r.Operation
 	case r.Results != nil:
@@ -187,6 +199,23 @@ func (s *State) Found() []Found {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
 	})
 	return found
+}
+
+// SearchedEverywhere reports whether every planned search gave an answer. An
+// SCP that keeps a Region out of use counts as one.
+func (s *State) SearchedEverywhere() bool {
+	for _, account := range s.Plan.Accounts {
+		entry := s.Entries[account]
+		if entry == nil || entry.Failure != nil {
+			return false
+		}
+		for _, place := range entry.Places() {
+			if search := s.Searches[place]; search == nil || search.Failure != nil && !search.Failure.DeniedBySCP() {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // OwnerAt returns the account whose sets a place shows. It is empty for a

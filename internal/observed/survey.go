@@ -30,6 +30,11 @@ type Identity struct {
 // Standalone reports whether AWS said that the caller is in no organization.
 func (i *Identity) Standalone() bool { return i.Organization == "" && i.Failure == nil }
 
+// RoleARN is the ARN of a role in another account of the caller's partition.
+func (i *Identity) RoleARN(account, name string) string {
+	return "arn:" + i.Partition + ":iam::" + account + ":role/" + name
+}
+
 // Directory is the organization's tree. Its methods accept a nil Directory.
 type Directory struct {
 	Units    []Unit    `json:"units,omitempty"`    // sorted by id
@@ -67,6 +72,14 @@ func (d *Directory) Members() []Account {
 	return d.Accounts
 }
 
+// OUs returns the units other than the root, if they are known.
+func (d *Directory) OUs() []Unit {
+	if d == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(d.Units), func(u Unit) bool { return u.Parent == "" })
+}
+
 // Account looks up a member.
 func (d *Directory) Account(id string) (Account, bool) {
 	at, ok := slices.BinarySearchFunc(d.Members(), id, func(a Account, id string) int { return strings.Compare(a.ID, id) })
@@ -101,6 +114,30 @@ func (d *Directory) Path(unit string) string {
 		names = append(names, u.Name)
 	}
 	return "/" + strings.Join(names, "/")
+}
+
+// Targeted returns, by Region, the accounts that a service-managed set's target
+// OUs cover. AWS never deploys such a set to the management account.
+func (d *Directory) Targeted(targets map[string][]string, management string) map[string][]Account {
+	byRegion := map[string][]Account{}
+	regionsOf := map[string][]string{}
+	for _, a := range d.Members() {
+		regions, ok := regionsOf[a.Parent]
+		if !ok {
+			for _, u := range d.Lineage(a.Parent) {
+				regions = append(regions, targets[u.ID]...)
+			}
+			slices.Sort(regions)
+			regions = slices.Compact(regions)
+			regionsOf[a.Parent] = regions
+		}
+		for _, region := range regions {
+			if a.ID != management {
+				byRegion[region] = append(byRegion[region], a)
+			}
+		}
+	}
+	return byRegion
 }
 
 // AccountTags are the tags on one account.

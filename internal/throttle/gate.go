@@ -11,7 +11,8 @@ type priorityKey struct{}
 
 // WithPriority ranks the calls made under ctx. Where calls queue, the lowest
 // number goes first, and equal numbers in order of arrival. The default is 0.
-func WithPriority(ctx context.Context, priority int) context.Context {
+// The function is asked at each call, so a listing can drop back part way.
+func WithPriority(ctx context.Context, priority func() int) context.Context {
 	return context.WithValue(ctx, priorityKey{}, priority)
 }
 
@@ -34,7 +35,10 @@ func (g *gate) enter(ctx context.Context) error {
 		g.mu.Unlock()
 		return nil
 	}
-	priority, _ := ctx.Value(priorityKey{}).(int)
+	priority := 0
+	if rank, ok := ctx.Value(priorityKey{}).(func() int); ok {
+		priority = rank()
+	}
 	w := &waiter{priority, make(chan struct{})}
 	at := sort.Search(len(g.waiting), func(i int) bool { return g.waiting[i].priority > priority })
 	g.waiting = slices.Insert(g.waiting, at, w)

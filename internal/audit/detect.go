@@ -1,0 +1,188 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/driftaudit/driftaudit/internal/awserr"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/wait"
+	"github.com/driftaudit/driftaudit/stackset"
+)
+
+// busyError means that another operation holds the set. Its id is empty if
+// AWS refused the detection but does not list the operation yet.
+type busyError struct{ holder stackset.Operation }
+
+func (e busyError) Error() string {
+	if e.holder.ID == "" {
+		return "another operation held the StackSet for longer than --busy-wait"
+	}
+	return fmt.Sprintf("operation %s (%s) was still %s after --busy-wait", e.holder.ID, e.holder.Action, e.holder.Status)
+}
+
+// detect sees a detection through: the running one that is given, or a new
+// one. It returns none for a set that has no instance in scope.
+func (s *setRun) detect(ctx context.Context, running *observed.Detection) (*observed.Detection, error) {
+	listCtx, stopListing := context.WithCancel(ctx)
+	defer stopListing()
+	inScope, listed := make(chan struct{}), make(chan struct{})
+	var listErr error
+	go func() {
+		defer close(listed)
+		listErr = s.listPopulation(listCtx, func() { close(inScope) })
+	}()
+	select {
+	case <-inScope:
+	case <-listed:
+		if listErr != nil || !s.anyInScope(s.seen.Population.Rows) {
+			s.log.Debug().Msg("no instance in scope")
+			return nil, listErr
+		}
+	}
+	d, err := s.whenFree(ctx, running)
+	if err == nil {
+		stopListing() // a better listing follows
+	}
+	<-listed
+	return d, err
+}
+
+// whenFree waits out deployments, holding no slot meanwhile.
+func (s *setRun) whenFree(ctx context.Context, running *observed.Detection) (*observed.Detection, error) {
+	patience := s.settings.BusyWait
+	for {
+		d, err := s.inSlot(ctx, running)
+		busy, ok := errors.AsType[busyError](err)
+		if !ok || patience <= 0 {
+			return d, err
+		}
+		s.log.Info().Str("operation", busy.holder.ID).Msg("waiting for another operation")
+		began := time.Now()
+		if err := s.waitOut(ctx, busy, patience); err != nil {
+			return nil, err
+		}
+		patience -= time.Since(began)
+		if running = s.seen.Latest(); running != nil && (running.Operation == nil || running.Operation.Finished) {
+			running = nil
+		}
+	}
+}
+
+// waitOut returns when the holder has ended or, if it is a detection of the
+// audit's that is queued behind a deployment, when it has begun.
+func (s *setRun) waitOut(ctx context.Context, busy busyError, patience time.Duration) error {
+	s.Progress.Waiting.Add(1)
+	defer s.Progress.Waiting.Add(-1)
+	if busy.holder.ID == "" {
+		return wait.For(ctx, min(5*time.Second, patience))
+	}
+	ctx, cancel := context.WithCancelCause(s.ranked(ctx, spare))
+	defer cancel(nil)
+	defer time.AfterFunc(patience, func() { cancel(busy) }).Stop()
+	err := wait.Poll(ctx, func() (bool, error) {
+		op, err := s.client.Operation(ctx, busy.holder.ID)
+		return op.Finished() || op.Action == observed.DetectDrift && op.Status == "RUNNING", err
+	})
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// inSlot holds a slot from the start of the detection to the moment it ends.
+func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.Detection, error) {
+	accounts, leave, err := s.lane.enter(ctx, s.size)
+	if err != nil {
+		return nil, err
+	}
+	defer leave()
+	if d == nil {
+		if d, err = s.start(ctx, accounts); err != nil {
+			return nil, err
+		}
+	}
+	if s.seen.Description.ManagedExecution {
+		if err := s.checkNotQueued(ctx, d.ID); err != nil {
+			return nil, err
+		}
+	}
+	s.Progress.Detecting.Add(1)
+	defer s.Progress.Detecting.Add(-1)
+	s.log.Info().Str("operation", d.ID).Bool("adopted", d.Operation.Adopted).Msg("detecting drift")
+	op, err := s.client.Wait(ctx, d.ID)
+	if err != nil {
+		return nil, err
+	}
+	s.log.Info().Str("status", op.Status).Msg("detection ended")
+	return s.note(ctx, op, d.Operation.Adopted), context.Cause(ctx)
+}
+
+// checkNotQueued catches a detection that a deployment got in front of.
+func (s *setRun) checkNotQueued(ctx context.Context, id string) error {
+	op, err := s.client.Operation(ctx, id)
+	if err == nil && op.Status == "QUEUED" {
+		if holder, err := s.holder(ctx); err == nil && holder.ID != "" && holder.ID != id {
+			return busyError{op}
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// start begins a detection, or adopts one that is running.
+func (s *setRun) start(ctx context.Context, accounts int) (*observed.Detection, error) {
+	// An id that may already have been sent is sent again, so that it can never start twice.
+	id := "driftaudit-" + uuid.NewString()
+	if d := s.seen.Latest(); d != nil && (d.Operation == nil || !d.Operation.Finished && !d.Operation.Adopted) {
+		id = d.ID
+	}
+	// With managed execution AWS may queue the detection rather than refuse it, so look first.
+	if s.seen.Description.ManagedExecution {
+		if holder, err := s.holder(ctx); err != nil {
+			return nil, err
+		} else if holder.ID != "" {
+			return s.adopt(ctx, holder, id)
+		}
+	}
+	if !s.record(ctx, observed.Record{Intent: new(s.ref(id))}) {
+		return nil, context.Cause(ctx)
+	}
+	err := s.client.Start(ctx, stackset.StartOptions{OperationID: id, MaxConcurrentAccounts: accounts})
+	if errors.Is(err, stackset.ErrBusy) || awserr.Failure(err).Denied() {
+		s.record(ctx, observed.Record{Refused: new(s.ref(id))})
+	}
+	if errors.Is(err, stackset.ErrBusy) {
+		holder, err := s.holder(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return s.adopt(ctx, holder, id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.note(ctx, stackset.Operation{ID: id, Action: observed.DetectDrift, Status: "RUNNING"}, false), context.Cause(ctx)
+}
+
+func (s *setRun) adopt(ctx context.Context, holder stackset.Operation, ownID string) (*observed.Detection, error) {
+	if holder.Action != observed.DetectDrift || holder.Status == "STOPPING" {
+		return nil, busyError{holder}
+	}
+	return s.note(ctx, holder, holder.ID != ownID), context.Cause(ctx)
+}
+
+// holder returns the operation that has the set or is first in line for it. Its id is empty if there is none.
+func (s *setRun) holder(ctx context.Context) (stackset.Operation, error) {
+	operations, err := s.client.Operations(ctx)
+	var first stackset.Operation
+	for _, op := range operations {
+		if !op.Finished() && (first.ID == "" || op.StartedAt.Before(first.StartedAt)) {
+			first = op
+		}
+	}
+	return first, err
+}

@@ -1,0 +1,86 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// capacity is how many instances the audit has under operation at once in one
+// admin account and Region. AWS allows 10,000, and over half stay free for deployments.
+const capacity = 4999
+
+// size is the number of a set's instances in each of its Regions, or an estimate of that.
+type size []int
+
+// atOnce counts the instances under operation if each Region checks so many accounts at a time.
+func (s size) atOnce(accounts int) (n int64) {
+	for _, instances := range s {
+		n += int64(min(instances, accounts))
+	}
+	return n
+}
+
+func (s size) widest() int { return slices.Max(append(size{1}, s...)) }
+
+// lane shares out detections in one admin account and Region.
+type lane struct {
+	concurrency int
+	slots       *semaphore.Weighted
+	room        *semaphore.Weighted
+	// door lets one set at a time take room, so that it can take all that is free.
+	door  *semaphore.Weighted
+	turns atomic.Int64
+}
+
+func newLane(concurrency int) *lane {
+	return &lane{
+		concurrency: concurrency, slots: semaphore.NewWeighted(int64(concurrency)),
+		room: semaphore.NewWeighted(capacity), door: semaphore.NewWeighted(1),
+	}
+}
+
+// enter waits for a slot and for room. It returns how many accounts the set
+// may have checked at once in each Region, and a function that leaves.
+func (l *lane) enter(ctx context.Context, measure func() size) (accounts int, leave func(), err error) {
+	if err := l.slots.Acquire(ctx, 1); err != nil {
+		return 0, nil, err
+	}
+	accounts, room, err := l.takeRoom(ctx, measure())
+	if err != nil {
+		l.slots.Release(1)
+		return 0, nil, err
+	}
+	return accounts, func() {
+		l.room.Release(room)
+		l.slots.Release(1)
+	}, nil
+}
+
+// takeRoom checks the set in as few waves as fit now. Rather than crawl in
+// very many, it waits for more room.
+func (l *lane) takeRoom(ctx context.Context, s size) (accounts int, room int64, err error) {
+	if err := l.door.Acquire(ctx, 1); err != nil {
+		return 0, 0, err
+	}
+	defer l.door.Release(1)
+	const mostWaves = 5
+	for waves := 1; ; waves++ {
+		accounts = ceilDiv(s.widest(), waves)
+		room = s.atOnce(accounts)
+		switch {
+		case room > capacity && accounts > 1:
+		case l.room.TryAcquire(room):
+			return accounts, room, nil
+		case waves >= mostWaves || room <= int64(capacity/l.concurrency):
+			room = min(room, capacity)
+			return accounts, room, l.room.Acquire(ctx, room)
+		}
+	}
+}
+
+func (l *lane) nextTurn() int { return int(l.turns.Add(1)) }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / max(b, 1) }
