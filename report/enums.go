@@ -166,7 +166,7 @@ const (
 	GapCountMismatch          GapKind = "COUNT_MISMATCH"
 	GapInterrupted            GapKind = "INTERRUPTED"
 	GapTimedOut               GapKind = "TIMED_OUT"
-	GapCredentialsExpired     GapKind = "CREDENTIALS_EXPIRED" //nolint:gosec // A name, not a secret.
+	GapCredentialsExpired     GapKind = "CREDENTIALS_EXPIRED"
 )
 
 // Gaps that do not block.

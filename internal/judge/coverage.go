@@ -1,0 +1,152 @@
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// coverage measures which of a set's resources CloudFormation compared. No API
+// tells which types it supports, so this goes by the rows alone.
+type coverage struct {
+	about  *observed.Description
+	nested []string // the logical ids of the set's nested stacks
+
+	resources     map[string]*report.TemplateResource
+	comparedTypes map[string]bool
+	comparedIn    map[observed.Peers]map[string]bool
+}
+
+func newCoverage(about *observed.Description) *coverage {
+	c := &coverage{
+		about: about, resources: map[string]*report.TemplateResource{},
+		comparedTypes: map[string]bool{}, comparedIn: map[observed.Peers]map[string]bool{},
+	}
+	for _, r := range about.Resources {
+		c.note(r, report.ComparedUncertain, "No instance that was read shows it.")
+		if r.Type == observed.NestedStackType {
+			c.nested = append(c.nested, r.LogicalID)
+		}
+	}
+	return c
+}
+
+// note keeps the surest word on a resource: compared anywhere, then not compared, then uncertain.
+func (c *coverage) note(r observed.Resource, how report.Comparison, note string) {
+	known := c.resources[r.LogicalID]
+	if known == nil || known.Coverage == report.ComparedUncertain || how == report.Compared && known.Coverage != how {
+		c.resources[r.LogicalID] = &report.TemplateResource{LogicalID: r.LogicalID, ResourceType: r.Type, Coverage: how, Note: note}
+	}
+}
+
+func (c *coverage) learn(i observed.Instance, l *look) {
+	if c.comparedIn[i.Peers()] == nil {
+		c.comparedIn[i.Peers()] = map[string]bool{}
+	}
+	peers := c.comparedIn[i.Peers()]
+	for _, stack := range l.stacks {
+		if stack.Path != "" && stack.Check.Complete() {
+			c.note(observed.Resource{LogicalID: stack.Path, Type: observed.NestedStackType}, report.Compared, "Checked on its own.")
+		}
+		for _, row := range stack.fresh {
+			id := join(stack.Path, row.LogicalID)
+			if counts(row) && !peers[id] {
+				peers[id], c.comparedTypes[row.Type] = true, true
+				c.note(observed.Resource{LogicalID: id, Type: row.Type}, report.Compared, "")
+			}
+			if row.Type == observed.NestedStackType && stack.Path == "" && !slices.Contains(c.nested, id) {
+				c.nested = append(c.nested, id) // a macro made it
+			}
+		}
+	}
+}
+
+// measure adds to a look the resources that have no answer.
+func (c *coverage) measure(i observed.Instance, l *look, rollsUpDrifted bool) {
+	if len(l.doubts) > 0 {
+		return
+	}
+	for _, stack := range l.stacks {
+		if stack.Path != "" && !stack.Check.Complete() {
+			continue
+		}
+		for _, row := range stack.fresh {
+			if !row.Compared() && !row.Unknown() {
+				c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
+			}
+		}
+		if stack.Inventory == nil {
+			continue
+		}
+		for _, r := range stack.Inventory.WithoutRow {
+			c.notCompared(l, stack.Path, r)
+		}
+		for _, row := range stack.stale {
+			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
+		}
+	}
+	if l.read.Inventory == nil {
+		c.measureByTemplate(i, l, rollsUpDrifted)
+	}
+}
+
+func (c *coverage) notCompared(l *look, path string, r observed.Resource) {
+	if r.Type == observed.NestedStackType {
+		return
+	}
+	r.LogicalID = join(path, r.LogicalID)
+	l.notChecked++
+	l.limits = append(l.limits, cause{kind: report.GapResourceNotCompared, logicalID: r.LogicalID, detail: "CloudFormation did not compare this " + r.Type + "."})
+	c.note(r, report.NotCompared, "")
+}
+
+// measureByTemplate infers the stack's resources from the set's template.
+func (c *coverage) measureByTemplate(i observed.Instance, l *look, rollsUpDrifted bool) {
+	uncertain := func(id, detail string) {
+		l.limits = append(l.limits, cause{kind: report.GapCoverageUncertain, logicalID: id, detail: detail})
+	}
+	macros := strings.Join(c.about.Macros, ", ")
+	if macros != "" {
+		uncertain("", "The template uses "+macros+", so the stack may hold resources that the template does not name.")
+	}
+	for _, id := range c.nested {
+		l.notChecked++
+		c.note(observed.Resource{LogicalID: id, Type: observed.NestedStackType}, report.NotCompared, "A nested stack: checking it needs --role-name.")
+	}
+	hasRow := map[string]bool{}
+	for _, row := range l.stacks[0].fresh {
+		hasRow[row.LogicalID] = true
+	}
+	for _, r := range c.about.Resources {
+		switch {
+		case hasRow[r.LogicalID] || r.Type == observed.NestedStackType:
+		case r.Conditional && c.comparedTypes[r.Type]: // it would have a row if it were there
+		case r.Conditional || macros != "" || !i.Current():
+			why := "a Condition, a transform or a missed deployment may have left it out"
+			uncertain(r.LogicalID, "This "+r.Type+" has no row: CloudFormation did not compare it, or "+why+".")
+			c.note(r, report.ComparedUncertain, "It has no row, but "+why+".")
+		case rollsUpDrifted && c.comparedIn[i.Peers()][r.LogicalID]:
+			// One drifted resource hides another that could not be read, and AWS may omit its row.
+			l.notChecked++
+			l.unknown = append(l.unknown, cause{
+				kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted",
+				detail: "The resource has no row here, although it was compared in other instances.",
+			})
+		default:
+			c.notCompared(l, "", r)
+		}
+	}
+}
+
+func (c *coverage) rows() []report.TemplateResource {
+	rows := make([]report.TemplateResource, 0, len(c.resources))
+	for r := range maps.Values(c.resources) {
+		rows = append(rows, *r)
+	}
+	slices.SortFunc(rows, func(a, b report.TemplateResource) int { return cmp.Compare(a.LogicalID, b.LogicalID) })
+	return rows
+}

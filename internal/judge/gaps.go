@@ -1,0 +1,127 @@
+package judge
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/digest"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// cause is why something could not be seen. Within a set, causes with the same
+// kind, resource and key are one gap, which shows the first one's words.
+type cause struct {
+	kind      report.GapKind
+	logicalID string
+	key       string
+	detail    string
+	remedy    string // if the kind's will not do
+}
+
+// failed is the cause for a call that failed. A refusal is ACCESS_DENIED, and anything else the given kind.
+func failed(kind report.GapKind, what string, f *observed.Failure) cause {
+	if f.Denied() {
+		kind = report.GapAccessDenied
+	}
+	return failedAs(kind, what, f)
+}
+
+func failedAs(kind report.GapKind, what string, f *observed.Failure) cause {
+	return cause{kind: kind, key: f.Action + " " + f.Code, detail: what + ": " + f.Error()}
+}
+
+var (
+	deniedAction = regexp.MustCompile(`not authorized to perform:? ([\w-]+:\w+)`)
+	// particulars are the parts of a reason that differ from instance to instance.
+	particulars = regexp.MustCompile(`arn:\S+|\S*\d\S*`)
+)
+
+// because is the cause for a reason in AWS's words.
+func because(kind report.GapKind, logicalID, what, reason string) cause {
+	c := cause{kind: kind, logicalID: logicalID, detail: what + "."}
+	if reason == "" {
+		return c
+	}
+	c.key, c.detail = particulars.ReplaceAllString(reason, "*"), what+": "+reason
+	if m := deniedAction.FindStringSubmatch(reason); m != nil {
+		c.key, c.detail = m[1], what+", since "+m[1]+" was denied: "+reason
+		if strings.Contains(reason, "service control policy") {
+			c.remedy = "Exempt the role from the SCP that denies " + m[1] + " and finish the run with --resume, or accept this gap in a decision."
+		}
+	}
+	return c
+}
+
+type gapKey struct {
+	kind                report.GapKind
+	set, logicalID, key string
+}
+
+type gap struct {
+	report.Gap
+	accounts, regions map[string]bool
+}
+
+type gapList map[gapKey]*gap
+
+// add counts one occurrence of a cause, in a set or in none.
+func (l gapList) add(c cause, set *observed.Found, at observed.Where) *gap {
+	if set == nil {
+		set = &observed.Found{}
+	}
+	key := gapKey{c.kind, set.ID, c.logicalID, c.key}
+	g := l[key]
+	if g == nil {
+		kind := gapKinds[c.kind]
+		g = &gap{report.Gap{
+			ID:   digest.ID("G", string(c.kind), set.Owner, set.Region, set.Name, c.logicalID, c.key),
+			Kind: c.kind, Blocking: kind.weight != limit, StackSetID: set.ID, StackSet: set.Name,
+			LogicalID: c.logicalID, Detail: c.detail, Remedy: cmp.Or(c.remedy, kind.remedy),
+		}, map[string]bool{}, map[string]bool{}}
+		l[key] = g
+	}
+	g.Count++
+	g.accounts[at.Account], g.regions[at.Region] = true, true
+	return g
+}
+
+func (l gapList) has(c cause, set *observed.Found) bool {
+	return l[gapKey{c.kind, set.ID, c.logicalID, c.key}] != nil
+}
+
+func (l gapList) rows() []report.Gap {
+	rows := make([]report.Gap, 0, len(l))
+	for _, g := range l {
+		g.Accounts, g.Account = listAndSole(g.accounts)
+		g.Regions, g.Region = listAndSole(g.regions)
+		rows = append(rows, g.Gap)
+	}
+	sortGaps(rows)
+	return rows
+}
+
+func listAndSole(set map[string]bool) (all []string, sole string) {
+	delete(set, "")
+	if all = slices.Sorted(maps.Keys(set)); len(all) == 1 {
+		sole = all[0]
+	}
+	return all, sole
+}
+
+func sortGaps(gaps []report.Gap) {
+	slices.SortFunc(gaps, func(a, b report.Gap) int {
+		switch {
+		case a.Blocking && !b.Blocking:
+			return -1
+		case b.Blocking && !a.Blocking:
+			return 1
+		}
+		return slices.Compare(
+			[]string{string(a.Kind), a.StackSet, a.StackSetID, a.LogicalID, a.ID},
+			[]string{string(b.Kind), b.StackSet, b.StackSetID, b.LogicalID, b.ID})
+	})
+}

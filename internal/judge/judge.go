@@ -1,0 +1,133 @@
+// Package judge derives the report from observations, decisions, a baseline
+// and a date. It is a pure function of those, so resuming, reporting again and
+// verifying are one mechanism.
+package judge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/rules"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+type judge struct {
+	state  *observed.State
+	inputs Inputs
+	filter *observed.Filter
+	out    *report.Report
+	gaps   gapList
+	// earlier holds the baseline's findings that are still to be accounted for.
+	earlier map[setKey][]report.EarlierFinding
+	// unfinished names what was planned and has no record.
+	unfinished []string
+	remaining  map[string]observed.Remaining
+}
+
+// Judge returns the report.
+func Judge(state *observed.State, inputs Inputs) *report.Report {
+	j := facts(state, inputs)
+	r := j.out
+	j.setOwners()
+	rules.Apply(r)
+	decision.Apply(r, inputs.Decisions, inputs.AsOf)
+	j.markChanges()
+	slices.SortFunc(r.Findings, worstFirst)
+	sortGaps(r.Gaps)
+	r.Patterns = rules.Patterns(r)
+	summarize(r, inputs)
+	return r
+}
+
+// Remaining tells what a resumed run has to do on each set that was found.
+func Remaining(state *observed.State) map[string]observed.Remaining {
+	return facts(state, Inputs{}).remaining
+}
+
+// facts finds statuses, findings and gaps, before any rule or decision.
+func facts(state *observed.State, inputs Inputs) *judge {
+	j := &judge{
+		state: state, inputs: inputs, filter: observed.NewFilter(state.Run.Scope, state.Directory),
+		out:  &report.Report{SchemaVersion: report.SchemaVersion, Run: provenance(state, inputs)},
+		gaps: gapList{}, earlier: inputs.Baseline.bySet(), remaining: map[string]observed.Remaining{},
+	}
+	j.survey()
+	found := state.Found()
+	total := 0
+	for _, f := range found {
+		total += len(state.Set(f.ID).Population.Rows)
+	}
+	j.out.Instances = make([]report.Instance, 0, total)
+	for _, f := range found {
+		if state.Run.Scope.IncludesSet(f.Name) {
+			j.set(f)
+		} else {
+			j.out.Summary.Filtered.StackSets++
+		}
+	}
+	j.tower(found)
+	j.settleUnseenSets(found)
+	j.accounts()
+	switch {
+	case len(j.unfinished) > 0:
+		j.stopped()
+	case len(j.out.StackSets) == 0:
+		j.gaps.add(cause{kind: report.GapNoStackSets, detail: "No StackSet was found in scope, so nothing was audited."}, nil, observed.Where{})
+	}
+	j.out.Gaps = j.gaps.rows()
+	return j
+}
+
+// endKind is the reason given to whatever the run did not reach.
+func (j *judge) endKind() report.GapKind {
+	if end := j.state.End; end != nil {
+		switch end.Reason {
+		case observed.TimedOut:
+			return report.GapTimedOut
+		case observed.CredentialsExpired:
+			return report.GapCredentialsExpired
+		}
+	}
+	return report.GapInterrupted
+}
+
+// stopped adds one gap for all that the run did not reach.
+func (j *judge) stopped() {
+	kind := j.endKind()
+	why := map[report.GapKind]string{
+		report.GapInterrupted:        "The run was interrupted",
+		report.GapTimedOut:           "The run reached its --timeout",
+		report.GapCredentialsExpired: "The credentials expired and could not be reloaded",
+	}[kind]
+	detail := fmt.Sprintf("%s before it finished: %s.", why, some(j.unfinished))
+	if end := j.state.End; end != nil && end.Detail != "" {
+		detail += " " + end.Detail
+	}
+	j.gaps.add(cause{kind: kind, detail: detail}, nil, observed.Where{}).Count = len(j.unfinished)
+}
+
+// some lists the first few names, and counts the rest.
+func some(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+func worstFirst(a, b report.Finding) int {
+	if c := cmp.Or(cmp.Compare(stateOrder(a.State), stateOrder(b.State)), cmp.Compare(b.Severity.Rank(), a.Severity.Rank())); c != 0 {
+		return c
+	}
+	return slices.Compare(
+		[]string{a.StackSet, a.StackSetID, a.Account, a.Region, a.NestedPath, a.LogicalID, a.Path, a.ID},
+		[]string{b.StackSet, b.StackSetID, b.Account, b.Region, b.NestedPath, b.LogicalID, b.Path, b.ID})
+}
+
+func stateOrder(s report.State) int {
+	return slices.Index([]report.State{report.StateOpen, report.StateAccepted, report.StateEquivalent}, s)
+}

@@ -1,0 +1,55 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// placementKnown reports whether the set's targets can be held against the
+// organization. A self-managed set has none, and may deploy anywhere.
+func (s *setJudge) placementKnown() bool {
+	return s.about.PermissionModel == observed.ServiceManaged && s.about.TargetsFailure == nil &&
+		s.state.Directory.Known() && s.seen.Population.Whole
+}
+
+// placement finds accounts that lack an instance, and instances that lack an account.
+func (s *setJudge) placement(inScope []observed.Instance) {
+	if f := s.about.TargetsFailure; f != nil && len(inScope) > 0 {
+		s.gap(failed(report.GapUnreadable, "The target OUs could not be listed, so placement was not checked", f), observed.Where{})
+	}
+	if !s.placementKnown() {
+		return
+	}
+	directory := s.state.Directory
+	targeted := directory.Targeted(s.about.Targets, s.state.Identity.Management)
+	covered := map[string]bool{}
+	for _, region := range slices.Sorted(maps.Keys(targeted)) {
+		for _, account := range targeted[region] {
+			covered[account.ID] = true
+			at := observed.Where{Account: account.ID, Region: region}
+			if _, ok := s.seen.Population.Find(at); !ok && account.State == "ACTIVE" && s.filter.Includes(at) {
+				s.finding(at, report.Finding{
+					Kind: report.KindMissingInstance, Expected: "an instance", Actual: "none",
+					Note: "The account is under a target OU. An account filter on a deployment may have left it out on purpose.",
+				})
+			}
+		}
+	}
+	for _, i := range inScope {
+		f := report.Finding{Kind: report.KindOrphanedInstance, StackID: i.StackID, Expected: "an account under a target OU"}
+		switch _, member := directory.Account(i.Account); {
+		case covered[i.Account] || s.d.Suspended(i, directory):
+			continue
+		case !member:
+			f.Actual = "left the organization"
+		case len(s.about.Targets) > 0:
+			f.Actual = "outside every target OU"
+		default:
+			continue
+		}
+		s.finding(i.Where, f)
+	}
+}

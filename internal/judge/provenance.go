@@ -1,0 +1,154 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/rules"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+func provenance(state *observed.State, inputs Inputs) report.Run {
+	run := report.Run{
+		ID: state.Run.ID, ToolVersion: inputs.ToolVersion, RulesVersion: rules.Version,
+		StartedAt: state.Run.StartedAt, FinishedAt: state.LastAt, AsOf: inputs.AsOf,
+		CallerKind: callerKind(state.Identity), Simulated: state.Run.Simulated,
+		Parameters: parameters(state.Run.Scope, state.Settings(), inputs),
+	}
+	if id := state.Identity; id != nil {
+		run.OrganizationID, run.ManagementAccount = id.Organization, id.Management
+	}
+	for i, session := range state.Sessions {
+		if run.CallerARN == "" {
+			run.CallerARN = session.CallerARN
+		}
+		if i > 0 {
+			run.Resumes = append(run.Resumes, report.Resume{At: session.At, CallerARN: session.CallerARN})
+		}
+		run.Endpoints = append(run.Endpoints, session.Settings.Endpoints...)
+	}
+	slices.Sort(run.Endpoints)
+	run.Endpoints = slices.Compact(run.Endpoints)
+	if inputs.Baseline != nil {
+		run.Baseline = &inputs.Baseline.Baseline
+	}
+	return run
+}
+
+func callerKind(id *observed.Identity) string {
+	switch {
+	case id == nil:
+		return "UNKNOWN"
+	case id.Delegated:
+		return "DELEGATED_ADMIN"
+	case id.Failure != nil:
+		return "UNKNOWN"
+	case id.Standalone():
+		return "STANDALONE"
+	case id.Account == id.Management:
+		return "MANAGEMENT"
+	}
+	return "MEMBER"
+}
+
+func parameters(scope observed.Scope, settings observed.Settings, inputs Inputs) report.Parameters {
+	return report.Parameters{
+		Profile: settings.Profile, Region: settings.Region, RoleName: settings.RoleName, ExternalIDSet: settings.ExternalIDSet,
+		CallAs: scope.CallAs, AdminAccounts: scope.AdminAccounts, AdminRegions: scope.AdminRegions,
+		StackSets: scope.StackSets, ExcludeStackSets: scope.ExcludeStackSets,
+		Accounts: scope.Accounts, ExcludeAccounts: scope.ExcludeAccounts, OUs: scope.OUs, Regions: scope.Regions,
+		Concurrency: settings.Concurrency, Rate: settings.Rate, BusyWait: settings.BusyWait.String(), Timeout: settings.Timeout.String(),
+		AllResources: scope.AllResources, NoCloudTrail: scope.NoCloudTrail,
+		Decisions: inputs.DecisionFiles, FailOn: inputs.FailOn, OnlyNew: inputs.OnlyNew,
+		OwnerTag: inputs.OwnerTag, BreakGlassRoles: inputs.BreakGlassRoles,
+	}
+}
+
+// accounts lists the organization's accounts, and any other that the audit met.
+func (j *judge) accounts() {
+	directory := j.state.Directory
+	ids := map[string]bool{}
+	for _, a := range directory.Members() {
+		ids[a.ID] = true
+	}
+	for id := range j.state.Entries {
+		ids[id] = true
+	}
+	for i := range j.out.Instances {
+		ids[j.out.Instances[i].Account] = true
+	}
+	entered := j.enteredByRole()
+	for _, id := range slices.Sorted(maps.Keys(ids)) {
+		member, ok := directory.Account(id)
+		account := report.Account{ID: id, Name: member.Name, State: member.State, OUPath: directory.Path(member.Parent), RoleARN: entered[id]}
+		if !ok && directory.Known() {
+			account.State = "NOT_IN_ORGANIZATION"
+		}
+		for _, unit := range directory.Lineage(member.Parent) {
+			account.OUIDs = append(account.OUIDs, unit.ID)
+		}
+		if tags := j.state.Tags[id]; tags != nil {
+			account.Owner = j.owner(tags.Tags)
+		}
+		j.out.Accounts = append(j.out.Accounts, account)
+	}
+}
+
+// enteredByRole gives the role that was assumed in each account, to search it or to read its stacks.
+func (j *judge) enteredByRole() map[string]string {
+	roles := map[string]string{}
+	id := j.state.Identity
+	for _, set := range j.out.StackSets {
+		for _, d := range j.state.Set(set.ID).Detections {
+			for at, read := range d.Reads {
+				if read.Member && read.Failure == nil && at.Account != id.Account && roles[at.Account] == "" {
+					roles[at.Account] = id.RoleARN(at.Account, j.state.Settings().RoleName)
+				}
+			}
+		}
+	}
+	for account, entry := range j.state.Entries {
+		if entry.RoleARN != "" {
+			roles[account] = entry.RoleARN
+		}
+	}
+	return roles
+}
+
+// owner reads the owner tag. People write its key as Owner, owner and OWNER.
+func (j *judge) owner(tags map[string]string) string {
+	if value, ok := tags[j.inputs.OwnerTag]; ok {
+		return value
+	}
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		if strings.EqualFold(key, j.inputs.OwnerTag) {
+			return tags[key]
+		}
+	}
+	return ""
+}
+
+// setOwners gives each finding its account's owner, or else its set's. What
+// belongs to no account, such as a control on an OU, is the management account's.
+func (j *judge) setOwners() {
+	owners := map[string]string{}
+	for _, a := range j.out.Accounts {
+		owners[a.ID] = a.Owner
+	}
+	for _, s := range j.out.StackSets {
+		owners[s.ID] = s.Owner
+	}
+	for i := range j.out.Findings {
+		f := &j.out.Findings[i]
+		switch {
+		case owners[f.Account] != "":
+			f.Owner = owners[f.Account]
+		case f.StackSetID != "":
+			f.Owner = owners[f.StackSetID]
+		default:
+			f.Owner = owners[j.out.Run.ManagementAccount]
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package judge
+
+import (
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// sample is what the instances that were read say of their unread peers. All
+// of them roll up as in sync.
+type sample struct {
+	proof        *look // a trusted read that compared something
+	empty        bool  // a trusted read compared nothing
+	contradicted bool
+	doubt        *cause // why a read is no proof
+}
+
+func (s *setJudge) addToSample(i observed.Instance) {
+	if !s.d.RollsUpInSync(i) {
+		return
+	}
+	m := s.samples[i.Peers()]
+	if m == nil {
+		m = &sample{}
+		s.samples[i.Peers()] = m
+	}
+	l := s.looks[i.Where]
+	m.contradicted = m.contradicted || l != nil && s.d.Contradicts(l.read)
+	switch {
+	case s.failedInAdmin(i) && m.doubt == nil:
+		m.doubt = new(s.unread(i))
+	case l == nil || !l.read.Typical():
+	case len(l.doubts) > 0:
+		m.doubt = &l.doubts[0]
+	case l.ownCompared == 0:
+		m.empty = true
+	case m.proof == nil:
+		m.proof = l
+	}
+}
+
+// weighSample returns the doubts about an instance that was not read.
+func (s *setJudge) weighSample(i observed.Instance) []cause {
+	m := s.samples[i.Peers()]
+	nested := s.nestedUnread(i, false)
+	switch {
+	case m.contradicted || s.state.Run.Scope.AllResources:
+		return []cause{s.halted} // it was to be read
+	case m.empty:
+		return append(nested, nothingComparable())
+	case m.proof == nil && m.doubt != nil:
+		return []cause{*m.doubt}
+	case m.proof == nil:
+		return []cause{s.halted}
+	}
+	for _, limit := range m.proof.limits {
+		s.gap(limit, i.Where)
+	}
+	return nested
+}

@@ -1,0 +1,154 @@
+package judge
+
+import (
+	"fmt"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// setJudge judges one StackSet.
+type setJudge struct {
+	*judge
+	found observed.Found
+	seen  *observed.Set
+	about *observed.Description // never nil
+	// d is the detection to judge by, or nil if none was listed to its end.
+	d *observed.Detection
+	// halted is why whatever is missing is missing: the set's trouble, or the run's early end.
+	halted cause
+
+	looks    map[observed.Where]*look
+	samples  map[observed.Peers]*sample
+	coverage *coverage
+	row      report.StackSet
+	heaviest weight
+	cutShort bool
+	ids      map[string]int // how often each finding's id has come up
+}
+
+func (j *judge) set(found observed.Found) {
+	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), about: &observed.Description{}, ids: map[string]int{}}
+	if s.seen.Description != nil {
+		s.about = s.seen.Description
+	}
+	if d := s.seen.Evidence(); d.Listed() {
+		s.d = d
+	}
+	s.halted = s.haltCause()
+	s.describe()
+
+	population := s.seen.Population.Seen()
+	if s.d != nil {
+		population = s.d.Instances.Rows
+	}
+	var inScope []observed.Instance
+	for _, i := range population {
+		if j.filter.Includes(i.Where) {
+			inScope = append(inScope, i)
+		}
+	}
+	s.row.FilteredOut = len(population) - len(inScope)
+	s.lookAtAll(inScope)
+	for _, i := range inScope {
+		judged := s.instance(i)
+		count(&s.row.Instances, &judged)
+		j.out.Instances = append(j.out.Instances, judged)
+	}
+	s.placement(inScope)
+	s.conclude(len(population), len(inScope))
+	s.settleBaseline()
+	j.out.StackSets = append(j.out.StackSets, s.row)
+}
+
+func (s *setJudge) describe() {
+	f := s.found
+	s.row = report.StackSet{
+		ID: f.ID, Name: f.Name, AdminAccount: f.Account, OwningAccount: f.Owner, AdminRegion: f.Region, CallAs: f.CallAs,
+		PermissionModel: f.PermissionModel, ControlTower: f.ControlTower(), Owner: s.owner(s.about.Tags),
+	}
+	if s.about.PermissionModel != "" {
+		s.row.PermissionModel = s.about.PermissionModel
+	}
+	d := s.seen.Evidence()
+	if d == nil || d.Operation == nil {
+		return
+	}
+	op := d.Operation
+	s.row.OperationID, s.row.OperationStatus, s.row.Adopted = d.ID, op.Status, op.Adopted
+	s.row.OperationStartedAt, s.row.OperationEndedAt = op.StartedAt, op.EndedAt
+	s.row.AWSCounts = (*report.AWSCounts)(op.Counts)
+}
+
+func (s *setJudge) haltCause() cause {
+	switch t := s.seen.Trouble; {
+	case t == nil:
+		return cause{kind: s.endKind()}
+	case t.Busy:
+		return cause{kind: report.GapStackSetBusy, detail: "No detection could run: " + t.Failure.Message + "."}
+	case t.Failure.Action == "cloudformation:DetectStackSetDrift":
+		return failed(report.GapDetectionFailed, "The detection could not be started", t.Failure)
+	default:
+		return failed(report.GapUnreadable, "The StackSet could not be audited", t.Failure)
+	}
+}
+
+// gap adds a gap in this set. What the run did not reach is one gap for the whole run.
+func (s *setJudge) gap(c cause, at observed.Where) {
+	s.heaviest = max(s.heaviest, gapKinds[c.kind].weight)
+	if c.kind != s.endKind() {
+		s.gaps.add(c, &s.found, at)
+	} else if !s.cutShort {
+		s.cutShort = true
+		s.unfinished = append(s.unfinished, "StackSet "+s.found.Name)
+	}
+}
+
+// conclude gives the set its outcome, and the gaps that belong to no instance.
+func (s *setJudge) conclude(population, inScope int) {
+	closed := s.d != nil && s.d.Closing != nil
+	switch {
+	case closed:
+		s.row.Outcome = report.SetAudited
+	case s.seen.Population.Whole && s.seen.Trouble == nil && population == 0:
+		s.row.Outcome = report.SetEmpty
+	case s.seen.Population.Whole && s.seen.Trouble == nil && inScope == 0:
+		s.row.Outcome = report.SetOutOfScope
+	default:
+		s.row.Outcome = report.SetNotAudited
+	}
+	// A new attempt that got nowhere leaves the old evidence, and must show too.
+	stalled := s.row.Outcome == report.SetNotAudited || closed && (s.seen.Trouble != nil || s.seen.Latest() != s.d)
+	if stalled && !s.gaps.has(s.halted, &s.found) {
+		s.gap(s.halted, observed.Where{Account: s.found.Account, Region: s.found.Region})
+	}
+	if s.d != nil {
+		if s.row.TiesOut = s.d.TiesOut(s.state.Directory); !s.row.TiesOut {
+			s.gap(s.mismatch(), observed.Where{})
+		}
+	}
+	if s.about.TemplateError != "" && inScope > 0 {
+		s.gap(cause{
+			kind: report.GapTemplateUnreadable, key: "set",
+			detail: "The StackSet's template could not be read, so no stack was held against it: " + s.about.TemplateError,
+		}, observed.Where{})
+	}
+	s.row.Resources = s.coverage.rows()
+	switch {
+	case s.heaviest == limit:
+		s.remaining[s.found.ID] = observed.Nothing
+	case s.heaviest == redetect && closed:
+		s.remaining[s.found.ID] = observed.DetectAgain
+	default:
+		s.remaining[s.found.ID] = observed.CarryOn
+	}
+}
+
+func (s *setJudge) mismatch() cause {
+	c := cause{kind: report.GapCountMismatch, detail: "AWS gave no totals for the detection, so the list of instances cannot be tied out."}
+	if n := s.d.Operation.Counts; n != nil {
+		c.detail = fmt.Sprintf("AWS counts %d instances (%d in sync, %d drifted, %d failed), which the %d instances and %d results that it listed do not bear out.",
+			n.Total, n.InSync, n.Drifted, n.Failed, len(s.d.Instances.Rows), len(s.d.Results.Rows))
+	}
+	return c
+}

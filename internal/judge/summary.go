@@ -1,0 +1,97 @@
+package judge
+
+import (
+	"strings"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+func count(c *report.InstanceCounts, i *report.Instance) {
+	c.Total++
+	switch i.Status {
+	case report.InSync:
+		c.InSync++
+		if i.Resources.Basis == report.BasisSampled {
+			c.InSyncSampled++
+		}
+	case report.Drifted:
+		c.Drifted++
+	default:
+		c.NotChecked++
+	}
+}
+
+func summarize(r *report.Report, inputs Inputs) {
+	s := &r.Summary
+	for n := range r.Instances {
+		i := &r.Instances[n]
+		count(&s.Instances, i)
+		s.Resources.Checked += i.Resources.Checked
+		s.Resources.NotChecked += i.Resources.NotChecked
+	}
+	for _, set := range r.StackSets {
+		s.Filtered.Instances += set.FilteredOut
+	}
+	s.Findings = report.FindingCounts{Total: len(r.Findings), Patterns: len(r.Patterns), Resolved: len(r.Resolved), Unverified: len(r.Unverified)}
+	for n := range r.Findings {
+		countFinding(&s.Findings, &r.Findings[n], inputs)
+	}
+	s.Gaps.Total = len(r.Gaps)
+	for _, g := range r.Gaps {
+		if g.Blocking {
+			s.Gaps.Blocking++
+		} else if g.Decision != nil && g.Decision.Decision == "accept" && g.Decision.Status == report.DecisionActive {
+			s.Gaps.Accepted++
+		}
+	}
+	s.Coverage = report.CoverageFull
+	if s.Gaps.Total > 0 || s.Instances.InSyncSampled > 0 {
+		s.Coverage = report.CoverageLimited
+	}
+	s.Verdict, _ = Conclusion(*s)
+}
+
+func countFinding(c *report.FindingCounts, f *report.Finding, inputs Inputs) {
+	switch f.Change {
+	case report.ChangeNew:
+		c.New++
+	case report.ChangeChanged:
+		c.Changed++
+	case report.ChangePersisting:
+		c.Persisting++
+	}
+	switch f.State {
+	case report.StateAccepted:
+		c.Accepted++
+	case report.StateEquivalent:
+		c.Equivalent++
+	default:
+		c.Open++
+		*[...]*int{&c.Info, &c.Low, &c.Medium, &c.High}[f.Severity.Rank()]++
+		severe := inputs.FailOn != "never" && f.Severity.Rank() >= report.Severity(strings.ToUpper(inputs.FailOn)).Rank()
+		if severe && (!inputs.OnlyNew || f.Change != report.ChangePersisting || f.Lapsed) {
+			c.Gating++
+		}
+	}
+}
+
+// The exit codes that a report can lead to.
+const (
+	ExitClean      = 0
+	ExitFindings   = 3
+	ExitIncomplete = 4
+)
+
+// Conclusion derives the verdict and the exit code. --fail-on and --only-new
+// move only the exit code: the verdict is for the auditor, and does not bend.
+func Conclusion(s report.Summary) (report.Verdict, int) {
+	switch {
+	case s.Gaps.Blocking > 0:
+		return report.VerdictIncomplete, ExitIncomplete
+	case s.Findings.Gating > 0:
+		return report.VerdictFindings, ExitFindings
+	case s.Findings.Open > s.Findings.Info:
+		return report.VerdictFindings, ExitClean
+	}
+	return report.VerdictClean, ExitClean
+}

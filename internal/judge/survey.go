@@ -1,0 +1,120 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// survey judges the search for StackSets: wherever it failed, sets may be missing.
+func (j *judge) survey() {
+	plan := j.state.Plan
+	if plan == nil {
+		j.unfinished = append(j.unfinished, "the search for StackSets")
+		return
+	}
+	j.caller()
+	for _, account := range plan.Accounts {
+		if entry := j.state.Entries[account]; entry == nil || !j.entry(entry) {
+			j.unfinished = append(j.unfinished, "the search of account "+account)
+		}
+	}
+	untagged := false
+	for _, account := range plan.Tags {
+		if tags := j.state.Tags[account]; tags == nil {
+			untagged = true
+		} else if tags.Failure != nil {
+			j.gaps.add(failedAs(report.GapOwnerTagsUnreadable, "Account tags could not be read, so findings take their StackSet's owner", tags.Failure), nil, observed.Where{Account: account})
+		}
+	}
+	if untagged {
+		j.unfinished = append(j.unfinished, "the accounts' tags")
+	}
+}
+
+// caller adds the gaps that follow from who is asking.
+func (j *judge) caller() {
+	id, directory, scope := j.state.Identity, j.state.Directory, j.state.Run.Scope
+	add := func(c cause) { j.gaps.add(c, nil, observed.Where{Account: id.Account}) }
+	// Organizations refuses a plain member and a delegated admin who lacks a
+	// permission alike. Only a policy's refusal names the action.
+	plainMember := !id.Delegated && id.Account != id.Management && id.Failure == nil && directory != nil && directory.Failure.Denied() &&
+		(id.DelegationFailure == nil || id.DelegationFailure.Denied() && !strings.Contains(id.DelegationFailure.Message, id.DelegationFailure.Action))
+	if plainMember {
+		add(cause{kind: report.GapNotVisible, key: "member", detail: "The caller is a plain member of its organization, so other accounts and service-managed StackSets are out of its sight. " +
+			"If it is a delegated administrator, it lacks organizations:ListDelegatedAdministrators.",
+			remedy: "Run from the management account or a delegated administrator."})
+		return
+	}
+	if id.Failure != nil {
+		add(failedAs(report.GapOrganizationUnreadable, "The organization could not be described", id.Failure))
+	}
+	if directory != nil && directory.Failure != nil {
+		add(failedAs(report.GapOrganizationUnreadable, "Accounts and OUs could not be listed, so no other account was searched and placement was not checked", directory.Failure))
+	}
+	if id.DelegationFailure != nil && scope.CallAs == observed.Auto {
+		add(failed(report.GapUnreadable, "It is unknown whether the caller is a delegated administrator, so service-managed StackSets were not audited", id.DelegationFailure))
+	}
+	if id.Delegated && !slices.Contains(j.state.Plan.Accounts, id.Management) {
+		j.gaps.add(managementUnseen(), nil, observed.Where{Account: id.Management})
+		if scope.CallAs == observed.Self {
+			add(cause{kind: report.GapNotVisible, key: "self", detail: "With --call-as SELF, a delegated administrator sees no service-managed StackSet.", remedy: "Leave out --call-as."})
+		}
+	}
+}
+
+func managementUnseen() cause {
+	return cause{kind: report.GapNotVisible, key: "management", detail: "A delegated administrator sees neither the management account's self-managed StackSets, Control Tower's among them, nor Control Tower's own drift."}
+}
+
+// entry judges the searches in one account, and reports whether all were made.
+func (j *judge) entry(e *observed.Entry) (finished bool) {
+	id, at := j.state.Identity, observed.Where{Account: e.Account}
+	switch {
+	case e.Failure.Denied() && id.Delegated && e.Account == id.Management && len(j.state.Run.Scope.AdminAccounts) == 0:
+		j.gaps.add(managementUnseen(), nil, at)
+	case e.Failure != nil:
+		j.gaps.add(failedAs(report.GapRoleUnavailable, "The audit role could not be assumed, so the account was not searched for StackSets of its own", e.Failure), nil, at)
+	case e.RegionsFailure != nil:
+		j.gaps.add(failedAs(report.GapRegionsAssumed, "The enabled Regions could not be listed, so the default ones were searched, and a StackSet in an opt-in Region may be missed", e.RegionsFailure), nil, at)
+	}
+	finished = true
+	for _, mode := range e.Modes {
+		row := report.Search{Account: e.Account, CallAs: mode}
+		for _, region := range e.Regions {
+			search := j.state.Searches[observed.Place{Account: e.Account, Region: region, CallAs: mode}]
+			if search != nil && search.Failure == nil {
+				row.Regions, row.StackSets = append(row.Regions, region), row.StackSets+len(search.Sets)
+				continue
+			}
+			row.FailedRegions = append(row.FailedRegions, region)
+			if search == nil {
+				finished = false
+			} else {
+				j.gaps.add(j.searchCause(search, e), nil, observed.Where{Account: e.Account, Region: region})
+			}
+		}
+		j.out.Searches = append(j.out.Searches, row)
+	}
+	return finished
+}
+
+func (j *judge) searchCause(s *observed.Search, e *observed.Entry) cause {
+	const what = "StackSets could not be listed"
+	f := s.Failure
+	switch {
+	case f.DeniedBySCP() && len(j.state.Run.Scope.AdminRegions) == 0:
+		return failedAs(report.GapRegionDenied, what, f)
+	case f.RegionDisabled() && e.RegionsFailure != nil && e.RoleARN != "":
+		return failedAs(report.GapRegionsAssumed, "A Region of the caller's is not enabled in the account", f)
+	case f.RegionDisabled():
+		return failedAs(report.GapRegionUnavailable, what, f)
+	case f.NotDelegated():
+		c := failedAs(report.GapAccessDenied, what+" as DELEGATED_ADMIN", f)
+		c.remedy = "Allow organizations:ListDelegatedAdministrators for the caller, without which AWS gives this answer" + thenResume
+		return c
+	}
+	return failed(report.GapUnreadable, what, f)
+}

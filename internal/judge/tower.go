@@ -1,0 +1,118 @@
+package judge
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/digest"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// governed is a landing zone, or a control or baseline on a target.
+type governed struct {
+	observed.Enabled
+	resourceType string
+}
+
+const landingZone = "landing-zone"
+
+func (g governed) findingID() string {
+	target := g.Target
+	if g.Identifier == landingZone {
+		target = "" // its ARN holds a random id
+	}
+	return digest.ID("F", string(report.KindControlTower), target, g.Identifier)
+}
+
+// targetID returns the id at the end of an OU's or an account's ARN.
+func targetID(arn string) (id string, account bool) {
+	return arn[strings.LastIndexByte(arn, '/')+1:], strings.Contains(arn, ":account/")
+}
+
+func (j *judge) targetInScope(identifier, target string) bool {
+	id, account := targetID(target)
+	switch {
+	case identifier == landingZone:
+		return true
+	case account:
+		return j.filter.Account(id)
+	}
+	return j.filter.Unit(id)
+}
+
+// tower judges Control Tower's own view of drift.
+func (j *judge) tower(sets []observed.Found) {
+	plan, t := j.state.Plan, j.state.Tower
+	if t == nil {
+		if plan != nil && plan.Tower {
+			if entry := j.state.Entries[j.state.Identity.Management]; entry == nil || entry.Failure == nil {
+				j.unfinished = append(j.unfinished, "Control Tower")
+			}
+		}
+		return
+	}
+	j.towerFailures(t, slices.ContainsFunc(sets, observed.Found.ControlTower))
+	zone := t.LandingZone
+	if zone == nil {
+		return
+	}
+	var all []governed
+	if zone.DriftStatus != "" || len(t.Failures) == 0 {
+		all = append(all, governed{observed.Enabled{ARN: zone.ARN, Identifier: landingZone, Target: zone.ARN, DriftStatus: zone.DriftStatus}, "AWS::ControlTower::LandingZone"})
+	}
+	for _, e := range t.Controls {
+		all = append(all, governed{e, "AWS::ControlTower::EnabledControl"})
+	}
+	for _, e := range t.Baselines {
+		all = append(all, governed{e, "AWS::ControlTower::EnabledBaseline"})
+	}
+	statuses := map[string]string{}
+	for _, g := range all {
+		id := g.findingID()
+		if _, seen := statuses[id]; !seen && j.targetInScope(g.Identifier, g.Target) {
+			statuses[id] = g.DriftStatus
+			j.governed(g, zone.Region)
+		}
+	}
+	j.settleTower(statuses, len(t.Failures) == 0)
+}
+
+// towerFailures stays quiet where Control Tower refuses and nothing suggests that it is in use.
+func (j *judge) towerFailures(t *observed.Tower, hasItsSets bool) {
+	for _, f := range t.Failures {
+		at := observed.Where{Account: j.state.Identity.Management, Region: f.Region}
+		const what = "Control Tower could not be read"
+		switch inUse := t.LandingZone != nil || hasItsSets; {
+		case t.LandingZone != nil || inUse && !f.Failure.Denied():
+			j.gaps.add(failed(report.GapUnreadable, what, &f.Failure), nil, at)
+		case inUse || !f.Failure.Denied() && !f.Failure.RegionDisabled():
+			j.gaps.add(failedAs(report.GapControlTowerUnreadable, what, &f.Failure), nil, at)
+		}
+	}
+}
+
+func (j *judge) governed(g governed, home string) {
+	at := observed.Where{Region: home}
+	if id, account := targetID(g.Target); account {
+		at.Account = id
+	}
+	switch g.DriftStatus {
+	case observed.InSync:
+	case observed.Drifted:
+		j.out.Findings = append(j.out.Findings, report.Finding{
+			ID: g.findingID(), Kind: report.KindControlTower, Account: at.Account, Region: home, StackID: g.ARN,
+			LogicalID: g.Identifier, PhysicalID: g.Target, ResourceType: g.resourceType, Expected: observed.InSync, Actual: observed.Drifted,
+		})
+	case "":
+		if g.resourceType == "AWS::ControlTower::EnabledBaseline" {
+			return // most baselines have no notion of drift
+		}
+		fallthrough
+	default:
+		j.gaps.add(cause{
+			kind: report.GapControlNotChecked, logicalID: g.Identifier, key: g.DriftStatus,
+			detail: "Control Tower gives its drift status as \"" + g.DriftStatus + "\", for example on " + g.Target + ".",
+		}, nil, at)
+	}
+}
