@@ -1,0 +1,52 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LDFLAGS := -X github.com/driftaudit/driftaudit/internal/version.stamp=$(VERSION)
+BUILD   := -trimpath -ldflags '$(LDFLAGS)'
+
+# The race detector needs cgo, and so a C compiler.
+RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+
+# No test or benchmark may reach AWS, whatever the user's own settings are.
+OFFLINE := env AWS_ENDPOINT_URL=http://127.0.0.1:0 AWS_ACCESS_KEY_ID=fake AWS_SECRET_ACCESS_KEY=fake \
+	AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_PROFILE=
+
+.PHONY: build demo test test-tools interop lint bench fuzz install dist clean
+
+build:
+	CGO_ENABLED=0 go build $(BUILD) -o bin/driftaudit ./cmd/driftaudit
+
+demo: build
+	bin/driftaudit demo
+
+test:
+	$(OFFLINE) go test $(RACE) ./...
+
+# Needs Chromium and LibreOffice.
+test-tools:
+	$(OFFLINE) go test -tags browser,libreoffice -run 'Browser|LibreOffice' ./report ./internal/worksheet ./e2e/...
+
+# Needs moto_server, the AWS CLI and cfn-lint.
+interop:
+	$(OFFLINE) go test -count=1 -tags interop ./interop
+
+lint:
+	golangci-lint run --build-tags browser,libreoffice,interop ./...
+
+bench:
+	$(OFFLINE) go test -count=1 -tags bench -timeout 2h -v ./bench
+
+FUZZTIME ?= 30s
+fuzz:
+	for file in $$(grep -rl '^func Fuzz' --include='*_test.go' .); do \
+		for name in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9]*\).*/\1/p' $$file); do \
+			$(OFFLINE) go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$(dirname $$file) || exit 1; \
+		done; \
+	done
+
+install:
+	CGO_ENABLED=0 go install $(BUILD) ./cmd/driftaudit
+
+dist:
+	VERSION='$(VERSION)' bash scripts/dist.sh
+
+clean:
+	rm -rf bin dist

@@ -1,0 +1,21 @@
+// Command driftaudit audits CloudFormation StackSet drift across an AWS organization.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/driftaudit/driftaudit/internal/awsconfig"
+	"github.com/driftaudit/driftaudit/internal/cli"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal lets the bundle be written. A second ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(cli.Main(ctx, cli.Env{
+		Args: os.Args[1:], Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, LoadAWS: awsconfig.Load,
+	}))
+}

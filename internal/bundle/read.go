@@ -1,0 +1,98 @@
+package bundle
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/driftaudit/driftaudit/internal/journal"
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+const judgingFormat = 1
+
+// stored is the content of judging.json.
+type stored struct {
+	Format int `json:"format"`
+	judge.Inputs
+	// WorksheetSHA256 tells a resumed run whether someone has typed into decisions.xlsx.
+	WorksheetSHA256 string `json:"worksheet_sha256,omitempty"`
+}
+
+func (b *Bundle) readStored() (stored, error) {
+	var s stored
+	data, err := os.ReadFile(b.Path(judging))
+	if err != nil {
+		return s, err
+	}
+	if err := json.Unmarshal(data, &s); err != nil {
+		return s, fmt.Errorf("%s: %w", b.Path(judging), err)
+	}
+	if s.Format != judgingFormat {
+		return s, fmt.Errorf("%s has format %d, and this version of driftaudit reads format %d", b.Path(judging), s.Format, judgingFormat)
+	}
+	return s, nil
+}
+
+// Inputs returns the settings, decisions and baseline that the bundle was judged with.
+func (b *Bundle) Inputs() (judge.Inputs, error) {
+	if _, err := b.unaltered(judging); err != nil {
+		return judge.Inputs{}, err
+	}
+	s, err := b.readStored()
+	return s.Inputs, err
+}
+
+// State returns the observations. A bundle whose run was killed has them too.
+func (b *Bundle) State() (*observed.State, error) {
+	if _, err := b.unaltered(Observations); err != nil {
+		return nil, err
+	}
+	return journal.Load(b.Path(Observations))
+}
+
+// Report returns the report of a sealed bundle, and its digest.
+func (b *Bundle) Report() (*report.Report, string, error) {
+	digest, err := b.unaltered(ReportJSON)
+	if err != nil {
+		return nil, "", err
+	}
+	if digest == "" {
+		return nil, "", b.unsealed()
+	}
+	file, err := os.Open(b.Path(ReportJSON))
+	if err != nil {
+		return nil, "", err
+	}
+	defer file.Close()
+	r, err := report.Load(file)
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", b.Path(ReportJSON), err)
+	}
+	return r, digest, nil
+}
+
+func (b *Bundle) unsealed() error {
+	return fmt.Errorf("%s has no %s: if its run was killed, finish it with driftaudit run --resume", b.Dir, sumsFile)
+}
+
+// unaltered checks one file against the seal, so that an edit to a spreadsheet
+// stops nothing. The digest is empty if the bundle is not sealed.
+func (b *Bundle) unaltered(name string) (string, error) {
+	sealed, err := b.readSums()
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	digest, err := b.digest(name)
+	if err == nil && digest != sealed[name] {
+		err = fmt.Errorf("%s has changed since the bundle was sealed: restore it or, if a resumed run was killed, resume it again", b.Path(name))
+	}
+	return digest, err
+}

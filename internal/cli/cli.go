@@ -1,0 +1,134 @@
+// Package cli is the command line: it reads flags, variables and the config
+// file, runs one command, and gives the exit code.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/spf13/cobra"
+
+	"github.com/driftaudit/driftaudit/internal/audit"
+	"github.com/driftaudit/driftaudit/internal/console"
+	"github.com/driftaudit/driftaudit/internal/version"
+)
+
+// The exit codes that no report leads to. judge.Conclusion gives the others.
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// Env is everything that the program takes from its process.
+type Env struct {
+	Args           []string
+	Environ        []string
+	Stdout, Stderr io.Writer
+	LoadAWS        func(ctx context.Context, profile, region string) (aws.Config, error)
+}
+
+// app is one invocation.
+type app struct {
+	Env
+	general generalFlags
+	// started is set once the command line has been understood.
+	started bool
+	exit    int
+}
+
+// usageError is a mistake on the command line.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+// Main runs the program and returns its exit code. Ending ctx interrupts it.
+func Main(ctx context.Context, env Env) int {
+	a := &app{Env: env}
+	root := a.rootCommand()
+	root.SetArgs(append([]string{}, env.Args...))
+	root.SetOut(env.Stdout)
+	root.SetErr(env.Stderr)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return a.exit
+	}
+	stderr := console.New(env.Stderr, false)
+	stderr.Lines("driftaudit: " + err.Error())
+	_, misused := errors.AsType[usageError](err)
+	_, unmatched := errors.AsType[audit.ScopeError](err)
+	switch {
+	case !a.started:
+		stderr.Lines("See " + command.CommandPath() + " --help.")
+		return exitUsage
+	case misused || unmatched:
+		return exitUsage
+	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+		return exitInterrupted
+	}
+	return exitFailed
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "driftaudit",
+		Short: "Audit CloudFormation StackSet drift across an AWS organization",
+		Long: `driftaudit audits CloudFormation StackSet drift across an AWS organization, and
+writes evidence. Nothing is called in sync unless the audit saw it checked.`,
+		Example: `  driftaudit demo            # a simulated organization: no AWS account needed
+  driftaudit run --dry-run   # what would be audited, and what is in the way
+  driftaudit run --out q1    # the audit`,
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("driftaudit {{.Version}}\n")
+	root.AddCommand(a.demoCommand(), a.runCommand(), a.reportCommand(), a.verifyCommand(), a.notifyCommand(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { a.stdout().Lines("driftaudit " + version.String()) },
+	})
+	// Left alone, cobra answers an unknown shell with help and exit code 0.
+	root.SetOut(a.Stdout)
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.RunE = func(c *cobra.Command, _ []string) error { return c.Help() }
+	}
+	return root
+}
+
+// action makes a command's body. Flags that were not given get their values
+// from variables and the config file first.
+func (a *app) action(do func(c *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(c *cobra.Command, args []string) error {
+		a.started = true
+		if err := a.configure(c); err != nil {
+			return err
+		}
+		return do(c, args)
+	}
+}
+
+func oneFolder(c *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one bundle's folder, and was given %d", c.Name(), len(args))
+	}
+	return nil
+}
+
+func (a *app) getenv(name string) string {
+	for _, variable := range slices.Backward(a.Environ) {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func (a *app) allowColor() bool { return a.getenv("NO_COLOR") == "" && a.getenv("TERM") != "dumb" }
+
+func (a *app) stdout() *console.Console { return console.New(a.Stdout, a.allowColor()) }

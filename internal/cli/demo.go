@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/driftaudit/driftaudit/internal/demo"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/version"
+)
+
+func (a *app) demoCommand() *cobra.Command {
+	r := request{simulated: true, scope: observed.Scope{CallAs: observed.Auto}, settings: defaultSettings(), inputs: defaultInputs()}
+	output := newGroup("Output")
+	output.text(&r.out, "out", "DIR", text, "the bundle's folder, new or empty (default: driftaudit-<UTC time>)")
+	return withGroups(&cobra.Command{
+		Use: "demo [flags]", Short: "Audit a simulated organization, with no AWS account", Args: cobra.NoArgs,
+		Long: `Run the real audit against a made-up organization that is served on this machine.
+Your AWS settings are not read. It exits 0 if it worked, whatever the verdict.`,
+		Example: "  driftaudit demo --out demo",
+		RunE: a.action(func(c *cobra.Command, _ []string) error {
+			organization, err := demo.Start()
+			if err != nil {
+				return err
+			}
+			a.LoadAWS = organization.LoadAWS
+			r.settings.RoleName = demo.AuditRole
+			r.inputs.ToolVersion, r.inputs.BreakGlassRoles, r.inputs.Decisions = version.String(), []string{demo.BreakGlassRole}, demo.Decisions(time.Now().UTC())
+			err = errors.Join(a.run(c.Context(), r), organization.Close())
+			if a.exit != exitInterrupted {
+				a.exit = 0
+			}
+			return err
+		}),
+	}, output, a.general.group(false))
+}

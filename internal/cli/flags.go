@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/throttle"
+)
+
+// group is a set of flags under one heading in the help.
+type group struct{ *pflag.FlagSet }
+
+func newGroup(title string) group {
+	g := group{pflag.NewFlagSet(title, pflag.ContinueOnError)}
+	g.SortFlags = false
+	return g
+}
+
+const choicesKey = "choices"
+
+func (g group) text(to *string, name, kind string, parse func(string) (string, error), usage string) {
+	g.Var(checked[string]{to, kind, parse}, name, usage)
+}
+
+func (g group) choice(to *string, name, kind, usage string, choices ...string) {
+	g.text(to, name, kind, oneOf(choices...), usage+": "+strings.Join(choices, ", "))
+	g.Lookup(name).Annotations = map[string][]string{choicesKey: choices}
+}
+
+func (g group) list(to *[]string, name, kind string, parse func(string) (string, error), usage string) {
+	g.Var(list{to, kind, parse}, name, usage)
+}
+
+func (g group) toggle(to *bool, name, usage string) {
+	g.VarPF(checked[bool]{to, "bool", yesOrNo}, name, "", usage).NoOptDefVal = "true"
+}
+
+// withGroups gives a command its flags, their completions, and help that lists them by group.
+func withGroups(c *cobra.Command, groups ...group) *cobra.Command {
+	help := "Usage:\n  {{.UseLine}}\n\nExamples:\n{{.Example}}\n"
+	for _, g := range groups {
+		c.Flags().AddFlagSet(g.FlagSet)
+		help += "\n" + g.Name() + ":\n" + g.FlagUsagesWrapped(100)
+		g.VisitAll(func(f *pflag.Flag) {
+			if choices := f.Annotations[choicesKey]; choices != nil {
+				// It fails only for a flag that is missing or registered twice.
+				_ = c.RegisterFlagCompletionFunc(f.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+			}
+		})
+	}
+	c.SetUsageTemplate(help)
+	return c
+}
+
+type generalFlags struct{ config, logLevel, logFormat string }
+
+func (f *generalFlags) group(withConfig bool) group {
+	f.logLevel, f.logFormat = "info", "text"
+	g := newGroup("General")
+	if withConfig {
+		g.text(&f.config, "config", "FILE", text, "YAML whose keys are flags. A flag beats a DRIFTAUDIT_* variable, which beats the file")
+	}
+	g.choice(&f.logLevel, "log-level", "LEVEL", "least level to log", "debug", "info", "warn", "error")
+	g.choice(&f.logFormat, "log-format", "FORMAT", "form of the log", "text", "json")
+	return g
+}
+
+func credentialsGroup(s *observed.Settings) group {
+	g := newGroup("Credentials")
+	g.text(&s.Profile, "profile", "NAME", text, "AWS profile, as in the AWS CLI")
+	g.text(&s.Region, "region", "NAME", regionName, "Region for the first calls, as in the AWS CLI")
+	return g
+}
+
+func scopeGroup(s *observed.Scope) group {
+	s.CallAs = observed.Auto
+	g := newGroup("Scope (lists take commas or repeats)")
+	g.choice(&s.CallAs, "call-as", "MODE", "call mode in the caller's account, where auto is each that it holds", observed.Self, observed.DelegatedAdmin, observed.Auto)
+	g.list(&s.AdminAccounts, "admin-accounts", "IDS", accountID, "accounts to search for StackSets (default: the caller's; with --role-name, all)")
+	g.list(&s.AdminRegions, "admin-regions", "NAMES", regionName, "Regions to search for StackSets (default: all that are enabled)")
+	g.list(&s.StackSets, "stack-sets", "GLOBS", text, "StackSets to audit, by whole name")
+	g.list(&s.ExcludeStackSets, "exclude-stack-sets", "GLOBS", text, "StackSets to leave out")
+	g.list(&s.Accounts, "accounts", "IDS", accountID, "accounts whose instances count")
+	g.list(&s.OUs, "ous", "OUS", text, "OUs whose instances count, by id or path, with those below them")
+	g.list(&s.ExcludeAccounts, "exclude-accounts", "IDS", accountID, "accounts whose instances do not count")
+	g.list(&s.Regions, "regions", "NAMES", regionName, "Regions whose instances count")
+	g.toggle(&s.AllResources, "all-resources", "read every instance even through the admin account, at 2 a second")
+	g.toggle(&s.NoCloudTrail, "no-cloudtrail", "do not look for who changed things")
+	return g
+}
+
+func defaultSettings() observed.Settings {
+	return observed.Settings{Concurrency: 5, Rate: throttle.StackSetQuota, BusyWait: 30 * time.Minute, Timeout: 5 * time.Hour}
+}
+
+func paceGroup(s *observed.Settings) group {
+	g := newGroup("Pace")
+	g.Var(checked[int]{&s.Concurrency, "N", concurrency}, "concurrency", "StackSets under detection at once, per admin account and Region")
+	g.Var(checked[float64]{&s.Rate, "N", requestRate}, "rate", "requests a second to each StackSet API, per account and Region")
+	g.Var(checked[time.Duration]{&s.BusyWait, "D", durationFrom(0)}, "busy-wait", "how long to wait for a StackSet that is being deployed")
+	g.Var(checked[time.Duration]{&s.Timeout, "D", durationFrom(time.Millisecond)}, "timeout", "for the whole run; the bundle is still written")
+	return g
+}

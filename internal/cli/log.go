@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"io"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/driftaudit/driftaudit/internal/audit"
+	"github.com/driftaudit/driftaudit/internal/console"
+)
+
+// watch shows progress on stderr until stop is called: bars on a terminal, and log lines elsewhere.
+func (a *app) watch(p *audit.Progress) (log zerolog.Logger, stop func()) {
+	level, _ := zerolog.ParseLevel(a.general.logLevel) // the flag has checked it
+	if !console.IsTerminal(a.Stderr) || a.general.logFormat == "json" || a.getenv("TERM") == "dumb" {
+		log = a.logger(a.Stderr, level)
+		return log, console.LogProgress(log, p)
+	}
+	if level == zerolog.InfoLevel {
+		level = zerolog.WarnLevel // the bars say the rest
+	}
+	logs, stop := console.ShowBars(a.Stderr, p)
+	return a.logger(logs, level), stop
+}
+
+func (a *app) logger(w io.Writer, level zerolog.Level) zerolog.Logger {
+	w = zerolog.SyncWriter(w)
+	if a.general.logFormat == "text" {
+		w = zerolog.ConsoleWriter{Out: w, NoColor: !a.allowColor() || !console.IsTerminal(a.Stderr), TimeFormat: time.RFC3339, TimeLocation: time.UTC}
+	}
+	return zerolog.New(w).Level(level).With().Timestamp().Logger()
+}

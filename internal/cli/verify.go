@@ -1,0 +1,33 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/version"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	return withGroups(&cobra.Command{
+		Use: "verify DIR", Short: "Check a bundle, offline", Args: oneFolder,
+		Long: `Check a bundle's checksums, derive its report again from the observations, and
+name whatever differs. Exits 0 if the bundle is sound, whatever its verdict, and 1 if not.`,
+		Example: "  driftaudit verify q1",
+		RunE: a.action(func(_ *cobra.Command, args []string) error {
+			b, err := bundle.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer b.Close()
+			v, err := b.Verify(version.String())
+			if err != nil {
+				return err
+			}
+			a.stdout().Verification(b.Dir, v)
+			if len(v.Differences) > 0 {
+				a.exit = exitFailed
+			}
+			return nil
+		}),
+	})
+}

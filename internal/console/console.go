@@ -1,0 +1,132 @@
+// Package console writes for a person at a terminal. Whatever text came from
+// outside is printed as text, never as a control sequence.
+package console
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+// width is what lines are cut or folded to.
+const width = 118
+
+// The ANSI styles in use.
+const (
+	bold   = "1"
+	red    = "1;31"
+	green  = "1;32"
+	yellow = "1;33"
+	faint  = "2"
+)
+
+// Console prints to one stream.
+type Console struct {
+	w     io.Writer
+	color bool
+}
+
+// New returns a console that uses colour if that is allowed and w is a terminal.
+func New(w io.Writer, allowColor bool) *Console { return &Console{w, allowColor && IsTerminal(w)} }
+
+// IsTerminal reports whether w is a terminal.
+func IsTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Plain escapes every character that a terminal might act on, line feeds included.
+func Plain(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsGraphic(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// Lines prints text of several lines, each made plain.
+func (c *Console) Lines(text string) {
+	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
+		c.line(Plain(line))
+	}
+}
+
+func (c *Console) line(s string) { _, _ = fmt.Fprintln(c.w, s) } // a closed pipe must not fail an audit
+
+func (c *Console) style(style, s string) string {
+	if !c.color {
+		return s
+	}
+	return "\x1b[" + style + "m" + s + "\x1b[0m"
+}
+
+// field prints a label and a value, which it folds at spaces.
+func (c *Console) field(label, value string) {
+	const indent = 12
+	line := ""
+	for word := range strings.SplitSeq(Plain(value), " ") {
+		if line != "" && len(line)+len(word) >= width-indent {
+			c.line(c.style(bold, pad(label, indent)) + line)
+			label, line = "", ""
+		}
+		line = strings.TrimLeft(line+" "+word, " ")
+	}
+	c.line(c.style(bold, pad(label, indent)) + line)
+}
+
+// table prints rows in columns, and cuts what does not fit.
+func (c *Console) table(rows [][]string) {
+	const widestColumn = 44
+	var widths []int
+	for _, row := range rows {
+		for n, cell := range row {
+			if n == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[n] = min(max(widths[n], len([]rune(Plain(cell)))), widestColumn)
+		}
+	}
+	for _, row := range rows {
+		line := ""
+		for n, cell := range row[:len(row)-1] {
+			line += "  " + pad(cut(Plain(cell), widths[n]), widths[n])
+		}
+		c.line(strings.TrimRight(cut(line+"  "+Plain(row[len(row)-1]), width), " "))
+	}
+}
+
+func (c *Console) heading(s string) {
+	c.line("")
+	c.line(c.style(bold, s))
+}
+
+func pad(s string, n int) string { return s + strings.Repeat(" ", max(n-len([]rune(s)), 0)) }
+
+func cut(s string, n int) string {
+	if runes := []rune(s); len(runes) > n {
+		return string(runes[:n-1]) + "…"
+	}
+	return s
+}
+
+var english = message.NewPrinter(language.English)
+
+func number(n int) string { return english.Sprint(n) }
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return number(n) + " " + noun
+}
