@@ -23,28 +23,28 @@ func (s size) atOnce(accounts int) (n int64) {
 	return n
 }
 
-func (s size) widest() int { return slices.Max(append(size{1}, s...)) }
+// accounts is how many each Region must check at a time to be done in so many waves.
+func (s size) accounts(waves int) int { return ceilDiv(slices.Max(append(size{1}, s...)), waves) }
 
 // lane shares out detections in one admin account and Region.
 type lane struct {
-	concurrency int
-	slots       *semaphore.Weighted
-	room        *semaphore.Weighted
+	slots *semaphore.Weighted
+	room  *semaphore.Weighted
 	// door lets one set at a time take room, so that it can take all that is free.
-	door  *semaphore.Weighted
-	turns atomic.Int64
+	door   *semaphore.Weighted
+	queued atomic.Int64 // sets that wait for a slot or for room
+	turns  atomic.Int64
 }
 
 func newLane(concurrency int) *lane {
-	return &lane{
-		concurrency: concurrency, slots: semaphore.NewWeighted(int64(concurrency)),
-		room: semaphore.NewWeighted(capacity), door: semaphore.NewWeighted(1),
-	}
+	return &lane{slots: semaphore.NewWeighted(int64(concurrency)), room: semaphore.NewWeighted(capacity), door: semaphore.NewWeighted(1)}
 }
 
 // enter waits for a slot and for room. It returns how many accounts the set
 // may have checked at once in each Region, and a function that leaves.
 func (l *lane) enter(ctx context.Context, measure func() size) (accounts int, leave func(), err error) {
+	l.queued.Add(1)
+	defer l.queued.Add(-1)
 	if err := l.slots.Acquire(ctx, 1); err != nil {
 		return 0, nil, err
 	}
@@ -59,26 +59,28 @@ func (l *lane) enter(ctx context.Context, measure func() size) (accounts int, le
 	}, nil
 }
 
-// takeRoom checks the set in as few waves as fit now. Rather than crawl in
-// very many, it waits for more room.
+// takeRoom has the set checked in as few waves as fit, which keeps its
+// deployments waiting least. A set will use leftover room, and take more
+// waves, only as long as other sets remain to be checked meanwhile.
 func (l *lane) takeRoom(ctx context.Context, s size) (accounts int, room int64, err error) {
 	if err := l.door.Acquire(ctx, 1); err != nil {
 		return 0, 0, err
 	}
 	defer l.door.Release(1)
 	const mostWaves = 5
-	for waves := 1; ; waves++ {
-		accounts = ceilDiv(s.widest(), waves)
-		room = s.atOnce(accounts)
-		switch {
-		case room > capacity && accounts > 1:
-		case l.room.TryAcquire(room):
-			return accounts, room, nil
-		case waves >= mostWaves || room <= int64(capacity/l.concurrency):
-			room = min(room, capacity)
-			return accounts, room, l.room.Acquire(ctx, room)
-		}
+	fewest := 1
+	for s.atOnce(s.accounts(fewest)) > capacity && s.accounts(fewest) > 1 {
+		fewest++
 	}
+	need := func(waves int) int64 { return min(s.atOnce(s.accounts(waves)), capacity) }
+	waves := max(fewest, min(mostWaves, int(l.queued.Load())))
+	if err := l.room.Acquire(ctx, need(waves)); err != nil {
+		return 0, 0, err
+	}
+	for waves > fewest && l.room.TryAcquire(need(waves-1)-need(waves)) {
+		waves--
+	}
+	return s.accounts(waves), need(waves), nil
 }
 
 func (l *lane) nextTurn() int { return int(l.turns.Add(1)) }

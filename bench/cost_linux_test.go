@@ -1,0 +1,130 @@
+//go:build bench
+
+package bench
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+)
+
+type cost struct {
+	took time.Duration
+	mib  float64
+}
+
+// ownCost runs the built program, in real time, against a simulator that makes it wait for nothing.
+func ownCost(t *testing.T, program string, accounts int) cost {
+	t.Helper()
+	org := organization(accounts, 0.05, false)
+	org.CheckTime, org.Latency, org.Quotas.Lifted = time.Microsecond, 0, true
+	sim := awssim.New(org)
+	server := httptest.NewServer(sim)
+	defer server.Close()
+	debug.FreeOSMemory()
+
+	out := filepath.Join(t.TempDir(), "bundle")
+	var output bytes.Buffer
+	cmd := exec.Command(program, "run", "--rate", "100000", "--log-level", "error", "--out", out)
+	cmd.Env, cmd.Stdout, cmd.Stderr = sim.Env(awssim.AccountID(0), server.URL), &output, &output
+	began := time.Now()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	peak := make(chan float64)
+	go func() { peak <- peakMiB(cmd.Process.Pid) }()
+	_ = cmd.Wait() // the exit code tells
+	c := cost{time.Since(began), <-peak}
+	if code := cmd.ProcessState.ExitCode(); code != 3 {
+		t.Fatalf("exit code %d\n%s", code, &output)
+	}
+	want := accounts * sets * regions
+	rows, sheets := instanceRows(t, filepath.Join(out, "report.xlsx"))
+	if rows != want {
+		t.Errorf("the workbook lists %d of %d instances", rows, want)
+	}
+	t.Logf("%d instances on %d sheets: %s, %s of CPU, %.0f MiB", rows, sheets, c.took.Round(100*time.Millisecond),
+		(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(100*time.Millisecond), c.mib)
+	return c
+}
+
+// peakMiB follows a process's high-water mark until it ends. Its resource
+// usage would not do: that starts from the mark of the process that began it.
+func peakMiB(pid int) (mib float64) {
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, rest, _ := strings.Cut(string(status), "VmHWM:")
+		var kib float64
+		if _, err := fmt.Sscan(rest, &kib); err != nil {
+			return mib
+		}
+		mib = kib / 1024
+	}
+}
+
+// instanceRows counts the rows under the headers of the Instances sheets.
+func instanceRows(t *testing.T, path string) (rows, sheets int) {
+	t.Helper()
+	book, err := excelize.OpenFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer book.Close()
+	parts, err := zip.OpenReader(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer parts.Close()
+	for id, name := range book.GetSheetMap() {
+		if !strings.HasPrefix(name, "Instances") {
+			continue
+		}
+		part, err := parts.Open(fmt.Sprintf("xl/worksheets/sheet%d.xml", id))
+		if err != nil {
+			t.Fatal(err)
+		}
+		sheets, rows = sheets+1, rows-1
+		for xml := bufio.NewReader(part); ; {
+			tag, err := xml.ReadSlice('>')
+			if bytes.HasSuffix(tag, []byte("</row>")) {
+				rows++
+			}
+			if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+				break
+			}
+		}
+	}
+	return rows, sheets
+}
+
+func TestOwnCost(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "driftaudit")
+	if output, err := exec.Command("go", "build", "-o", program, "../cmd/driftaudit").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	one := ownCost(t, program, accounts)
+	atMost(t, "seconds", one.took.Seconds(), 30)
+	atMost(t, "MiB", one.mib, 512)
+	if testing.Short() {
+		return
+	}
+	ten := ownCost(t, program, 10*accounts)
+	atMost(t, "times the time", ten.took.Seconds()/one.took.Seconds(), 12)
+	atMost(t, "times the memory", ten.mib/one.mib, 12)
+	// More instances than one sheet has rows.
+	ownCost(t, program, 10*accounts+accounts/2)
+}
