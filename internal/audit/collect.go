@@ -27,10 +27,7 @@ func (s *setRun) collect(ctx context.Context, d *observed.Detection) error {
 		return nil
 	}
 	for look := 0; ; look++ {
-		var group errgroup.Group
-		group.Go(func() error { return recordPages(ctx, s, d.ID, s.instances(ctx), instancePage, nil) })
-		group.Go(func() error { return recordPages(ctx, s, d.ID, s.results(ctx, d.ID), resultPage, nil) })
-		if err := group.Wait(); err != nil {
+		if err := s.list(ctx, d); err != nil {
 			return err
 		}
 		if s.settled(d) || look == len(lagWaits) {
@@ -47,13 +44,27 @@ func (s *setRun) collect(ctx context.Context, d *observed.Detection) error {
 	}
 }
 
+func (s *setRun) list(ctx context.Context, d *observed.Detection) error {
+	var group errgroup.Group
+	group.Go(func() error { return recordPages(ctx, s, d.ID, s.instances(ctx), instancePage, nil) })
+	group.Go(func() error { return recordPages(ctx, s, d.ID, s.results(ctx, d.ID), resultPage, nil) })
+	return group.Wait()
+}
+
 // settled reports whether looking again could add anything.
 func (s *setRun) settled(d *observed.Detection) bool {
 	if !d.TiesOut(s.directory) {
 		return d.Operation.Counts == nil && d.Operation.Status != "SUCCEEDED"
 	}
 	// With as many results as AWS counts instances, one that has none is newer than the detection.
-	allResults := len(d.Results.Rows) >= d.Operation.Counts.Total
+	// A suspended or cancelled one may have a result and not be counted, so it makes up for no other.
+	results := 0
+	for _, i := range d.Instances.Rows {
+		if status := d.Result(i.Where).Status; status != "" && status != "CANCELLED" && !d.Suspended(i, s.directory) {
+			results++
+		}
+	}
+	allResults := results >= d.Operation.Counts.Total
 	return !slices.ContainsFunc(d.Instances.Rows, func(i observed.Instance) bool {
 		if !s.readable(d, i) {
 			return false

@@ -106,15 +106,13 @@ func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.D
 			return nil, err
 		}
 	}
-	if s.seen.Description.ManagedExecution {
-		if err := s.checkNotQueued(ctx, d.ID); err != nil {
-			return nil, err
-		}
-	}
 	s.Progress.Detecting.Add(1)
 	defer s.Progress.Detecting.Add(-1)
 	s.log.Info().Str("operation", d.ID).Bool("adopted", d.Operation.Adopted).Msg("detecting drift")
-	op, err := s.client.Wait(ctx, d.ID)
+	op, err := s.firstLook(ctx, d.ID)
+	if err == nil && !op.Finished() {
+		op, err = s.client.Wait(ctx, d.ID)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -122,15 +120,20 @@ func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.D
 	return s.note(ctx, op, d.Operation.Adopted), context.Cause(ctx)
 }
 
-// checkNotQueued catches a detection that a deployment got in front of.
-func (s *setRun) checkNotQueued(ctx context.Context, id string) error {
+// firstLook comes after 2 s, or sooner at a higher --rate. It catches a
+// detection that a deployment got in front of, and leaves failed calls for Wait to report.
+func (s *setRun) firstLook(ctx context.Context, id string) (stackset.Operation, error) {
+	seconds := min(max(4/s.settings.Rate, 0.25), 2)
+	if err := wait.For(ctx, time.Duration(seconds*float64(time.Second))); err != nil {
+		return stackset.Operation{}, err
+	}
 	op, err := s.client.Operation(ctx, id)
 	if err == nil && op.Status == "QUEUED" {
 		if holder, err := s.holder(ctx); err == nil && holder.ID != "" && holder.ID != id {
-			return busyError{op}
+			return op, busyError{op}
 		}
 	}
-	return context.Cause(ctx)
+	return op, context.Cause(ctx)
 }
 
 // start begins a detection, or adopts one that is running.

@@ -100,7 +100,8 @@ func (s *setRun) attempt(ctx context.Context) error {
 // resumable returns an earlier session's detection, if it is still of use.
 func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	d := s.seen.Latest()
-	if d == nil || d.Listed() && s.Remaining[s.found.ID] == observed.DetectAgain {
+	wanting := d.Listed() && s.Remaining[s.found.ID] == observed.DetectAgain
+	if d == nil || wanting && s.settled(d) {
 		return nil, nil
 	}
 	op, err := s.client.Operation(ctx, d.ID)
@@ -119,6 +120,11 @@ func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	later, err := s.later(ctx, d)
 	if err != nil || (&observed.Closing{Later: later}).Replaced() {
 		return nil, err
+	}
+	if wanting { // perhaps only because AWS's lists were behind
+		if err := s.list(ctx, d); err != nil || !s.settled(d) {
+			return nil, err
+		}
 	}
 	return d, nil
 }

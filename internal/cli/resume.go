@@ -66,7 +66,7 @@ func (r *request) continues(state *observed.State, flags *pflag.FlagSet) error {
 			err = usageError(fmt.Sprintf("--resume keeps the run's scope, in which --%s is %s", was.Name, strconv.Quote(was.Value.String())))
 		}
 	})
-	if err != nil || len(state.Sessions) == 0 {
+	if err != nil {
 		return err
 	}
 	given, s := r.settings, state.Settings()

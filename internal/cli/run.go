@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -146,12 +147,23 @@ func (a *app) observe(ctx context.Context, b *bundle.Bundle, options audit.Optio
 		err = a.conclude(b, state, inputs, resumeCommand(b.Dir, settings))
 	}
 	if err != nil {
-		return fmt.Errorf("%w\nWhat was observed is kept. Once that is fixed, finish with: %s", err, resumeCommand(b.Dir, settings))
+		return unfinished(err, b, settings)
 	}
 	if end == observed.Interrupted {
 		a.exit = exitInterrupted
 	}
 	return nil
+}
+
+// unfinished adds to a failure to write what the summary would have told.
+func unfinished(err error, b *bundle.Bundle, settings observed.Settings) error {
+	var advice strings.Builder
+	if state, err := journal.Load(b.Path(bundle.Observations)); err == nil {
+		for _, line := range running(state) {
+			advice.WriteString("Still running in AWS: " + line + "\n")
+		}
+	}
+	return fmt.Errorf("%w\n%sWhat was observed is kept. Once that is fixed, finish with: %s", err, advice.String(), resumeCommand(b.Dir, settings))
 }
 
 func (a *app) dryRun(ctx context.Context, r request) error {

@@ -27,8 +27,7 @@ func (c *Console) Preview(r *report.Report, p *audit.Preview) {
 	c.field("Scope", fmt.Sprintf("%s in %s; filters leave out %s and %s", plural(r.Summary.Instances.Total, "instance"),
 		plural(len(r.StackSets), "StackSet"), plural(r.Summary.Filtered.StackSets, "StackSet"), plural(r.Summary.Filtered.Instances, "instance")))
 	if e := p.Estimate; e.High > 0 {
-		c.field("Estimate", fmt.Sprintf("%s to %s if drift is as it was last time, and up to %s if everything has drifted. A check is taken to last 30 s to 4 min.",
-			roughly(e.Low), roughly(e.High), roughly(e.AllDrifted)))
+		c.field("Estimate", estimate(e)+" A check is taken to last 30 s to 4 min.")
 	}
 	c.previewSets(r, p)
 	c.heading("Access problems")
@@ -95,6 +94,18 @@ func callProblems(problems []audit.Problem) (lines []string) {
 		lines = append(lines, call+" in "+strings.Join(first(slices.Compact(accounts[call]), shownAccounts), " "))
 	}
 	return lines
+}
+
+func estimate(e audit.Estimate) string {
+	low, high, most := roughly(e.Low), roughly(e.High), roughly(e.AllDrifted)
+	span := low + " to " + high
+	if low == high {
+		span = "About " + low
+	}
+	if most == high {
+		return span + "."
+	}
+	return span + " if drift is as it was last time, and up to " + most + " if everything has drifted."
 }
 
 func roughly(d time.Duration) string {

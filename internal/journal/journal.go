@@ -48,6 +48,9 @@ type Writer struct {
 	file  File
 	lines int
 	err   error
+	// mend drops a torn last line. It waits for the first record, so that a
+	// resumption which is refused leaves the file as it was.
+	mend func() error
 }
 
 // NewWriter begins a journal in an empty file.
@@ -72,19 +75,23 @@ func Reopen(path string) (*Writer, *observed.State, error) {
 	if err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
-	if err = file.Truncate(read.size); err == nil {
-		_, err = file.Seek(read.size, io.SeekStart)
+	mend := func() error {
+		if err := file.Truncate(read.size); err != nil {
+			return err
+		}
+		_, err := file.Seek(read.size, io.SeekStart)
+		return err
 	}
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return &Writer{file: file, lines: read.lines}, read.state, nil
+	return &Writer{file: file, lines: read.lines, mend: mend}, read.state, nil
 }
 
 // Append writes a record. One that starts something, or ends a session, is on
 // the disk when Append returns. After one failure every call fails, so that a
 // torn line can only be the last.
 func (w *Writer) Append(at time.Time, record observed.Record) error {
+	if w.err == nil && w.mend != nil {
+		w.err, w.mend = w.mend(), nil
+	}
 	if w.err != nil {
 		return w.err
 	}

@@ -15,8 +15,9 @@ import (
 // maxLine is far above any line that the audit writes.
 const maxLine = 256 << 20
 
-// ErrEmpty means that the journal ends before its first record does.
-var ErrEmpty = errors.New("the journal holds no record: the run was stopped before it began")
+// ErrEmpty means that the journal ends before it has told the run's scope and
+// settings, which are on disk before the first call to AWS.
+var ErrEmpty = errors.New("the run was stopped before it began, so there is nothing to keep: delete the folder and run again")
 
 // Load reads the journal at a path.
 func Load(path string) (*observed.State, error) {
@@ -65,7 +66,7 @@ func scan(r io.Reader) (scanned, error) {
 	if err := scanner.Err(); err != nil {
 		return s, fmt.Errorf("line %d: %w", s.lines+1, err)
 	}
-	if s.lines == 0 {
+	if len(s.state.Sessions) == 0 {
 		return s, ErrEmpty
 	}
 	return s, nil

@@ -1,6 +1,7 @@
 package observed
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -32,6 +33,19 @@ func (d *Detection) Listed() bool {
 func (d *Detection) Result(at Where) Result {
 	result, _ := d.Results.Find(at)
 	return result
+}
+
+// MemberFailure tells why an instance's rows or resources could not be read in
+// its own account. It is nil if they were, or if that was not tried.
+func (d *Detection) MemberFailure(at Where) *Failure {
+	switch read := d.Reads[at]; {
+	case read == nil:
+		return nil
+	case read.Member:
+		return cmp.Or(read.Failure, read.InventoryFailure)
+	default:
+		return read.MemberFailure
+	}
 }
 
 // Fresh reports whether a time by AWS's clock is from this detection or later.

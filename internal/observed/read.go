@@ -27,6 +27,9 @@ type Read struct {
 	Template *TemplateDiff `json:"template,omitempty"`
 	// Closing is the first closing after the read.
 	Closing *Closing `json:"-"`
+	// MemberFailure is why the read in the instance's own account failed, if
+	// this one, through the admin's, took its place.
+	MemberFailure *Failure `json:"-"`
 }
 
 // Whole reports whether every call behind the read succeeded, bar CloudTrail's.

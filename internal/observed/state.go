@@ -109,6 +109,9 @@ func (s *State) applyToSet(r Record) {
 		s.detection(r.Results.Ref).Results.add(r.Results)
 	case r.Read != nil:
 		d := s.detection(r.Read.Ref)
+		if !r.Read.Member {
+			r.Read.MemberFailure = d.MemberFailure(r.Read.Where)
+		}
 		d.Reads[r.Read.Where], d.Closing = r.Read, nil
 	case r.Closing != nil:
 		d := s.detection(r.Closing.Ref)

@@ -6,6 +6,7 @@ package paging
 import (
 	"errors"
 	"iter"
+	"reflect"
 )
 
 // ErrLoop ends a listing whose tokens go round in a circle.
@@ -19,11 +20,12 @@ const maxRepeats = 3
 type Fetch[T any] func(token *string) (rows []T, next *string, err error)
 
 // Rows yields each row, or one error and then no more. An empty page with a
-// token is not the end.
+// token is not the end, and a page that is served twice running counts once.
 func Rows[T any](fetch Fetch[T]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		var none T
 		var token *string
+		var previous []T
 		used := map[string]bool{}
 		for repeats := 0; ; {
 			rows, next, err := fetch(token)
@@ -39,9 +41,12 @@ func Rows[T any](fetch Fetch[T]) iter.Seq2[T, error] {
 				}
 				continue
 			}
-			for _, row := range rows {
-				if !yield(row, nil) {
-					return
+			if len(rows) > 0 && !reflect.DeepEqual(rows, previous) {
+				previous = rows
+				for _, row := range rows {
+					if !yield(row, nil) {
+						return
+					}
 				}
 			}
 			if last {

@@ -8,11 +8,12 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// A throttled call cuts the pace by a fifth, and each good one wins back a
-// hundredth of the quota, so the pace hovers just under what others leave free.
+// A throttled call cuts the pace, and each good one in a row wins back more of
+// the quota than the last. So the pace lingers just under what others leave
+// free, and is whole again about a hundred calls after they have gone.
 const (
-	cut     = 0.8
-	regain  = 0.01
+	cut     = 0.85
+	regain  = 0.0001
 	slowest = 0.05
 )
 
@@ -24,8 +25,9 @@ type bucket struct {
 	turn    gate
 	limiter *rate.Limiter
 
-	mu    sync.Mutex
-	cutAt time.Time
+	mu     sync.Mutex
+	cutAt  time.Time
+	streak int // good calls since the last cut
 }
 
 // newBucket allows no burst, since AWS does not say how much it allows.
@@ -46,7 +48,7 @@ func (b *bucket) throttled(sent time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if !sent.Before(b.cutAt) {
-		b.cutAt = time.Now()
+		b.cutAt, b.streak = time.Now(), 0
 		b.limiter.SetLimit(max(b.limiter.Limit()*cut, b.quota*slowest))
 	}
 }
@@ -55,6 +57,7 @@ func (b *bucket) succeeded() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if limit := b.limiter.Limit(); limit < b.quota {
-		b.limiter.SetLimit(min(limit+b.quota*regain, b.quota))
+		b.streak++
+		b.limiter.SetLimit(min(limit+b.quota*regain*rate.Limit(b.streak), b.quota))
 	}
 }

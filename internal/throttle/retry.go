@@ -43,12 +43,15 @@ func isThrottle(err error) bool {
 	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
-// garbled asks again for a successful reply that could not be parsed, which the SDK would not.
+// garbled asks again for a reply that could not be parsed, which the SDK would
+// not. A refusal is final in any words, such as a proxy's HTML.
 func garbled(err error) aws.Ternary {
-	if _, ok := errors.AsType[*smithy.DeserializationError](err); ok {
-		return aws.TrueTernary
+	status := 0
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		status = reply.HTTPStatusCode()
 	}
-	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.HTTPStatusCode() == http.StatusOK {
+	_, unparsed := errors.AsType[*smithy.DeserializationError](err)
+	if status == http.StatusOK || unparsed && status != http.StatusForbidden && status != http.StatusNotFound {
 		return aws.TrueTernary
 	}
 	return aws.UnknownTernary
