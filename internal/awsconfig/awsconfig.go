@@ -2,12 +2,14 @@
 package awsconfig
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/account"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudtrail"
@@ -19,7 +21,30 @@ import (
 
 // Load reads the settings as the AWS CLI does. An empty profile or Region leaves the choice to them.
 func Load(ctx context.Context, profile, region string) (aws.Config, error) {
-	return config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(profile), config.WithRegion(region), config.WithLogger(logging.Nop{}))
+	options := []func(*config.LoadOptions) error{
+		config.WithSharedConfigProfile(profile), config.WithRegion(region), config.WithLogger(logging.Nop{}),
+	}
+	cfg, err := config.LoadDefaultConfig(ctx, options...)
+	if err != nil || cfg.BaseEndpoint == nil {
+		return cfg, err
+	}
+	// The SDK makes the client that assumes a profile's role before it reads
+	// AWS_ENDPOINT_URL, so that one call would still go to AWS.
+	redirect := func(client *sts.Client) *sts.Client {
+		return sts.New(client.Options(), func(o *sts.Options) { o.BaseEndpoint = cmp.Or(o.BaseEndpoint, cfg.BaseEndpoint) })
+	}
+	return config.LoadDefaultConfig(ctx, append(options,
+		config.WithAssumeRoleCredentialOptions(func(o *stscreds.AssumeRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = redirect(client)
+			}
+		}),
+		config.WithWebIdentityRoleCredentialOptions(func(o *stscreds.WebIdentityRoleOptions) {
+			if client, ok := o.Client.(*sts.Client); ok {
+				o.Client = redirect(client)
+			}
+		}),
+	)...)
 }
 
 // Endpoints lists the overrides in force for any service that the audit
