@@ -1,0 +1,73 @@
+package deploy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/clitest"
+)
+
+// demanding is an organization that needs every call of every role. The
+// management account and the delegated administrator each own a set that is
+// busy at first, with a drifted nested stack and an account that has no role.
+func demanding() *awssim.Org {
+	org := awssim.NewOrg(3)
+	org.Regions = []string{"us-east-1"}
+	org.Accounts[1].DelegatedAdmin = true
+	org.Accounts[2].NoRole = true
+	org.Tower = &awssim.Tower{OUs: []string{"/Workloads"}}
+	for _, set := range []awssim.StackSet{
+		{Name: "service-managed"},
+		{Name: "of-management", SelfManaged: true},
+		{Name: "of-delegate", SelfManaged: true, Admin: awssim.AccountID(1)},
+	} {
+		set.Resources = append(awssim.DefaultResources(), awssim.Resource{LogicalID: "Network", Nested: awssim.DefaultResources()})
+		set.Operations = []awssim.Operation{{}}
+		for _, in := range org.Deploy(set).Instances {
+			in.Drift = []awssim.Drift{awssim.Deleted("Queue"), awssim.Deleted("Network/Queue")}
+		}
+	}
+	return org
+}
+
+// callable lists what a role is granted in order to call it.
+func callable(t *testing.T, role string) []string {
+	statements := actionsByStatement(t, role)
+	delete(statements, "NeverCalledButNeededByDetectStackDrift")
+	return slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(statements))...)))
+}
+
+func TestRolesGrantJustWhatAnAuditCalls(t *testing.T) {
+	called := map[string]map[string]int{"auditor": {}, "member": {}}
+	for _, run := range [][2]string{
+		{awssim.AccountID(0), "auto"},
+		{awssim.AccountID(1), "auto"},
+		{awssim.AccountID(1), "SELF"}, // reaches the service-managed set through the management account's member role
+	} {
+		org, caller, callAs := demanding(), run[0], run[1]
+		var once sync.Once
+		org.Hook = func(c awssim.Call) {
+			if strings.HasPrefix(c.Action, "controltower:") && c.Account != awssim.AccountID(0) {
+				once.Do(func() { t.Errorf("%s in %s, but only the management account grants it", c.Action, c.Account) })
+			}
+		}
+		clitest.Play(t, org, func(w *clitest.World) {
+			w.Caller = caller
+			audit := w.Run("--role-name", awssim.AuditRole, "--call-as", callAs)
+			w.Command(w.T.Context(), "notify", audit.Dir, "--sns-topic", "arn:aws:sns:us-east-1:"+caller+":drift").Exits(0)
+			maps.Copy(called["auditor"], w.Sim.Stats().BaseCalls)
+			maps.Copy(called["member"], w.Sim.Stats().RoleCalls)
+		})
+	}
+	for role, calls := range called {
+		if diff := cmp.Diff(callable(t, role), slices.Sorted(maps.Keys(calls))); diff != "" {
+			t.Errorf("%s, -granted +called:\n%s", role, diff)
+		}
+	}
+}
