@@ -6,8 +6,8 @@ BUILD   := -trimpath -ldflags '$(LDFLAGS)'
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
 
 # No test or benchmark may reach AWS, whatever the user's own settings are.
-OFFLINE := env AWS_ENDPOINT_URL=http://127.0.0.1:0 AWS_ACCESS_KEY_ID=fake AWS_SECRET_ACCESS_KEY=fake \
-	AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null AWS_PROFILE=
+OFFLINE := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE AWS_ENDPOINT_URL=http://127.0.0.1:0 AWS_ACCESS_KEY_ID=fake AWS_SECRET_ACCESS_KEY=fake \
+	AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 
 .PHONY: build demo test test-tools interop lint bench fuzz install dist clean
 
@@ -26,10 +26,12 @@ test-tools:
 
 # Needs moto_server, the AWS CLI and cfn-lint.
 interop:
-	$(OFFLINE) go test -count=1 -tags interop ./interop
+	$(OFFLINE) go test -count=1 -parallel 8 -tags interop ./interop
 
+# Needs golangci-lint and ShellCheck.
 lint:
-	golangci-lint run --build-tags browser,libreoffice,interop ./...
+	shellcheck .ci/run scripts/*.sh deploy/*.sh deploy/testdata/*
+	golangci-lint run --build-tags browser,libreoffice,interop,bench ./...
 
 bench:
 	$(OFFLINE) go test -count=1 -tags bench -timeout 2h -v ./bench

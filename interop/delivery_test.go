@@ -1,0 +1,134 @@
+//go:build interop
+
+package interop
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// twoTeams has a drifted account for payments-team, and another for web-team.
+func twoTeams() *awssim.Org {
+	org := awssim.NewOrg(3)
+	org.Regions = []string{"us-east-1"}
+	web := org.Deploy(awssim.StackSet{Name: "web"})
+	for i, team := range []string{"payments-team", "web-team"} {
+		org.Accounts[i+1].Tags = map[string]string{"Owner": team}
+		web.Instance(awssim.AccountID(i+1), "us-east-1").Drift = []awssim.Drift{awssim.Modified("Queue", "/VisibilityTimeout", "30", "60")}
+	}
+	return org
+}
+
+// inbox is a queue in moto that is subscribed to a topic.
+type inbox struct {
+	shell
+	topic, queue string
+}
+
+func newInbox(moto shell, name string, subscribeFlags ...string) inbox {
+	in := inbox{moto, moto.text("TopicArn", "sns", "create-topic", "--name", name), moto.text("QueueUrl", "sqs", "create-queue", "--queue-name", name)}
+	queueARN := strings.Replace(in.topic, ":sns:", ":sqs:", 1)
+	moto.aws(append([]string{"sns", "subscribe", "--topic-arn", in.topic, "--protocol", "sqs", "--notification-endpoint", queueARN}, subscribeFlags...)...)
+	return in
+}
+
+// expect requires that just these owners were told of this bundle since the last look.
+func (in inbox) expect(bundle string, owners ...string) {
+	in.t.Helper()
+	document, err := os.ReadFile(filepath.Join(bundle, "report.json"))
+	if err != nil {
+		in.t.Fatal(err)
+	}
+	digest := fmt.Sprintf("%x", sha256.Sum256(document))
+	var told []string
+	for _, body := range decode[[]string](in.t, in.aws("sqs", "receive-message", "--queue-url", in.queue,
+		"--max-number-of-messages", "10", "--visibility-timeout", "3600", "--query", "Messages[].Body")) {
+		m := decode[struct {
+			Subject, Message  string
+			MessageAttributes map[string]struct{ Value string }
+		}](in.t, body)
+		owner := m.MessageAttributes["owner"].Value
+		if !strings.Contains(m.Subject, owner) || !strings.Contains(m.Message, digest) || m.MessageAttributes["report_sha256"].Value != digest {
+			in.t.Errorf("a message lacks its owner or the digest %s:\n%s", digest, body)
+		}
+		told = append(told, owner)
+	}
+	slices.Sort(told)
+	if diff := cmp.Diff(owners, told); diff != "" {
+		in.t.Errorf("owners told, -want +got:\n%s", diff)
+	}
+}
+
+func TestDeliveryToMoto(t *testing.T) {
+	t.Parallel()
+	moto := startMoto(t)
+
+	t.Run("notify reaches a subscriber through its filter", func(t *testing.T) {
+		t.Parallel()
+		sim, endpoint := simulate(t, twoTeams())
+		bundle, _ := newShell(t, sim.Env(awssim.AccountID(0), endpoint)...).audit(3)
+		in := newInbox(motoUser(t, moto), "filtered",
+			"--attributes", `{"FilterPolicy": "{\"owner\": [\"web-team\"], \"findings\": [{\"numeric\": [\">\", 0]}]}"}`)
+		in.exits(0, "driftaudit", "notify", bundle, "--sns-topic", in.topic, "--dry-run")
+		in.exits(0, "driftaudit", "notify", bundle, "--sns-topic", in.topic)
+		in.expect(bundle, "web-team")
+		in.exits(1, "driftaudit", "notify", bundle, "--sns-topic", in.topic+"-missing")
+	})
+
+	t.Run("the scheduled job stores two audits and announces only what is new", func(t *testing.T) {
+		t.Parallel()
+		sim, endpoint := simulate(t, twoTeams())
+		in := newInbox(motoUser(t, moto), "scheduled")
+		in.aws("s3", "mb", "s3://evidence")
+		job := newShell(t,
+			"AWS_ENDPOINT_URL="+endpoint, "AWS_ENDPOINT_URL_S3="+moto, "AWS_ENDPOINT_URL_SNS="+moto,
+			"AWS_CONTAINER_CREDENTIALS_FULL_URI="+serveContainerRole(t, awssim.AccountID(0)),
+			"AUDIT_BUCKET=evidence", "AUDIT_TOPIC_ARN="+in.topic, "DRIFTAUDIT_ROLE_NAME="+awssim.AuditRole,
+			"AUDIT_ROLE_ARN=arn:aws:iam::"+awssim.AccountID(0)+":role/"+awssim.AuditRole)
+		quarter := func(owners ...string) *report.Report {
+			job.exits(0, "bash", "../deploy/scheduled-audit.sh")
+			name, bundle := in.aws("s3", "cp", "s3://evidence/state/last", "-"), t.TempDir()
+			in.aws("s3", "sync", "s3://evidence/bundles/"+name, bundle)
+			in.expect(bundle, owners...)
+			r := in.verified(bundle)
+			if want := "assumed-role/" + awssim.AuditRole + "/driftaudit-" + name; !strings.HasSuffix(r.Run.CallerARN, want) {
+				t.Errorf("the audit ran as %s, want %s", r.Run.CallerARN, want)
+			}
+			return r
+		}
+
+		first := quarter("payments-team", "web-team")
+		sim.Update(func(org *awssim.Org) {
+			drifted := org.Set("web").Instance(awssim.AccountID(2), "us-east-1")
+			drifted.Drift = append(drifted.Drift, awssim.Deleted("Bucket"))
+		})
+		second := quarter("web-team")
+		if first.Run.Baseline != nil || second.Run.Baseline == nil || second.Run.Baseline.RunID != first.Run.ID {
+			t.Errorf("the baselines are %+v and %+v, want none and then %s", first.Run.Baseline, second.Run.Baseline, first.Run.ID)
+		}
+	})
+}
+
+// serveContainerRole hands out an account's fake keys, as CodeBuild does its job's.
+func serveContainerRole(t *testing.T, account string) (url string) {
+	keys := awssim.Credentials(account)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"AccessKeyId": %q, "SecretAccessKey": %q, "Token": "fake", "Expiration": %q}`,
+			keys.AccessKeyID, keys.SecretAccessKey, time.Now().Add(time.Hour).UTC().Format(time.RFC3339))
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
