@@ -56,6 +56,8 @@ var restPaths = map[string]string{
 	"/listRegions":            "ListRegions",
 	"/list-landingzones":      "ListLandingZones",
 	"/get-landingzone":        "GetLandingZone",
+	"/get-enabled-control":    "GetEnabledControl",
+	"/get-enabled-baseline":   "GetEnabledBaseline",
 	"/list-enabled-controls":  "ListEnabledControls",
 	"/list-enabled-baselines": "ListEnabledBaselines",
 }
@@ -104,6 +106,8 @@ var apis = map[string]api{
 
 	"controltower:ListLandingZones":     {0, 1, 1, (*request).listLandingZones},
 	"controltower:GetLandingZone":       {0, 0, 0, (*request).getLandingZone},
+	"controltower:GetEnabledControl":    {0, 0, 0, (*request).getEnabledControl},
+	"controltower:GetEnabledBaseline":   {0, 0, 0, (*request).getEnabledBaseline},
 	"controltower:ListEnabledControls":  {0, 1, 200, (*request).listEnabledControls},
 	"controltower:ListEnabledBaselines": {0, 5, 100, (*request).listEnabledBaselines},
 }

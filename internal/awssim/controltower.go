@@ -108,44 +108,80 @@ func (c *request) listEnabledControls() *apiError {
 		return notFound("ResourceNotFoundException", "The organizational unit "+target+" is not registered with AWS Control Tower")
 	}
 	return listJSON(c, "enabledControls", t.Controls, func(control Control) object {
-		id, drift, status := control.Name, cmp.Or(control.Drift, inSync), cmp.Or(control.Status, succeeded)
-		if !strings.HasPrefix(id, "arn:") {
-			id = c.org.arn("controltower", c.Region, "", "control/"+id)
-		}
 		if !passes(target, c.org.unitARN(control.OU)) || control.Account != "" && !c.input.IncludeChildren ||
-			!allows(filter["driftStatuses"], drift) || !allows(filter["statuses"], status) || !allows(filter["controlIdentifiers"], id) {
+			!allows(filter["driftStatuses"], cmp.Or(control.Drift, inSync)) || !allows(filter["statuses"], cmp.Or(control.Status, succeeded)) ||
+			!allows(filter["controlIdentifiers"], c.controlARN(control)) {
 			return nil
 		}
-		out := object{
-			"arn":               c.towerARN("enabledcontrol", id, control.OU, control.Account),
-			"controlIdentifier": id, "targetIdentifier": c.towerTarget(control.OU, control.Account),
-			"statusSummary": object{"status": status}, "driftStatusSummary": object{"driftStatus": drift},
-		}
-		if control.Account != "" {
-			out["parentIdentifier"] = c.towerARN("enabledcontrol", id, control.OU, "")
-		}
-		return out
+		return c.enabledControl(control)
 	})
+}
+
+func (c *request) getEnabledControl() *apiError {
+	t, _ := c.tower()
+	for _, control := range t.Controls {
+		if out := c.enabledControl(control); out["arn"] == c.input.EnabledControlIdentifier {
+			c.output = object{"enabledControlDetails": out}
+			return nil
+		}
+	}
+	return notFound("ResourceNotFoundException", "The enabled control was not found")
+}
+
+func (c *request) controlARN(control Control) string {
+	if strings.HasPrefix(control.Name, "arn:") {
+		return control.Name
+	}
+	return c.org.arn("controltower", c.Region, "", "control/"+control.Name)
+}
+
+func (c *request) enabledControl(control Control) object {
+	id := c.controlARN(control)
+	out := object{
+		"arn":               c.towerARN("enabledcontrol", id, control.OU, control.Account),
+		"controlIdentifier": id, "targetIdentifier": c.towerTarget(control.OU, control.Account),
+		"statusSummary":      object{"status": cmp.Or(control.Status, succeeded)},
+		"driftStatusSummary": object{"driftStatus": cmp.Or(control.Drift, inSync)},
+	}
+	if control.Account != "" {
+		out["parentIdentifier"] = c.towerARN("enabledcontrol", id, control.OU, "")
+	}
+	return out
 }
 
 func (c *request) listEnabledBaselines() *apiError {
 	t, _ := c.tower()
 	filter := c.input.Filter
 	return listJSON(c, "enabledBaselines", t.Baselines, func(b Baseline) object {
-		target, drift, status := c.towerTarget(b.OU, b.Account), driftWord(b.Drifted), cmp.Or(b.Status, succeeded)
-		if b.Account != "" && !c.input.IncludeChildren || !allows(filter["targetIdentifiers"], target) ||
-			!allows(filter["inheritanceDriftStatuses"], drift) || !allows(filter["statuses"], status) {
+		if b.Account != "" && !c.input.IncludeChildren || !allows(filter["targetIdentifiers"], c.towerTarget(b.OU, b.Account)) ||
+			!allows(filter["inheritanceDriftStatuses"], driftWord(b.Drifted)) || !allows(filter["statuses"], cmp.Or(b.Status, succeeded)) {
 			return nil
 		}
-		out := object{
-			"arn":                c.towerARN("enabledbaseline", b.OU, b.Account),
-			"baselineIdentifier": c.org.arn("controltower", c.Region, "", "baseline/17BSJV3IGJ2QSGA2"),
-			"baselineVersion":    "4.0", "targetIdentifier": target, "statusSummary": object{"status": status},
-			"driftStatusSummary": object{"types": object{"inheritance": object{"status": drift}}},
-		}
-		if b.Account != "" {
-			out["parentIdentifier"] = c.towerARN("enabledbaseline", b.OU, "")
-		}
-		return out
+		return c.enabledBaseline(b)
 	})
+}
+
+func (c *request) getEnabledBaseline() *apiError {
+	t, _ := c.tower()
+	for _, b := range t.Baselines {
+		if out := c.enabledBaseline(b); out["arn"] == c.input.EnabledBaselineIdentifier {
+			c.output = object{"enabledBaselineDetails": out}
+			return nil
+		}
+	}
+	return notFound("ResourceNotFoundException", "The enabled baseline was not found")
+}
+
+func (c *request) enabledBaseline(b Baseline) object {
+	out := object{
+		"arn":                c.towerARN("enabledbaseline", b.OU, b.Account),
+		"baselineIdentifier": c.org.arn("controltower", c.Region, "", "baseline/17BSJV3IGJ2QSGA2"),
+		"baselineVersion":    "4.0", "targetIdentifier": c.towerTarget(b.OU, b.Account),
+		"statusSummary":      object{"status": cmp.Or(b.Status, succeeded)},
+		"driftStatusSummary": object{"types": object{"inheritance": object{"status": driftWord(b.Drifted)}}},
+	}
+	if b.Account != "" {
+		out["parentIdentifier"] = c.towerARN("enabledbaseline", b.OU, "")
+	}
+	return out
 }

@@ -50,6 +50,8 @@ type input struct {
 	StartTime, EndTime *float64
 
 	LandingZoneIdentifier, TargetIdentifier string
+	EnabledControlIdentifier                string
+	EnabledBaselineIdentifier               string
 	IncludeChildren                         bool
 	Filter                                  map[string][]string
 }
