@@ -68,8 +68,16 @@ func proseColumn[T any](header string, width float64, value func(*T) string) she
 	return column
 }
 
+// asideColumn is for long text that is looked up rather than scanned. It would
+// otherwise leave a few rows to a screen.
+func asideColumn[T any](header string, width float64, value func(*T) string) sheet.Column[T] {
+	column := proseColumn(header, width, value)
+	column.Lines = 3
+	return column
+}
+
 func listColumn[T any](header string, width float64, value func(*T) []string) sheet.Column[T] {
-	return proseColumn(header, width, func(row *T) string { return strings.Join(value(row), ", ") })
+	return asideColumn(header, width, func(row *T) string { return strings.Join(value(row), ", ") })
 }
 
 func wordColumn[T any, W ~string](header string, width float64, value func(*T) W) sheet.Column[T] {

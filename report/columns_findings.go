@@ -34,16 +34,16 @@ func findingColumns(x *lookup) []sheet.Column[Finding] {
 		wordColumn("Since baseline", 12, func(f *row) Change { return f.Change }),
 		timeColumn("First seen", func(f *row) time.Time { return f.FirstSeen }),
 		timeColumn("Checked by AWS", func(f *row) time.Time { return f.CheckedAt }),
-		proseColumn("Change candidates (not proof)", commandWidth, candidatesText),
+		asideColumn("Change candidates (not proof)", commandWidth, candidatesText),
 	}, decisionColumns(func(f *row) *Decision { return f.Decision }), []sheet.Column[row]{
 		flagColumn("Acceptance lapsed", func(f *row) bool { return f.Lapsed }),
-		proseColumn("To promote", adviceWidth, func(f *row) string { return adviceText(f.Promote) }),
-		proseColumn("To revert", adviceWidth, func(f *row) string { return adviceText(f.Revert) }),
-		proseColumn("Re-perform", adviceWidth, func(f *row) string { return f.Reperform }),
+		asideColumn("To promote", adviceWidth, func(f *row) string { return adviceText(f.Promote) }),
+		asideColumn("To revert", adviceWidth, func(f *row) string { return adviceText(f.Revert) }),
+		asideColumn("Re-perform", adviceWidth, func(f *row) string { return f.Reperform }),
 		proseColumn("OU", nameWidth, func(f *row) string { return x.account(f.Account).OUPath }),
 		proseColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
-		proseColumn("Physical ID", valueWidth, func(f *row) string { return f.PhysicalID }),
-		proseColumn("Stack ARN", commandWidth, func(f *row) string { return f.StackID }),
+		asideColumn("Physical ID", valueWidth, func(f *row) string { return f.PhysicalID }),
+		asideColumn("Stack ARN", commandWidth, func(f *row) string { return f.StackID }),
 		textColumn("Pattern ID", idWidth, func(f *row) string { return f.PatternID }),
 	})
 }

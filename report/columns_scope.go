@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -27,16 +28,22 @@ func gapColumns(x *lookup) []sheet.Column[Gap] {
 		proseColumn("StackSet", setWidth, func(g *row) string { return g.StackSet }),
 		proseColumn("What was not seen", proseWidth, func(g *row) string { return g.Detail }),
 		proseColumn("Remedy", proseWidth, func(g *row) string { return g.Remedy }),
-		listColumn("Accounts", proseWidth, func(g *row) []string {
-			var names []string
-			for _, id := range orOnly(g.Accounts, g.Account) {
-				names = append(names, x.accountLabel(id))
-			}
-			return names
-		}),
+		asideColumn("Accounts", proseWidth, func(g *row) string { return accountList(x, orOnly(g.Accounts, g.Account)) }),
 		listColumn("Regions", nameWidth, func(g *row) []string { return orOnly(g.Regions, g.Region) }),
 		proseColumn("Logical ID", nameWidth, func(g *row) string { return g.LogicalID }),
 	}, decisionColumns(func(g *row) *Decision { return g.Decision }))
+}
+
+// accountList starts a long list with its length, since a row shows only the first few.
+func accountList(x *lookup, ids []string) string {
+	var labels []string
+	for _, id := range ids {
+		labels = append(labels, x.accountLabel(id))
+	}
+	if len(ids) > 3 {
+		return counted("%d accounts: %s", len(ids), strings.Join(labels, ", ")).String()
+	}
+	return strings.Join(labels, ", ")
 }
 
 func orOnly(all []string, one string) []string {

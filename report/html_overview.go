@@ -1,16 +1,6 @@
 package report
 
-import (
-	"cmp"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-	"time"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
-)
+import "cmp"
 
 // pageOverview is the part of the page that can be read without its script.
 type pageOverview struct {
@@ -29,36 +19,11 @@ func newPageOverview(r *Report, digest string) pageOverview {
 	}
 }
 
-func pageProvenance(r *Report, digest string) []point {
-	run := &r.Run
-	utc := func(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
-	modes, regions := map[string]bool{}, map[string]bool{}
-	for _, search := range r.Searches {
-		modes[search.CallAs] = true
-		for _, region := range search.Regions {
-			regions[region] = true
-		}
-	}
-	list := func(set map[string]bool) string { return strings.Join(slices.Sorted(maps.Keys(set)), ", ") }
-	points := []point{
-		{"SHA-256 of report.json", digest},
-		{"Run", run.ID},
-		{"Made by", fmt.Sprintf("driftaudit %s, rules version %d", run.ToolVersion, run.RulesVersion)},
-		{"Organization", cmp.Or(run.OrganizationID, "none known")},
-		{"Management account", cmp.Or(run.ManagementAccount, "none known")},
-		{"Caller", run.CallerARN + " (" + run.CallerKind + ")"},
-		{"Called as", cmp.Or(list(modes), "none")},
-		{"Regions searched", cmp.Or(list(regions), "none")},
-		{"Started", utc(run.StartedAt)},
-	}
-	for _, resume := range run.Resumes {
-		points = append(points, point{"Resumed", utc(resume.At) + " by " + resume.CallerARN})
-	}
-	points = append(points, point{"Finished", utc(run.FinishedAt)}, point{"Decisions judged as of", run.AsOf})
-	if b := run.Baseline; b != nil {
-		points = append(points, point{"Baseline", fmt.Sprintf("Run %s, as of %s\nSHA-256 %s", b.RunID, b.AsOf, b.SHA256)})
+func pageProvenance(r *Report, digest string) (points []point) {
+	for _, f := range provenance(r, digest) {
+		points = append(points, point{f.label, f.value.String()})
 	}
 	return points
 }
 
-func pageCount(n int) string { return message.NewPrinter(language.English).Sprint(n) }
+func pageCount(n int) string { return counted("%d", n).String() }

@@ -45,11 +45,11 @@ var toneClasses = map[sheet.Tone]string{sheet.Good: "good", sheet.Bad: "bad", sh
 // pageLayouts is keyed by the id of the element that holds the table.
 var pageLayouts = map[string]pageLayout{
 	"patterns": {
-		[][]string{{"Severity"}, {"Logical ID", "Kind", "Property path"}, {"StackSet"}, {"Expected"}, {"Open"}, {"Accounts"}, {"Findings"}},
+		[][]string{{"Severity"}, {"Logical ID", "Kind", "Nested path", "Property path"}, {"StackSet"}, {"Expected"}, {"Open"}, {"Accounts"}, {"Findings"}},
 		[]string{"Severity", "StackSet"},
 	},
 	"findings": {
-		[][]string{{"Severity"}, {"State", "Since baseline"}, {"Logical ID", "Kind", "Property path"}, {"StackSet", "Owner"}, {"Account", "Account name", "Region"}, {"Expected"}},
+		[][]string{{"Severity"}, {"State", "Since baseline"}, {"Logical ID", "Kind", "Nested path", "Property path"}, {"StackSet", "Owner"}, {"Account", "Account name", "Region"}, {"Expected"}},
 		[]string{"Severity", "State", "Kind", "StackSet", "Region", "Owner", "Since baseline"},
 	},
 	"owners": {Lead: [][]string{{"Owner"}, {"Open findings"}, {"High"}, {"Medium"}, {"Patterns"}, {"Overdue or expired"}, {"Accepted"}}},

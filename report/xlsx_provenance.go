@@ -1,50 +1,17 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/driftaudit/driftaudit/internal/sheet"
 )
 
 func (s summarySheet) provenance(digest string) {
-	run := &s.r.Run
 	s.section("Where this report comes from")
-	s.fact("Run", sheet.Text(run.ID))
-	s.fact("Made by", sheet.Text(fmt.Sprintf("driftaudit %s, rules version %d", run.ToolVersion, run.RulesVersion)))
-	s.fact("Organization", sheet.Text(cmp.Or(run.OrganizationID, "none known")))
-	s.fact("Management account", sheet.ID(cmp.Or(run.ManagementAccount, "none known")))
-	s.fact("Caller", sheet.Text(run.CallerARN+" ("+run.CallerKind+")"))
-	modes := map[string]bool{}
-	for _, search := range s.r.Searches {
-		modes[search.CallAs] = true
+	for _, f := range provenance(s.r, digest) {
+		s.fact(f.label, f.value)
 	}
-	s.fact("Called as", sheet.Text(strings.Join(slices.Sorted(maps.Keys(modes)), ", ")))
-	entered := 0
-	for _, account := range s.r.Accounts {
-		if account.RoleARN != "" {
-			entered++
-		}
-	}
-	if role := run.Parameters.RoleName; role == "" {
-		s.fact("Role assumed", sheet.Text("none"))
-	} else {
-		s.fact("Role assumed", counted("%s, in %d of %d accounts", role, entered, len(s.r.Accounts)))
-	}
-	s.fact("Started (UTC)", sheet.Time(run.StartedAt))
-	for _, resume := range run.Resumes {
-		s.fact("Resumed (UTC)", sheet.Text(resume.At.UTC().Format(time.DateTime)+" by "+resume.CallerARN))
-	}
-	s.fact("Finished (UTC)", sheet.Time(run.FinishedAt))
-	s.fact("Decisions judged as of", sheet.Date(run.AsOf))
-	if b := run.Baseline; b != nil {
-		s.fact("Baseline", sheet.Text(fmt.Sprintf("Run %s, as of %s\nSHA-256 %s", b.RunID, b.AsOf, b.SHA256)))
-	}
-	s.fact("SHA-256 of report.json", sheet.ID(digest))
 }
 
 // reconciliation counts the records again, so that it can disagree with the summary.
@@ -100,6 +67,8 @@ func (s summarySheet) reconciliation() {
 	row(sheet.Text("StackSets tie out with AWS's own counts"),
 		counted("AWS gave counts for %d of %d sets, and %d tie out.\nTheir instances: %d listed; AWS counted %d (%d drifted, %d failed).",
 			withCounts, len(s.r.StackSets), tied, listed, aws.Total, aws.Drifted, aws.Failed), result)
+	s.text(sheet.Note, "AWS's counts are held against AWS's own list of instances. The audit's buckets can differ from them, "+
+		"since it also weighs single resources, nested stacks, second tries and the age of each result.")
 }
 
 func agreement(agrees bool) sheet.Cell {

@@ -99,7 +99,7 @@ func (s summarySheet) findings() {
 	if run.Parameters.OnlyNew {
 		gate += " --only-new"
 	}
-	s.fact("Counted in the verdict", counted("%d, under %s", n.Gating, gate))
+	s.fact("Counted in the exit code", counted("%d, under %s", n.Gating, gate))
 	s.fact("Set aside, still listed", counted("%d accepted for a time, %d equivalent in meaning", n.Accepted, n.Equivalent))
 	if run.Baseline != nil {
 		s.fact("Since "+run.Baseline.AsOf, counted("%d new, %d changed, %d persisting, %d resolved, %d that could not be verified",
@@ -117,13 +117,13 @@ func (s summarySheet) topPatterns() {
 	s.section(counted("Most pressing open patterns: %d of %d", len(top), len(open)).String())
 	row := s.table([]int{1, 1, 3, 4}, 1, "Severity", "Findings", "StackSet", "Change")
 	for _, p := range top {
-		change := strings.TrimSpace(p.LogicalID + " " + p.Path)
+		change := strings.TrimSpace(strings.TrimPrefix(p.NestedPath+"/"+p.LogicalID, "/") + " " + p.Path)
 		if p.Path == "" {
 			change = strings.TrimSpace(string(p.Kind) + " " + change)
 		} else {
 			change += ": " + excerpt(p.Expected, 40) + " → " + excerpt(p.Actual, 40)
 		}
-		row(wordCell(p.Severity), sheet.Int(p.Open), sheet.Text(p.StackSet), sheet.Text(excerpt(change, 200)))
+		row(wordCell(p.Severity), sheet.Int(p.Open), sheet.Text(cmp.Or(p.StackSet, "(Control Tower)")), sheet.Text(excerpt(change, 200)))
 	}
 }
 

@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,13 +17,17 @@ type Column[T any] struct {
 	Value  func(*T) Cell
 	// Wrap lets a long value take several lines.
 	Wrap bool
+	// Lines, if set, is the most lines that this column makes a row grow to.
+	Lines int
 	// Input tints a column that is there to be typed into.
 	Input bool
 	// Blank is the kind that an empty cell is formatted as.
 	Blank Kind
 	// Choices, if any, are offered in a drop-down, and nothing else is let in.
 	Choices []string
-	Hidden  bool
+	// DatePrompt, if set, is shown beside a selected cell, and only dates are let in.
+	DatePrompt string
+	Hidden     bool
 }
 
 // Table is a sheet with headers in its first row and one record in each further row.
@@ -84,8 +89,12 @@ func (t Table[T]) write(b *Book) {
 	t.writeHeaders(b, stream)
 	t.writeRows(b, stream)
 	for i, c := range t.Columns {
+		cells := cellName(i+1, 2) + ":" + cellName(i+1, l.rows)
 		if len(c.Choices) > 0 {
-			b.offer(t.Name, cellName(i+1, 2)+":"+cellName(i+1, l.rows), c.Choices)
+			b.offer(t.Name, cells, c.Choices)
+		}
+		if c.DatePrompt != "" {
+			b.askForDate(t.Name, cells, c.DatePrompt)
 		}
 	}
 	area := "A1:" + cellName(len(t.Columns), l.rows)
@@ -149,7 +158,7 @@ func (t Table[T]) writeRows(b *Book, stream *excelize.StreamWriter) {
 			}
 			cells[i].StyleID = b.style(key)
 			if c.Wrap && !c.Hidden {
-				lines = max(lines, cell.lines(Body.characters(c.Width), maxLines))
+				lines = max(lines, cell.lines(Body.characters(c.Width), cmp.Or(c.Lines, maxLines)))
 			}
 		}
 		b.check(stream.SetRow(cellName(1, row+2), values, excelize.RowOpts{Height: Body.height(lines)}))
@@ -162,6 +171,17 @@ func (b *Book) offer(sheet, area string, choices []string) {
 	rule.Sqref = area
 	b.check(rule.SetDropList(choices))
 	rule.SetError(excelize.DataValidationErrorStyleStop, "Not one of the choices", "Choose from: "+strings.Join(choices, ", "))
+	b.check(b.file.AddDataValidation(sheet, rule))
+}
+
+// askForDate lets only dates into the cells of area.
+func (b *Book) askForDate(sheet, area, prompt string) {
+	const firstDay, lastDay = 36526, 2958465 // the years 2000 to 9999, as date cells hold them
+	rule := excelize.NewDataValidation(true)
+	rule.Sqref = area
+	rule.SetInput("Year-month-day", prompt)
+	rule.SetError(excelize.DataValidationErrorStyleStop, "Not a date", "Type year-month-day, such as 2027-03-31.")
+	b.check(rule.SetRange(firstDay, lastDay, excelize.DataValidationTypeDate, excelize.DataValidationOperatorBetween))
 	b.check(b.file.AddDataValidation(sheet, rule))
 }
 

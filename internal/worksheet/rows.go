@@ -99,6 +99,9 @@ func (a *asker) finding(f *report.Finding, inForce *report.Decision) row {
 		what: what(f), where: join("\n", a.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
 		assigned: f.Owner, notes: join(" ", standing(f.Decision), remarks(f.Note, f.Redacted)),
 	}
+	if f.Kind == report.KindControlTower {
+		r.where = join("\n", r.where, f.PhysicalID) // its target
+	}
 	if len(a.members[f.PatternID]) > 1 {
 		r.rowType = "Finding in a pattern"
 	}
@@ -119,7 +122,7 @@ func (a *asker) gap(g *report.Gap) row {
 		accounts[i] = join(" ", a.names[id], id)
 	}
 	r := row{
-		rowType: "Gap", id: g.ID, stackSet: g.StackSet, what: join(" ", string(g.Kind), g.LogicalID), actual: g.Detail,
+		rowType: "Gap", id: g.ID, stackSet: g.StackSet, what: join("\n", join(" ", string(g.Kind), g.LogicalID), g.Detail),
 		where: join("\n", some(accounts, 10), some(regions, 10)), notes: join(" ", standing(g.Decision), g.Remedy),
 	}
 	switch {

@@ -3,13 +3,9 @@
 package worksheet
 
 import (
-	"bytes"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
-
-	"github.com/xuri/excelize/v2"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/decisionfile"
@@ -48,47 +44,9 @@ func Write(w io.Writer, r *report.Report, decisions []decision.Decision, reportD
 	case asked == 0:
 		rows = append(rows, notice("This audit has nothing to decide."))
 	}
-	table := sheet.Table[row]{Name: decisionsSheet, Columns: columns(r.Run), Rows: rows, Freeze: 2}
-	sheet.AddTable(book, table)
+	sheet.AddTable(book, sheet.Table[row]{Name: decisionsSheet, Columns: columns(r.Run), Rows: rows, Freeze: 2})
 	book.AddPage(guide(r.Run, reportDigest, asked, leftOut))
-	var draft bytes.Buffer
-	if err := book.Write(&draft); err != nil {
-		return err
-	}
-	if err := addDateRule(w, &draft, table); err != nil {
-		return fmt.Errorf("write the workbook: %w", err)
-	}
-	return nil
-}
-
-// addDateRule copies the workbook, with a rule that lets only dates into the Expires column.
-func addDateRule(w io.Writer, draft io.Reader, table sheet.Table[row]) error {
-	const (
-		noSpill           = 1 << 30
-		firstDay, lastDay = 36526, 2958465 // the years 2000 to 9999, as date cells hold them
-	)
-	f, err := excelize.OpenReader(draft, excelize.Options{UnzipSizeLimit: noSpill, UnzipXMLSizeLimit: noSpill})
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	column, err := excelize.ColumnNumberToName(1 + slices.IndexFunc(table.Columns, func(c sheet.Column[row]) bool {
-		return c.Header == decisionfile.HeadingExpires
-	}))
-	if err != nil {
-		return err
-	}
-	rule := excelize.NewDataValidation(true)
-	rule.Sqref = fmt.Sprintf("%s2:%[1]s%d", column, len(table.Rows)+1)
-	rule.SetInput("Year-month-day", "The last day of an acceptance, or the day that a promotion or revert is due.")
-	rule.SetError(excelize.DataValidationErrorStyleStop, "Not a date", "Type year-month-day, such as 2027-03-31.")
-	if err := rule.SetRange(firstDay, lastDay, excelize.DataValidationTypeDate, excelize.DataValidationOperatorBetween); err != nil {
-		return err
-	}
-	if err := f.AddDataValidation(table.Name, rule); err != nil {
-		return err
-	}
-	return f.Write(w)
+	return book.Write(w)
 }
 
 var stateTones = map[string]sheet.Tone{
@@ -110,6 +68,8 @@ func columns(run report.Run) []sheet.Column[row] {
 	state := sheet.Column[row]{Header: "State", Width: 11, Wrap: true, Value: func(r *row) sheet.Cell {
 		return sheet.Text(r.state).With(stateTones[r.state])
 	}}
+	assigned := shown("Assigned to", 18, func(r *row) string { return r.assigned })
+	assigned.Lines = 3 // a pattern can have every team in the organization
 	// A CSV of the sheet has no other place to say where it is from.
 	audit := strings.TrimSpace(simulatedMark(run) + " " + run.AsOf)
 	return []sheet.Column[row]{
@@ -124,10 +84,14 @@ func columns(run report.Run) []sheet.Column[row] {
 		choice,
 		typed(decisionfile.HeadingOwner, 15, func(r *row) string { return r.answer.Owner }),
 		typed(decisionfile.HeadingReason, 28, func(r *row) string { return r.answer.Reason }),
-		{Header: decisionfile.HeadingExpires, Width: 12, Input: true, Blank: sheet.KindDate, Value: func(r *row) sheet.Cell { return sheet.Date(r.answer.Expires) }},
+		{
+			Header: decisionfile.HeadingExpires, Width: 12, Input: true, Blank: sheet.KindDate,
+			DatePrompt: "The last day of an acceptance, or the day that a promotion or revert is due.",
+			Value:      func(r *row) sheet.Cell { return sheet.Date(r.answer.Expires) },
+		},
 		typed(decisionfile.HeadingApprover, 14, func(r *row) string { return r.answer.Approver }),
 		typed(decisionfile.HeadingTicket, 12, func(r *row) string { return r.answer.Ticket }),
-		shown("Assigned to", 18, func(r *row) string { return r.assigned }),
+		assigned,
 		shown("Notes", 66, func(r *row) string { return r.notes }),
 		shown(decisionfile.HeadingID, 21, func(r *row) string { return r.id }),
 		shown("Pattern", 21, func(r *row) string { return r.pattern }),

@@ -90,6 +90,8 @@ function recordTable(root, table, texts, { pageSize = 10, cells: customCells = {
     const column = columns.get(header), text = shown(header, get(header));
     const tone = column.tones?.[column.cells[row]] ?? (header === "Severity" && "plain");
     let content = tone ? el("span", { class: `badge ${tone}` }, text) : clip(text, 400);
+    // Control Tower's findings have no StackSet or account, and the small print must not pass for one.
+    if (!text && below.some(get)) content = "–";
     if (header === "Expected") content = bothSides(get("Expected"), get("Actual"));
     if (customCells[header]) content = customCells[header](get);
     const width = wideColumns.has(header) ? "wide" : text.length <= 14 && lead.length === 1 ? "short" : "name";

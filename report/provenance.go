@@ -1,0 +1,65 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/sheet"
+)
+
+// fact is a label and a typed value.
+type fact struct {
+	label string
+	value sheet.Cell
+}
+
+// provenance says where a report comes from, for the workbook and the page.
+func provenance(r *Report, digest string) []fact {
+	run := &r.Run
+	modes, regions := map[string]bool{}, map[string]bool{}
+	for _, search := range r.Searches {
+		modes[search.CallAs] = true
+		for _, region := range search.Regions {
+			regions[region] = true
+		}
+	}
+	list := func(set map[string]bool) sheet.Cell {
+		return sheet.Text(cmp.Or(strings.Join(slices.Sorted(maps.Keys(set)), ", "), "none"))
+	}
+	facts := []fact{
+		{"Run", sheet.Text(run.ID)},
+		{"Made by", sheet.Text(fmt.Sprintf("driftaudit %s, rules version %d", run.ToolVersion, run.RulesVersion))},
+		{"Organization", sheet.Text(cmp.Or(run.OrganizationID, "none known"))},
+		{"Management account", sheet.ID(cmp.Or(run.ManagementAccount, "none known"))},
+		{"Caller", sheet.Text(run.CallerARN + " (" + run.CallerKind + ")")},
+		{"Called as", list(modes)},
+		{"Role assumed", roleAssumed(r)},
+		{"Regions searched", list(regions)},
+		{"Started (UTC)", sheet.Time(run.StartedAt)},
+	}
+	for _, resume := range run.Resumes {
+		facts = append(facts, fact{"Resumed (UTC)", sheet.Text(resume.At.UTC().Format(time.DateTime) + " by " + resume.CallerARN)})
+	}
+	facts = append(facts, fact{"Finished (UTC)", sheet.Time(run.FinishedAt)}, fact{"Decisions judged as of", sheet.Date(run.AsOf)})
+	if b := run.Baseline; b != nil {
+		facts = append(facts, fact{"Baseline", sheet.Text(fmt.Sprintf("Run %s, as of %s\nSHA-256 %s", b.RunID, b.AsOf, b.SHA256))})
+	}
+	return append(facts, fact{"SHA-256 of report.json", sheet.ID(digest)})
+}
+
+func roleAssumed(r *Report) sheet.Cell {
+	if r.Run.Parameters.RoleName == "" {
+		return sheet.Text("none")
+	}
+	entered := 0
+	for _, account := range r.Accounts {
+		if account.RoleARN != "" {
+			entered++
+		}
+	}
+	return counted("%s, in %d of %d accounts", r.Run.Parameters.RoleName, entered, len(r.Accounts))
+}
