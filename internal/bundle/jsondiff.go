@@ -19,6 +19,10 @@ func jsonDifferences(stored, derived []byte) []string {
 	}
 	var found []string
 	compare("", stored, derived, &found)
+	// The verdict matters most, and must not be among the places left out.
+	if at := slices.IndexFunc(found, func(s string) bool { return strings.HasPrefix(s, ReportJSON+": summary.verdict ") }); at > 0 {
+		found = slices.Concat(found[at:at+1], found[:at], found[at+1:])
+	}
 	switch n := len(found); {
 	case n == 0:
 		return []string{ReportJSON + " has the right values, but its layout or order was changed"}

@@ -17,7 +17,8 @@ const judgingFormat = 1
 
 // stored is the content of judging.json.
 type stored struct {
-	Format int `json:"format"`
+	Format  int `json:"format"`
+	Edition int `json:"edition"`
 	judge.Inputs
 	// WorksheetSHA256 tells a resumed run whether someone has typed into decisions.xlsx.
 	WorksheetSHA256 string `json:"worksheet_sha256,omitempty"`

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/worksheet"
 	"github.com/driftaudit/driftaudit/report"
@@ -40,7 +42,7 @@ type Sealed struct {
 
 // Begin stores the judging inputs before the audit starts, for a resumed run to find.
 func (b *Bundle) Begin(inputs judge.Inputs) error {
-	if _, err := b.stage(judging, stored{Format: judgingFormat, Inputs: inputs}.write); err != nil {
+	if _, err := b.stage(judging, stored{judgingFormat, current.number, inputs, ""}.write); err != nil {
 		return err
 	}
 	return b.publish(judging, judging)
@@ -98,22 +100,39 @@ func (b *Bundle) Seal(r *report.Report, inputs judge.Inputs) (Sealed, error) {
 }
 
 func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, sheetDigest string, err error) {
-	fresh = sums{}
-	if fresh[Observations], err = b.digest(Observations); err != nil {
+	options := report.WriteOptions{TempDir: b.Path(scratch)}
+	render := func(name string, format report.Format) (string, error) {
+		return b.stage(name, func(w io.Writer) error { return r.Write(w, format, options) })
+	}
+	if options.Digest, err = render(ReportJSON, report.FormatJSON); err != nil {
 		return nil, "", err
 	}
-	for _, file := range renderings {
-		options := report.WriteOptions{Digest: fresh[ReportJSON], TempDir: b.Path(scratch)}
-		if fresh[file.name], err = b.stage(file.name, func(w io.Writer) error { return r.Write(w, file.format, options) }); err != nil {
-			return nil, "", err
-		}
+	// The workbook takes about as long as all the rest, and more at once would only cost memory.
+	var writers errgroup.Group
+	writers.SetLimit(2)
+	others := renderings[1:]
+	digests := make([]string, len(others))
+	for n, file := range others {
+		writers.Go(func() (err error) {
+			digests[n], err = render(file.name, file.format)
+			return err
+		})
 	}
-	if sheetDigest, err = b.stage(Worksheet, func(w io.Writer) error {
-		return worksheet.Write(w, r, inputs.Decisions, fresh[ReportJSON], b.Path(scratch))
-	}); err != nil {
+	writers.Go(func() (err error) {
+		sheetDigest, err = b.stage(Worksheet, func(w io.Writer) error {
+			return worksheet.Write(w, r, inputs.Decisions, options.Digest, options.TempDir)
+		})
+		return err
+	})
+	fresh = sums{ReportJSON: options.Digest}
+	fresh[Observations], err = b.digest(Observations)
+	if err := errors.Join(err, writers.Wait()); err != nil {
 		return nil, "", err
 	}
-	if fresh[judging], err = b.stage(judging, stored{judgingFormat, inputs, sheetDigest}.write); err != nil {
+	for n, file := range others {
+		fresh[file.name] = digests[n]
+	}
+	if fresh[judging], err = b.stage(judging, stored{judgingFormat, current.number, inputs, sheetDigest}.write); err != nil {
 		return nil, "", err
 	}
 	_, err = b.stage(sumsFile, fresh.write)

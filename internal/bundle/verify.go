@@ -20,8 +20,10 @@ import (
 type Verification struct {
 	// Differences is empty if the bundle is sound.
 	Differences []string
-	// Unproven names the files of this bundle that were not checked in full.
-	Unproven []string
+	// ChecksumOnly names the files that an earlier edition laid out, and that could not be made again.
+	ChecksumOnly []string
+	// Unsealed names what else is in the folder.
+	Unsealed []string
 	// Report is derived from the observations, and Digest is report.json's. Either may be missing.
 	Report *report.Report
 	Digest string
@@ -29,8 +31,9 @@ type Verification struct {
 
 // Verify checks the checksums, and then, since anyone can write new ones,
 // derives the report again and compares every file that is made from it.
-// version is this program's: another version may lay its files out differently.
-func (b *Bundle) Verify(version string) (*Verification, error) {
+func (b *Bundle) Verify() (*Verification, error) { return b.verify(current) }
+
+func (b *Bundle) verify(e edition) (*Verification, error) {
 	sealed, err := b.readSums()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, b.unsealed()
@@ -47,30 +50,43 @@ func (b *Bundle) Verify(version string) (*Verification, error) {
 		v.Differences = append(v.Differences, "the report cannot be derived again: "+err.Error())
 		return v, nil //nolint:nilerr // It is a result of the verification.
 	}
+	if s.Edition < 1 || s.Edition > e.number {
+		v.Differences = append(v.Differences, fmt.Sprintf("%s names edition %d, and this driftaudit knows 1 to %d: verify it with driftaudit %s", judging, s.Edition, e.number, s.ToolVersion))
+		return v, nil
+	}
 	v.Report = judge.Judge(state, s.Inputs)
 	for _, file := range renderings {
-		if actual[file.name] == "" {
+		write := func(w io.Writer) error { return v.Report.Write(w, file.format, report.WriteOptions{Digest: v.Digest}) }
+		// Files are held in memory only if they differ.
+		if digest, err := digestOf(write); actual[file.name] == "" || err == nil && digest == actual[file.name] {
 			continue
 		}
 		var derived bytes.Buffer
-		if err := v.Report.Write(&derived, file.format, report.WriteOptions{Digest: v.Digest}); err != nil {
+		if err := write(&derived); err != nil {
 			return nil, err
 		}
 		present, err := os.ReadFile(b.Path(file.name))
 		if err != nil {
 			return nil, err
 		}
-		switch {
-		case bytes.Equal(present, derived.Bytes()), file.format == report.FormatXLSX && sameParts(present, derived.Bytes()):
-		case file.format == report.FormatJSON:
-			v.Differences = append(v.Differences, jsonDifferences(present, derived.Bytes())...)
-		case s.ToolVersion != version:
-			v.Unproven = append(v.Unproven, fmt.Sprintf("%s was written by driftaudit %s and is not as %s would write it, so only its checksum was checked. driftaudit report makes a new one.", file.name, s.ToolVersion, version))
-		default:
-			v.Differences = append(v.Differences, file.name+" is not what the observations give")
-		}
+		v.compare(file.name, present, derived.Bytes(), e, s.Edition)
 	}
 	return v, nil
+}
+
+// compare explains a file that differs. It allows for no more than what has changed
+// since the edition that wrote the file.
+func (v *Verification) compare(name string, present, derived []byte, e edition, written int) {
+	switch earlier := written < e.number; {
+	case name == Workbook && sameParts(present, derived):
+	case name == ReportJSON && earlier && e.sameAsWritten(written, present, derived):
+	case name == ReportJSON:
+		v.Differences = append(v.Differences, jsonDifferences(present, derived)...)
+	case earlier:
+		v.ChecksumOnly = append(v.ChecksumOnly, name)
+	default:
+		v.Differences = append(v.Differences, name+" is not what the observations give")
+	}
 }
 
 // checkSums returns the digests of the files as they are.
@@ -97,7 +113,7 @@ func (b *Bundle) checkSums(v *Verification, sealed sums) sums {
 	entries, _ := os.ReadDir(b.Dir) // only to say what else is there
 	for _, e := range entries {
 		if name := e.Name(); !slices.Contains(names, name) && !slices.Contains([]string{sumsFile, lockFile, Worksheet}, name) {
-			v.Unproven = append(v.Unproven, name+" is not part of the sealed bundle.")
+			v.Unsealed = append(v.Unsealed, name)
 		}
 	}
 	return actual

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/internal/audit"
@@ -58,13 +59,12 @@ func Main(ctx context.Context, env Env) int {
 	if err == nil {
 		return a.exit
 	}
-	stderr := console.New(env.Stderr, false)
-	stderr.Lines("driftaudit: " + err.Error())
+	a.complain(zerolog.ErrorLevel, err.Error())
 	_, misused := errors.AsType[usageError](err)
 	_, unmatched := errors.AsType[audit.ScopeError](err)
 	switch {
 	case !a.started:
-		stderr.Lines("See " + command.CommandPath() + " --help.")
+		console.New(env.Stderr, false).Lines("See " + command.CommandPath() + " --help.")
 		return exitUsage
 	case misused || unmatched:
 		return exitUsage
@@ -73,6 +73,9 @@ func Main(ctx context.Context, env Env) int {
 	}
 	return exitFailed
 }
+
+// Commands describes the commands and their flags. They cannot be run.
+func Commands() []*cobra.Command { return new(app).rootCommand().Commands() }
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
@@ -87,12 +90,22 @@ writes evidence. Nothing is called in sync unless the audit saw it checked.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	// cobra's own would be listed as --help[=true|false].
+	root.PersistentFlags().VarPF(checked[bool]{new(bool), "bool", yesOrNo}, "help", "h", "show this help").NoOptDefVal = "true"
+	root.Flags().VarPF(checked[bool]{new(bool), "bool", yesOrNo}, "version", "v", "print the version").NoOptDefVal = "true"
 	root.SetVersionTemplate("driftaudit {{.Version}}\n")
 	root.AddCommand(a.demoCommand(), a.runCommand(), a.reportCommand(), a.verifyCommand(), a.notifyCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { a.stdout().Lines("driftaudit " + version.String()) },
 	})
-	// Left alone, cobra answers an unknown shell with help and exit code 0.
+	// Left alone, cobra answers an unknown shell or topic with help and exit code 0.
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Args = func(_ *cobra.Command, args []string) error {
+			_, _, err := root.Find(args)
+			return err
+		}
+	}
 	root.SetOut(a.Stdout)
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -6,11 +6,11 @@ import (
 	"io"
 	"strings"
 
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/driftaudit/driftaudit/internal/console"
 	"github.com/driftaudit/driftaudit/internal/textfile"
 )
 
@@ -34,11 +34,7 @@ func (a *app) configure(c *cobra.Command) error {
 	for _, command := range c.Root().Commands() {
 		command.Flags().VisitAll(func(f *pflag.Flag) { known[variableOf(f.Name)] = f.Name != "help" })
 	}
-	for _, variable := range a.Environ {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, variablePrefix) && !known[name] {
-			console.New(a.Stderr, false).Lines("driftaudit: ignoring " + name + ", which names no flag")
-		}
-	}
+	defer a.noteUnknownVariables(known) // last, when the log's format is settled
 	var err error
 	flags.VisitAll(func(f *pflag.Flag) {
 		name := variableOf(f.Name)
@@ -52,6 +48,14 @@ func (a *app) configure(c *cobra.Command) error {
 		return err
 	}
 	return applyConfig(a.general.config, flags, known)
+}
+
+func (a *app) noteUnknownVariables(known map[string]bool) {
+	for _, variable := range a.Environ {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, variablePrefix) && !known[name] {
+			a.complain(zerolog.WarnLevel, "ignoring "+name+", which names no flag")
+		}
+	}
 }
 
 func set(f *pflag.Flag, value string) error {

@@ -17,8 +17,9 @@ func (a *app) demoCommand() *cobra.Command {
 	output.text(&r.out, "out", "DIR", text, "the bundle's folder, new or empty (default: driftaudit-<UTC time>)")
 	return withGroups(&cobra.Command{
 		Use: "demo [flags]", Short: "Audit a simulated organization, with no AWS account", Args: cobra.NoArgs,
-		Long: `Run the real audit against a made-up organization that is served on this machine.
-Your AWS settings are not read. It exits 0 if it worked, whatever the verdict.`,
+		Long: `Run the real audit against a made-up organization that is served on this
+machine. Your AWS settings are not read. It exits 0 if it worked, whatever the
+verdict.`,
 		Example: "  driftaudit demo --out demo",
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
 			organization, err := demo.Start()

@@ -44,7 +44,7 @@ func withGroups(c *cobra.Command, groups ...group) *cobra.Command {
 	help := "Usage:\n  {{.UseLine}}\n\nExamples:\n{{.Example}}\n"
 	for _, g := range groups {
 		c.Flags().AddFlagSet(g.FlagSet)
-		help += "\n" + g.Name() + ":\n" + g.FlagUsagesWrapped(100)
+		help += "\n" + g.Name() + ":\n" + g.FlagUsagesWrapped(80)
 		g.VisitAll(func(f *pflag.Flag) {
 			if choices := f.Annotations[choicesKey]; choices != nil {
 				// It fails only for a flag that is missing or registered twice.

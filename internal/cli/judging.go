@@ -57,6 +57,9 @@ func (f *judgingFlags) over(inputs judge.Inputs, flags *pflag.FlagSet) (judge.In
 	}
 	// YAML is read afresh, and takes the place of what was stored, even if it is now an empty list.
 	if len(fromSheets(given)) < len(given) || slices.ContainsFunc(f.decisions, namedYAML) {
+		inputs.DecisionFiles = slices.DeleteFunc(inputs.DecisionFiles, func(name string) bool {
+			return namedYAML(name) || slices.ContainsFunc(inputs.Decisions, func(d decision.Decision) bool { return !d.FromSheet() && d.Source.File == name })
+		})
 		inputs.Decisions = fromSheets(inputs.Decisions)
 	}
 	if f.baseline != "" {

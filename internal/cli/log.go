@@ -31,3 +31,13 @@ func (a *app) logger(w io.Writer, level zerolog.Level) zerolog.Logger {
 	}
 	return zerolog.New(w).Level(level).With().Timestamp().Logger()
 }
+
+// complain prints on stderr whatever the log level. A JSON log stays JSON throughout.
+func (a *app) complain(level zerolog.Level, message string) {
+	if a.started && a.general.logFormat == "json" {
+		log := a.logger(a.Stderr, level)
+		log.WithLevel(level).Msg(message)
+		return
+	}
+	console.New(a.Stderr, false).Lines("driftaudit: " + message)
+}

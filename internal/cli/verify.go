@@ -11,7 +11,8 @@ func (a *app) verifyCommand() *cobra.Command {
 	return withGroups(&cobra.Command{
 		Use: "verify DIR", Short: "Check a bundle, offline", Args: oneFolder,
 		Long: `Check a bundle's checksums, derive its report again from the observations, and
-name whatever differs. Exits 0 if the bundle is sound, whatever its verdict, and 1 if not.`,
+name whatever differs. Exits 0 if the bundle is sound, whatever its verdict,
+and 1 if not.`,
 		Example: "  driftaudit verify q1",
 		RunE: a.action(func(_ *cobra.Command, args []string) error {
 			b, err := bundle.Open(args[0])
@@ -19,11 +20,11 @@ name whatever differs. Exits 0 if the bundle is sound, whatever its verdict, and
 				return err
 			}
 			defer b.Close()
-			v, err := b.Verify(version.String())
+			v, err := b.Verify()
 			if err != nil {
 				return err
 			}
-			a.stdout().Verification(b.Dir, v)
+			a.stdout().Verification(b.Dir, v, version.String())
 			if len(v.Differences) > 0 {
 				a.exit = exitFailed
 			}

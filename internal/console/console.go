@@ -9,14 +9,21 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/term"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 )
 
-// width is what lines are cut or folded to.
-const width = 118
+// The bounds of the width that lines are cut or folded to. A file or a pipe gets the widest.
+const (
+	narrowest = 50
+	widest    = 118
+)
+
+// labelWidth is where the value of a field starts.
+const labelWidth = 12
 
 // The ANSI styles in use.
 const (
@@ -31,10 +38,20 @@ const (
 type Console struct {
 	w     io.Writer
 	color bool
+	// height is the terminal's, or 0 if there is none.
+	width, height int
 }
 
-// New returns a console that uses colour if that is allowed and w is a terminal.
-func New(w io.Writer, allowColor bool) *Console { return &Console{w, allowColor && IsTerminal(w)} }
+// New returns a console that fits w if it is a terminal, and uses colour there if that is allowed.
+func New(w io.Writer, allowColor bool) *Console {
+	c := &Console{w: w, color: allowColor && IsTerminal(w), width: widest}
+	if file, ok := w.(*os.File); ok {
+		if columns, rows, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			c.width, c.height = min(max(columns, narrowest), widest), rows
+		}
+	}
+	return c
+}
 
 // IsTerminal reports whether w is a terminal.
 func IsTerminal(w io.Writer) bool {
@@ -73,21 +90,32 @@ func (c *Console) style(style, s string) string {
 
 // field prints a label and a value, which it folds at spaces.
 func (c *Console) field(label, value string) {
-	const indent = 12
+	for _, line := range fold(Plain(value), c.width-labelWidth) {
+		c.labelled(label, line)
+		label = ""
+	}
+}
+
+// labelled prints a value that must stay on one line, such as a path or a command.
+func (c *Console) labelled(label, value string) {
+	c.line(c.style(bold, pad(label, labelWidth)) + value)
+}
+
+// fold breaks text at spaces. A word that is too long gets a line of its own.
+func fold(text string, width int) (lines []string) {
 	line := ""
-	for word := range strings.SplitSeq(Plain(value), " ") {
-		if line != "" && len(line)+len(word) >= width-indent {
-			c.line(c.style(bold, pad(label, indent)) + line)
-			label, line = "", ""
+	for word := range strings.SplitSeq(text, " ") {
+		if line != "" && utf8.RuneCountInString(line+word) >= width {
+			lines, line = append(lines, line), ""
 		}
 		line = strings.TrimLeft(line+" "+word, " ")
 	}
-	c.line(c.style(bold, pad(label, indent)) + line)
+	return append(lines, line)
 }
 
 // table prints rows in columns, and cuts what does not fit.
 func (c *Console) table(rows [][]string) {
-	const widestColumn = 44
+	widestColumn := c.width * 3 / 8
 	var widths []int
 	for _, row := range rows {
 		for n, cell := range row {
@@ -102,7 +130,7 @@ func (c *Console) table(rows [][]string) {
 		for n, cell := range row[:len(row)-1] {
 			line += "  " + pad(cut(Plain(cell), widths[n]), widths[n])
 		}
-		c.line(strings.TrimRight(cut(line+"  "+Plain(row[len(row)-1]), width), " "))
+		c.line(strings.TrimRight(cut(line+"  "+Plain(row[len(row)-1]), c.width), " "))
 	}
 }
 

@@ -9,12 +9,11 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// The most rows that each list of the summary gets, so that it fits one screen.
-const (
-	shownPatterns = 5
-	shownCauses   = 5
-	shownRunning  = 10
-)
+// lengths holds the most entries that each list of the summary gets.
+type lengths struct{ patterns, causes, running int }
+
+// shorter lists are tried in turn until the summary fits the screen.
+var shorter = []lengths{{5, 5, 10}, {5, 3, 10}, {5, 1, 5}, {4, 1, 4}, {3, 1, 3}, {2, 1, 3}, {1, 1, 2}, {0, 1, 2}}
 
 // Outcome is what the summary tells besides the report.
 type Outcome struct {
@@ -27,42 +26,79 @@ type Outcome struct {
 	Resume string
 }
 
-// Summary prints the result of an audit.
+// Summary prints the result of an audit, on one screen.
 func (c *Console) Summary(r *report.Report, o Outcome) {
-	s := r.Summary
+	var text strings.Builder
+	draft := *c
+	draft.w = &text
+	for _, most := range shorter {
+		text.Reset()
+		draft.totals(r)
+		draft.worst(r.Patterns, most.patterns)
+		draft.gaps(r.Gaps, most.causes)
+		draft.outcome(o, most.running)
+		if c.height == 0 || strings.Count(text.String(), "\n") < c.height { // the prompt takes a row
+			break
+		}
+	}
+	c.line(strings.TrimSuffix(text.String(), "\n"))
+}
+
+func (c *Console) totals(r *report.Report) {
+	s, f := r.Summary, r.Summary.Findings
 	c.banner(r.Run)
 	style := map[report.Verdict]string{report.VerdictClean: green, report.VerdictFindings: red, report.VerdictIncomplete: yellow}[s.Verdict]
-	c.line(c.style(bold, pad("Verdict", 12)) + c.style(style, string(s.Verdict)) + ", coverage " + string(s.Coverage))
+	c.labelled("Verdict", c.style(style, string(s.Verdict))+", coverage "+string(s.Coverage))
 	c.field("Instances", buckets(s)+" of "+number(s.Instances.Total)+", in "+plural(len(r.StackSets), "StackSet"))
 	c.field("Resources", fmt.Sprintf("%s compared, %s not checked, in the instances that were read", number(s.Resources.Checked), number(s.Resources.NotChecked)))
-	c.field("Findings", findings(s.Findings))
-	if f := s.Findings; r.Run.Baseline != nil {
+	c.field("Findings", findings(f))
+	if p := r.Run.Parameters; f.Gating < f.Open-f.Info {
+		gate := "--fail-on " + p.FailOn
+		if p.OnlyNew {
+			gate += " --only-new"
+		}
+		c.field("Gate", gate+" selects "+plural(f.Gating, "open finding"))
+	}
+	if r.Run.Baseline != nil {
 		c.field("Baseline", fmt.Sprintf("%s new, %s changed, %s persisting, %s resolved, %s unverified",
 			number(f.New), number(f.Changed), number(f.Persisting), number(f.Resolved), number(f.Unverified)))
 	}
 	if len(r.Decisions) > 0 {
 		c.field("Decisions", decisions(r.Decisions))
 	}
-	if f := s.Filtered; f.StackSets+f.Instances > 0 {
-		c.field("Left out", plural(f.StackSets, "StackSet")+" and "+plural(f.Instances, "instance")+", by filters")
+	if out := s.Filtered; out.StackSets+out.Instances > 0 {
+		c.field("Left out", plural(out.StackSets, "StackSet")+" and "+plural(out.Instances, "instance")+", by filters")
 	}
-	c.worst(r.Patterns)
-	c.gaps(r.Gaps)
+}
+
+func (c *Console) outcome(o Outcome, mostRunning int) {
 	if len(o.Running) > 0 {
 		c.heading("Still running in AWS, and holding up deployments until they end")
-		for _, line := range first(o.Running, shownRunning) {
+		for _, line := range first(o.Running, mostRunning) {
 			c.line("  " + Plain(line))
 		}
 	}
 	c.line("")
-	c.line(c.style(bold, pad("Bundle", 12)) + Plain(o.Dir) + c.style(faint, "  ("+strings.Join(o.Files, ", ")+")"))
-	c.field("Digest", o.Digest+"  (report.json)")
+	if dir, files := Plain(o.Dir), "("+strings.Join(o.Files, ", ")+")"; labelWidth+len(dir)+2+len(files) <= c.width {
+		c.labelled("Bundle", dir+"  "+c.style(faint, files))
+	} else {
+		c.labelled("Bundle", dir)
+		c.field("", files)
+	}
+	c.digest(o.Digest)
 	for _, note := range o.Notes {
 		c.field("Note", note)
 	}
 	if o.Resume != "" {
-		c.line(c.style(bold, pad("To finish", 12)) + Plain(o.Resume))
+		c.labelled("To finish", Plain(o.Resume))
 	}
+}
+
+func (c *Console) digest(digest string) {
+	if of := "  (report.json)"; labelWidth+len(digest)+len(of) <= c.width {
+		digest += c.style(faint, of)
+	}
+	c.labelled("Digest", digest)
 }
 
 func (c *Console) banner(run report.Run) {
@@ -106,54 +142,67 @@ func decisions(uses []report.DecisionUse) string {
 	return strings.Join(parts, ", ")
 }
 
-func (c *Console) worst(patterns []report.Pattern) {
+func (c *Console) worst(patterns []report.Pattern, most int) {
 	var rows [][]string
+	open := 0
 	for _, p := range patterns {
-		if p.Open > 0 && len(rows) < shownPatterns {
-			resource := strings.TrimPrefix(p.NestedPath+"/"+p.LogicalID[strings.LastIndexByte(p.LogicalID, '/')+1:], "/")
-			what := strings.TrimSpace(resource + " " + cmp.Or(p.Path, string(p.Kind)))
-			rows = append(rows, []string{string(p.Severity), number(p.Open) + "x", cmp.Or(p.StackSet, "Control Tower"), what})
+		if p.Open == 0 {
+			continue
 		}
+		if open++; open > most {
+			continue
+		}
+		resource := strings.TrimPrefix(p.NestedPath+"/"+p.LogicalID[strings.LastIndexByte(p.LogicalID, '/')+1:], "/")
+		set, what := p.StackSet, cmp.Or(p.Path, string(p.Kind))
+		if p.Kind == report.KindControlTower {
+			set, what = "Control Tower", cmp.Or(p.Actual, what)
+		}
+		rows = append(rows, []string{string(p.Severity), number(p.Open) + "x", set, strings.TrimSpace(resource + " " + what)})
 	}
 	if len(rows) > 0 {
-		c.heading("Worst open findings")
+		c.heading(fmt.Sprintf("Worst open findings (%d of %s)", len(rows), plural(open, "pattern")))
 		c.table(rows)
 	}
 }
 
-// gaps prints a line for each blocking cause, and names the kinds of the rest.
-func (c *Console) gaps(gaps []report.Gap) {
-	type cause struct {
-		first report.Gap
-		count int
-	}
-	var causes []*cause
+// gaps explains the first blocking causes, and names the kinds of all other gaps.
+func (c *Console) gaps(gaps []report.Gap, most int) {
+	var causes []report.Gap
 	var limits []string
 	for _, g := range gaps {
-		at := slices.IndexFunc(causes, func(c *cause) bool { return c.first.Kind == g.Kind })
+		at := slices.IndexFunc(causes, func(cause report.Gap) bool { return cause.Kind == g.Kind })
 		switch {
 		case !g.Blocking:
 			limits = append(limits, string(g.Kind))
 		case at < 0:
-			causes = append(causes, &cause{g, g.Count})
+			causes = append(causes, g)
 		default:
-			causes[at].count += g.Count
+			causes[at].Count += g.Count
 		}
 	}
 	if len(causes) > 0 {
 		c.heading("Blocking gaps")
-	}
-	for _, cause := range causes[:min(len(causes), shownCauses)] {
-		g := cause.first
-		c.line(cut(fmt.Sprintf("  %s %sx  %s", g.Kind, number(cause.count), Plain(g.Detail)), width))
-		c.line(c.style(faint, cut("    "+Plain(g.Remedy), width)))
-	}
-	if len(causes) > shownCauses {
-		c.line("  and " + plural(len(causes)-shownCauses, "more cause"))
-	}
-	if limits = slices.Compact(limits); len(limits) > 0 {
+	} else if len(limits) > 0 {
 		c.line("")
-		c.field("Other gaps", strings.Join(limits, ", "))
+	}
+	var more []string
+	for n, g := range causes {
+		name := fmt.Sprintf("%s %sx", g.Kind, number(g.Count))
+		if n >= most {
+			more = append(more, name)
+			continue
+		}
+		// AWS's message can run to any length. The remedy is ours, and is shown whole.
+		c.line(cut("  "+name+"  "+Plain(g.Detail), c.width))
+		for _, line := range fold(Plain(g.Remedy), c.width-4) {
+			c.line("    " + line)
+		}
+	}
+	if len(more) > 0 {
+		c.field("  Also", strings.Join(more, ", "))
+	}
+	if slices.Sort(limits); len(limits) > 0 {
+		c.field("Other gaps", strings.Join(slices.Compact(limits), ", "))
 	}
 }
 

@@ -214,7 +214,17 @@ func (j *judge) markChanges() {
 			if was.Expected != f.Expected || was.Actual != f.Actual || was.State == report.StateEquivalent && f.State != was.State {
 				f.Change = report.ChangeChanged
 			}
-			f.Lapsed = was.State == report.StateAccepted && f.State == report.StateOpen
+			f.Lapsed = lapsed(was, f)
 		}
 	}
+}
+
+// lapsed reports whether an acceptance has ended since the baseline. It may
+// have been made after the baseline was sealed, which then knows nothing of it.
+func lapsed(was *report.EarlierFinding, f *report.Finding) bool {
+	if f.State != report.StateOpen {
+		return false
+	}
+	expired := func(d *report.Decision) bool { return d != nil && d.Status == report.DecisionExpired }
+	return was.State == report.StateAccepted || expired(f.Decision) && (!expired(was.Decision) || was.Decision.Expires < f.Decision.Expires)
 }

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"maps"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -27,6 +28,7 @@ type Inputs struct {
 // Baseline is what a later audit needs of an earlier report.
 type Baseline struct {
 	report.Baseline
+	StartedAt    time.Time               `json:"started_at,omitzero"`
 	Organization string                  `json:"organization,omitempty"`
 	Findings     []report.EarlierFinding `json:"findings,omitempty"`
 	// ServiceManaged holds the ids of the sets that a delegated admin can see.
@@ -36,7 +38,10 @@ type Baseline struct {
 // NewBaseline takes a report's findings, and those that it carried without verifying them.
 // before is that report's own baseline, or nil.
 func NewBaseline(r *report.Report, digest string, before *Baseline) *Baseline {
-	b := &Baseline{Baseline: report.Baseline{RunID: r.Run.ID, AsOf: r.Run.AsOf, SHA256: digest}, Organization: r.Run.OrganizationID, ServiceManaged: map[string]bool{}}
+	b := &Baseline{
+		Baseline:  report.Baseline{RunID: r.Run.ID, AsOf: r.Run.AsOf, SHA256: digest},
+		StartedAt: r.Run.StartedAt, Organization: r.Run.OrganizationID, ServiceManaged: map[string]bool{},
+	}
 	if before != nil {
 		maps.Copy(b.ServiceManaged, before.ServiceManaged)
 	}

@@ -1,0 +1,50 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+const remedy = "Exempt the role from the SCP that denies cloudformation:DetectStackDrift and finish the run with --resume, or accept this gap in a decision."
+
+func troubledReport() *report.Report {
+	r := &report.Report{Summary: report.Summary{
+		Verdict: report.VerdictIncomplete, Coverage: report.CoverageLimited,
+		Instances: report.InstanceCounts{Total: 100_000, InSync: 94_000, InSyncSampled: 93_900, Drifted: 5000, NotChecked: 1000},
+		Findings:  report.FindingCounts{Total: 5000, Open: 5000, High: 5000, Gating: 5000, Patterns: 9},
+	}}
+	for n := range 9 {
+		r.Patterns = append(r.Patterns, report.Pattern{
+			Severity: report.SeverityHigh, Open: 400, StackSet: strings.Repeat("baseline-", 12), LogicalID: "Role\x1b[2J", Path: strings.Repeat("/Policies/0", 20),
+		})
+		r.Gaps = append(r.Gaps, report.Gap{Kind: report.GapKind(fmt.Sprint("CAUSE_", n)), Blocking: true, Count: 3, Detail: strings.Repeat("denied\n", 90), Remedy: remedy})
+	}
+	return r
+}
+
+func TestSummaryFitsTheScreen(t *testing.T) {
+	outcome := Outcome{Dir: "driftaudit-20270101T060000Z", Digest: strings.Repeat("a", 64), Resume: "driftaudit run --resume q1",
+		Files: []string{"report.xlsx", "report.html", "report.json", "decisions.xlsx"}}
+	for _, screen := range [][2]int{{80, 24}, {118, 24}, {100, 50}} {
+		var out strings.Builder
+		(&Console{w: &out, width: screen[0], height: screen[1]}).Summary(troubledReport(), outcome)
+		text := out.String()
+		for line := range strings.SplitSeq(text, "\n") {
+			if utf8.RuneCountInString(line) > screen[0] || strings.Contains(line, "\x1b") {
+				t.Errorf("%v: %q", screen, line)
+			}
+		}
+		if strings.Count(text, "\n") >= screen[1] {
+			t.Errorf("%v: too tall:\n%s", screen, text)
+		}
+		for _, want := range []string{remedy, "CAUSE_8", "HIGH 400x", outcome.Digest, outcome.Resume} {
+			if !strings.Contains(strings.Join(strings.Fields(text), " "), want) {
+				t.Errorf("%v: no %q in:\n%s", screen, want, text)
+			}
+		}
+	}
+}
