@@ -36,7 +36,10 @@ func (a *auditor) survey(ctx context.Context) ([]observed.Found, error) {
 			})
 		}
 	})
-	if err := cmp.Or(context.Cause(ctx), a.checkMode()); err != nil {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx) // some searches have no record
+	}
+	if err := a.checkMode(); err != nil {
 		return nil, err
 	}
 	found := a.State.Found()

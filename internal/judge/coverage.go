@@ -2,7 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -66,31 +65,51 @@ func (c *coverage) learn(i observed.Instance, l *look) {
 }
 
 // measure adds to a look the resources that have no answer.
-func (c *coverage) measure(i observed.Instance, l *look, rollsUpDrifted bool) {
+func (c *coverage) measure(i observed.Instance, l *look) {
 	if len(l.doubts) > 0 {
 		return
 	}
 	for _, stack := range l.stacks {
-		if stack.Path != "" && !stack.Check.Complete() {
-			continue
-		}
-		for _, row := range stack.fresh {
-			if !row.Compared() && !row.Unknown() {
-				c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
-			}
-		}
-		if stack.Inventory == nil {
-			continue
-		}
-		for _, r := range stack.Inventory.WithoutRow {
-			c.notCompared(l, stack.Path, r)
-		}
-		for _, row := range stack.stale {
-			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
+		if stack.Path == "" || stack.Check.Complete() {
+			c.measureStack(l, stack)
 		}
 	}
 	if l.read.Inventory == nil {
-		c.measureByTemplate(i, l, rollsUpDrifted)
+		c.measureByTemplate(i, l)
+	}
+}
+
+func (c *coverage) measureStack(l *look, stack stackLook) {
+	for _, row := range stack.fresh {
+		if !row.Compared() && !row.Unknown() {
+			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
+		}
+	}
+	if stack.Inventory == nil {
+		return
+	}
+	for _, r := range stack.Inventory.WithoutRow {
+		c.notCompared(l, stack.Path, r)
+	}
+	for _, row := range stack.stale {
+		if counts(row) || row.Unknown() {
+			l.passedOver(staleRow(join(stack.Path, row.LogicalID)))
+		} else {
+			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
+		}
+	}
+}
+
+func staleRow(id string) cause {
+	return cause{kind: report.GapStaleResult, logicalID: id, key: "row", detail: "AWS's result for the resource is from before this detection.", remedy: "--resume runs a new detection."}
+}
+
+// passedOver counts a resource that CloudFormation is known to compare, and
+// that has no answer here. A failed check explains that by itself.
+func (l *look) passedOver(why cause) {
+	l.notChecked++
+	if l.passed {
+		l.unknown = append(l.unknown, why)
 	}
 }
 
@@ -100,12 +119,14 @@ func (c *coverage) notCompared(l *look, path string, r observed.Resource) {
 	}
 	r.LogicalID = join(path, r.LogicalID)
 	l.notChecked++
-	l.limits = append(l.limits, cause{kind: report.GapResourceNotCompared, logicalID: r.LogicalID, detail: "CloudFormation did not compare this " + r.Type + "."})
-	c.note(r, report.NotCompared, "")
+	if l.passed {
+		l.limits = append(l.limits, cause{kind: report.GapResourceNotCompared, logicalID: r.LogicalID, detail: "CloudFormation did not compare this " + r.Type + "."})
+		c.note(r, report.NotCompared, "")
+	}
 }
 
 // measureByTemplate infers the stack's resources from the set's template.
-func (c *coverage) measureByTemplate(i observed.Instance, l *look, rollsUpDrifted bool) {
+func (c *coverage) measureByTemplate(i observed.Instance, l *look) {
 	uncertain := func(id, detail string) {
 		l.limits = append(l.limits, cause{kind: report.GapCoverageUncertain, logicalID: id, detail: detail})
 	}
@@ -129,12 +150,12 @@ func (c *coverage) measureByTemplate(i observed.Instance, l *look, rollsUpDrifte
 			why := "a Condition, a transform or a missed deployment may have left it out"
 			uncertain(r.LogicalID, "This "+r.Type+" has no row: CloudFormation did not compare it, or "+why+".")
 			c.note(r, report.ComparedUncertain, "It has no row, but "+why+".")
-		case rollsUpDrifted && c.comparedIn[i.Peers()][r.LogicalID]:
-			// One drifted resource hides another that could not be read, and AWS may omit its row.
-			l.notChecked++
-			l.unknown = append(l.unknown, cause{
+		case c.comparedIn[i.Peers()][r.LogicalID]:
+			// AWS may omit the row of a resource that could not be read.
+			l.passedOver(cause{
 				kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted",
 				detail: "The resource has no row here, although it was compared in other instances.",
+				remedy: "It could not be read, or the stack has a template of its own. A run with --role-name tells which.",
 			})
 		default:
 			c.notCompared(l, "", r)
@@ -144,7 +165,7 @@ func (c *coverage) measureByTemplate(i observed.Instance, l *look, rollsUpDrifte
 
 func (c *coverage) rows() []report.TemplateResource {
 	rows := make([]report.TemplateResource, 0, len(c.resources))
-	for r := range maps.Values(c.resources) {
+	for _, r := range c.resources {
 		rows = append(rows, *r)
 	}
 	slices.SortFunc(rows, func(a, b report.TemplateResource) int { return cmp.Compare(a.LogicalID, b.LogicalID) })

@@ -17,12 +17,10 @@ import (
 func (s *setJudge) finding(at observed.Where, f report.Finding) {
 	f.StackSetID, f.StackSet, f.Account, f.Region = s.found.ID, s.found.Name, at.Account, at.Region
 	tuple := []string{s.found.Owner, s.found.Region, s.found.Name, f.Account, f.Region, f.NestedPath, f.LogicalID, string(f.Kind), f.Path, f.DifferenceType}
-	id := digest.ID("F", tuple...)
-	if f.ID = id; s.ids[id] > 0 {
-		f.ID = digest.ID("F", append(tuple, strconv.Itoa(s.ids[id]+1))...)
-		s.ids[f.ID]++
+	f.ID = digest.ID("F", tuple...)
+	if s.ids[f.ID]++; s.ids[f.ID] > 1 {
+		f.ID = digest.ID("F", append(tuple, strconv.Itoa(s.ids[f.ID]))...)
 	}
-	s.ids[id]++
 	s.out.Findings = append(s.out.Findings, f)
 }
 

@@ -21,7 +21,7 @@ var gapKinds = map[report.GapKind]struct {
 	remedy string
 }{
 	report.GapAccessDenied:           {retry, "Allow the action for the audit's role, in IAM and in any SCP" + thenResume},
-	report.GapRoleUnavailable:        {retry, "Create the audit role in the account and check its trust policy and external id" + thenResume},
+	report.GapRoleUnavailable:        {retry, "Create the audit role in the account and check its trust policy and external id" + thenResume + " --admin-accounts limits the search."},
 	report.GapOrganizationUnreadable: {retry, "Allow the Organizations action for the caller" + thenResume},
 	report.GapRegionUnavailable:      {retry, "Enable the Region for the account, or leave it out with --admin-regions."},
 	report.GapNoStackSets:            {retry, "Check the account and --call-as. A StackSet is visible only in the account and Region that created it; --role-name searches the other accounts."},

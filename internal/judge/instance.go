@@ -24,6 +24,7 @@ func (s *setJudge) instance(i observed.Instance) report.Instance {
 		doubts = []cause{s.halted}
 	default:
 		s.outdated(i)
+		s.templateUnread(i)
 		drifted, doubts = s.weigh(i, &out)
 	}
 	for _, doubt := range doubts {
@@ -121,9 +122,12 @@ func resourceFailures(kind report.GapKind, nestedPath string, named []observed.R
 func (s *setJudge) weighRead(i observed.Instance, l *look, rollsUpDrifted, checkFailed bool) []cause {
 	s.rowFindings(i, l)
 	s.diverged(i, l.read)
-	doubts := slices.Concat(l.nestedDoubts, s.nestedUnread(i, l.read.Inventory != nil))
+	doubts := l.nestedDoubts
+	if l.read.Inventory == nil {
+		doubts = s.nestedUnread(i)
+	}
 	if checkFailed {
-		return append(doubts, s.unnamed(i, l.unknown)...)
+		return slices.Concat(doubts, s.unnamed(i, l.unknown))
 	}
 	doubts = slices.Concat(l.doubts, l.unknown, doubts)
 	if len(l.doubts) > 0 {

@@ -13,13 +13,16 @@ import (
 type look struct {
 	read   *observed.Read
 	stacks []stackLook // the instance's own, then the nested ones
+	// passed is true if the own stack's check succeeded. Only then does a
+	// missing row say anything about what CloudFormation compares.
+	passed bool
 
 	compared, ownCompared, notChecked int
 	drifted, ownDrifted               bool
 
 	// doubts tell why the own stack's rows may not be all of this detection's.
 	doubts       []cause
-	unknown      []cause // the own stack's resources that could not be read
+	unknown      []cause // resources that should have an answer, and have none
 	nestedDoubts []cause
 	limits       []cause // what CloudFormation does not compare
 }
@@ -38,7 +41,7 @@ func sift(stack *observed.Stack, since time.Time) stackLook {
 	}
 	old := func(row observed.Row) bool { return since.IsZero() || row.CheckedAt.Before(since) }
 	if !slices.ContainsFunc(stack.Rows, old) {
-		l.fresh = stack.Rows
+		l.fresh = stack.Rows // the usual case, which needs no copy
 		return l
 	}
 	for _, row := range stack.Rows {
@@ -59,26 +62,26 @@ func (s *setJudge) lookAtAll(instances []observed.Instance) {
 	}
 	for _, i := range instances {
 		if read := s.d.Reads[i.Where]; read != nil && read.Failure == nil {
-			l := s.look(read)
+			l := s.look(i, read)
 			s.looks[i.Where] = l
 			s.coverage.learn(i, l)
 		}
 	}
 	for _, i := range instances {
 		if l := s.looks[i.Where]; l != nil {
-			s.coverage.measure(i, l, s.d.RollsUpDrifted(i))
+			s.coverage.measure(i, l)
 		}
 		s.addToSample(i)
 	}
 }
 
-func (s *setJudge) look(read *observed.Read) *look {
+func (s *setJudge) look(i observed.Instance, read *observed.Read) *look {
 	since := s.d.Operation.StartedAt
 	if read.Check.Complete() {
 		since = read.Check.StartedAt
 	}
 	own := sift(&read.Stack, since)
-	l := &look{read: read, stacks: []stackLook{own}, doubts: s.distrust(read, own)}
+	l := &look{read: read, stacks: []stackLook{own}, passed: read.Check.Complete() || s.d.Passed(i), doubts: s.distrust(read, own)}
 	l.unknown = l.tally(own, report.GapResourceUnknown)
 	l.ownCompared, l.ownDrifted = l.compared, l.drifted
 	for n := range read.Nested {
@@ -162,24 +165,4 @@ func childFailure(child stackLook, since time.Time) []cause {
 		reason = "its rows do not bear out its drift status, " + check.DriftStatus
 	}
 	return []cause{because(report.GapNestedStackFailed, child.Path, what, reason)}
-}
-
-// nestedUnread deals with the nested stacks of an instance whose resources
-// were not listed in its own account. Without a role they are a stated limit;
-// with one, the audit set out to check them and failed.
-func (s *setJudge) nestedUnread(i observed.Instance, listed bool) (doubts []cause) {
-	if listed {
-		return nil
-	}
-	for _, id := range s.coverage.nested {
-		if s.state.Settings().RoleName == "" {
-			s.gap(cause{kind: report.GapNestedStackNotChecked, logicalID: id, detail: "A StackSet's detection does not look inside a nested stack."}, i.Where)
-		} else {
-			doubts = append(doubts, cause{
-				kind: report.GapNestedStackFailed, logicalID: id, key: "unread",
-				detail: "The nested stack was not checked, since the instance could not be read in its own account.",
-			})
-		}
-	}
-	return doubts
 }

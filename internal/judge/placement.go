@@ -11,7 +11,7 @@ import (
 // placementKnown reports whether the set's targets can be held against the
 // organization. A self-managed set has none, and may deploy anywhere.
 func (s *setJudge) placementKnown() bool {
-	return s.about.PermissionModel == observed.ServiceManaged && s.about.TargetsFailure == nil &&
+	return s.about.PermissionModel == observed.ServiceManaged && s.about.TargetsFailure == nil && s.found.Owner != "" &&
 		s.state.Directory.Known() && s.seen.Population.Whole
 }
 
@@ -24,7 +24,7 @@ func (s *setJudge) placement(inScope []observed.Instance) {
 		return
 	}
 	directory := s.state.Directory
-	targeted := directory.Targeted(s.about.Targets, s.state.Identity.Management)
+	targeted := directory.Targeted(s.about.Targets, s.found.Owner)
 	covered := map[string]bool{}
 	for _, region := range slices.Sorted(maps.Keys(targeted)) {
 		for _, account := range targeted[region] {

@@ -40,12 +40,14 @@ func (s *setJudge) addToSample(i observed.Instance) {
 // weighSample returns the doubts about an instance that was not read.
 func (s *setJudge) weighSample(i observed.Instance) []cause {
 	m := s.samples[i.Peers()]
-	nested := s.nestedUnread(i, false)
+	nested := s.nestedUnread(i)
 	switch {
 	case m.contradicted || s.state.Run.Scope.AllResources:
 		return []cause{s.halted} // it was to be read
+	case m.empty && len(nested) > 0:
+		return nested // what can be compared may be inside them
 	case m.empty:
-		return append(nested, nothingComparable())
+		return []cause{nothingComparable()}
 	case m.proof == nil && m.doubt != nil:
 		return []cause{*m.doubt}
 	case m.proof == nil:

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
@@ -31,6 +32,10 @@ func (j *judge) set(found observed.Found) {
 	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), about: &observed.Description{}, ids: map[string]int{}}
 	if s.seen.Description != nil {
 		s.about = s.seen.Description
+	}
+	// Where Organizations would not name the management account, the set's ARN does.
+	if arn := strings.Split(s.about.ARN, ":"); found.Owner == "" && len(arn) > 4 {
+		s.found.Owner = arn[4]
 	}
 	if d := s.seen.Evidence(); d.Listed() {
 		s.d = d
@@ -112,7 +117,7 @@ func (s *setJudge) conclude(population, inScope int) {
 		s.row.Outcome = report.SetAudited
 	case s.seen.Population.Whole && s.seen.Trouble == nil && population == 0:
 		s.row.Outcome = report.SetEmpty
-	case s.seen.Population.Whole && s.seen.Trouble == nil && inScope == 0:
+	case s.seen.Population.Whole && population > 0 && inScope == 0: // whatever else failed
 		s.row.Outcome = report.SetOutOfScope
 	default:
 		s.row.Outcome = report.SetNotAudited

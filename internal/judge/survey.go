@@ -8,6 +8,8 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
+const allowDelegationCheck = "Allow organizations:ListDelegatedAdministrators, without which AWS takes no caller for a delegated administrator" + thenResume
+
 // survey judges the search for StackSets: wherever it failed, sets may be missing.
 func (j *judge) survey() {
 	plan := j.state.Plan
@@ -55,18 +57,30 @@ func (j *judge) caller() {
 		add(failedAs(report.GapOrganizationUnreadable, "Accounts and OUs could not be listed, so no other account was searched and placement was not checked", directory.Failure))
 	}
 	if id.DelegationFailure != nil && scope.CallAs == observed.Auto {
-		add(failed(report.GapUnreadable, "It is unknown whether the caller is a delegated administrator, so service-managed StackSets were not audited", id.DelegationFailure))
+		c := failed(report.GapUnreadable, "It is unknown whether the caller is a delegated administrator, so service-managed StackSets were not audited", id.DelegationFailure)
+		if id.DelegationFailure.Denied() {
+			c.remedy = allowDelegationCheck
+		}
+		add(c)
 	}
 	if id.Delegated && !slices.Contains(j.state.Plan.Accounts, id.Management) {
-		j.gaps.add(managementUnseen(), nil, observed.Where{Account: id.Management})
-		if scope.CallAs == observed.Self {
-			add(cause{kind: report.GapNotVisible, key: "self", detail: "With --call-as SELF, a delegated administrator sees no service-managed StackSet.", remedy: "Leave out --call-as."})
-		}
+		j.managementUnseen()
 	}
 }
 
-func managementUnseen() cause {
-	return cause{kind: report.GapNotVisible, key: "management", detail: "A delegated administrator sees neither the management account's self-managed StackSets, Control Tower's among them, nor Control Tower's own drift."}
+// managementUnseen states what a delegated admin misses if it does not enter the management account.
+func (j *judge) managementUnseen() {
+	id := j.state.Identity
+	j.gaps.add(cause{
+		kind: report.GapNotVisible, key: "management",
+		detail: "A delegated administrator sees neither the management account's self-managed StackSets, Control Tower's among them, nor Control Tower's own drift.",
+	}, nil, observed.Where{Account: id.Management})
+	if j.state.Run.Scope.CallAs == observed.Self {
+		j.gaps.add(cause{
+			kind: report.GapNotVisible, key: "self",
+			detail: "With --call-as SELF, a delegated administrator sees no service-managed StackSet.", remedy: "Leave out --call-as.",
+		}, nil, observed.Where{Account: id.Account})
+	}
 }
 
 // entry judges the searches in one account, and reports whether all were made.
@@ -74,7 +88,7 @@ func (j *judge) entry(e *observed.Entry) (finished bool) {
 	id, at := j.state.Identity, observed.Where{Account: e.Account}
 	switch {
 	case e.Failure.Denied() && id.Delegated && e.Account == id.Management && len(j.state.Run.Scope.AdminAccounts) == 0:
-		j.gaps.add(managementUnseen(), nil, at)
+		j.managementUnseen()
 	case e.Failure != nil:
 		j.gaps.add(failedAs(report.GapRoleUnavailable, "The audit role could not be assumed, so the account was not searched for StackSets of its own", e.Failure), nil, at)
 	case e.RegionsFailure != nil:
@@ -113,7 +127,7 @@ func (j *judge) searchCause(s *observed.Search, e *observed.Entry) cause {
 		return failedAs(report.GapRegionUnavailable, what, f)
 	case f.NotDelegated():
 		c := failedAs(report.GapAccessDenied, what+" as DELEGATED_ADMIN", f)
-		c.remedy = "Allow organizations:ListDelegatedAdministrators for the caller, without which AWS gives this answer" + thenResume
+		c.remedy = allowDelegationCheck
 		return c
 	}
 	return failed(report.GapUnreadable, what, f)

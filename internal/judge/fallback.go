@@ -1,0 +1,48 @@
+package judge
+
+import (
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// The admin account gives an instance's rows, but neither its nested stacks nor
+// its template. This file tells what is lost where it alone could read.
+
+// nestedUnread deals with the nested stacks of an instance whose resources
+// were not listed in its own account. Without a role they are a stated limit;
+// with one, the audit set out to check them and failed.
+func (s *setJudge) nestedUnread(i observed.Instance) (doubts []cause) {
+	const what = "The nested stack was not checked, since the instance could not be read in its own account"
+	for _, id := range s.coverage.nested {
+		if s.state.Settings().RoleName == "" {
+			s.gap(cause{kind: report.GapNestedStackNotChecked, logicalID: id, detail: "A StackSet's detection does not look inside a nested stack."}, i.Where)
+			continue
+		}
+		c := cause{kind: report.GapNestedStackFailed, key: "unread", detail: what + "."}
+		if f := s.d.MemberFailure(i.Where); f != nil {
+			c = failedAs(c.kind, what, f)
+			c.remedy = "Let the audit role make that call in the account, or wait if the cause may pass" + thenResume
+		}
+		c.logicalID = id
+		doubts = append(doubts, c)
+	}
+	return doubts
+}
+
+// templateUnread states that an instance which could not be read in its own
+// account may have diverged unseen. A refusal is a limit; any other cause may pass.
+func (s *setJudge) templateUnread(i observed.Instance) {
+	f, l, entry := s.d.MemberFailure(i.Where), s.looks[i.Where], s.state.Entries[i.Account]
+	switch {
+	case f == nil || l != nil && l.read.Member || !i.Current():
+	case entry != nil && entry.Failure != nil: // the account has its own gap
+	case f.Denied():
+		c := failedAs(report.GapTemplateUnreadable, templateNotCompared, f)
+		c.remedy = "Create the audit role in the account, and allow it that call."
+		s.gap(c, i.Where)
+	default:
+		s.gap(failedAs(report.GapUnreadable, templateNotCompared, f), i.Where)
+	}
+}
+
+const templateNotCompared = "The instance could not be read in its own account, so its template was not compared"
