@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -125,7 +126,7 @@ func (a *auditor) finish(ctx context.Context, err error) (observed.EndReason, er
 	s, stopped := errors.AsType[stop](cause)
 	switch {
 	case stopped && s.reason == observed.CredentialsExpired && a.identity == nil:
-		return "", fmt.Errorf("no usable AWS credentials: sign in again or name another --profile (%s)", s.detail)
+		return "", noCredentials(s.detail)
 	case stopped && a.identity == nil && a.State.Identity != nil:
 		return s.reason, nil // a resumed run that never got started
 	case stopped:
@@ -136,6 +137,14 @@ func (a *auditor) finish(ctx context.Context, err error) (observed.EndReason, er
 		return "", err
 	}
 	return end.Reason, a.write(observed.Record{End: &end})
+}
+
+func noCredentials(detail string) error {
+	// Instance metadata is the SDK's last resort, so its failure says only that nothing else was set.
+	if strings.HasPrefix(detail, "ec2imds:") {
+		return errors.New("no AWS credentials were found: sign in, name a --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	return fmt.Errorf("no usable AWS credentials: sign in again or name another --profile (%s)", detail)
 }
 
 // audit works on all sets at once. The lanes and the limiter decide who goes when.

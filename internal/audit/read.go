@@ -73,7 +73,17 @@ func (s *setRun) readInMember(ctx context.Context, d *observed.Detection, i obse
 		})
 	}
 	read.Ref = s.ref(d.ID)
-	s.record(ctx, observed.Record{Read: read})
+	earlier := locked(s.auditor, func() *observed.Read { return d.Reads[i.Where] })
+	if read.Failure == nil || earlier == nil || earlier.Failure != nil { // else an earlier session's rows are better than none
+		s.record(ctx, observed.Record{Read: read})
+	}
+}
+
+// fellBack reports whether an instance could not be read in its own account. A
+// role that works by now would show more than the admin account did.
+func (s *setRun) fellBack() bool {
+	d := s.seen.Latest()
+	return d.Listed() && slices.ContainsFunc(d.Instances.Rows, func(i observed.Instance) bool { return d.MemberFailure(i.Where) != nil })
 }
 
 // adminReader reads through the admin account, which AWS limits to 2 instances a second.
@@ -94,7 +104,7 @@ func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance
 		switch {
 		case r.d.RollsUpDrifted(i):
 			drifted = append(drifted, i)
-		case !inSync || r.Watched(r.found, i.Where):
+		case !inSync || r.Watched(r.found, i.Where) || r.failedEarlier(i):
 			doubted = append(doubted, i)
 		}
 		if inSync {
@@ -113,6 +123,12 @@ func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance
 		})
 	}
 	sampling.Wait()
+}
+
+// failedEarlier reports a read that an earlier session tried. It is a gap until it succeeds, whatever the sample shows.
+func (r *adminReader) failedEarlier(i observed.Instance) bool {
+	read := r.d.Reads[i.Where]
+	return read != nil && read.Failure != nil && !read.Member
 }
 
 // rows returns the read of an instance, if one gave rows.

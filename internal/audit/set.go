@@ -54,7 +54,7 @@ func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, er
 }
 
 func (s *setRun) run(ctx context.Context) {
-	if s.Remaining[s.found.ID] == observed.Nothing {
+	if s.Remaining[s.found.ID] == observed.Nothing && !s.fellBack() {
 		return
 	}
 	if err := s.attempt(ctx); err != nil {

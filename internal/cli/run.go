@@ -51,8 +51,8 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Find the organization's StackSets, have AWS check them for drift, and write a
 bundle of evidence. While a set is being checked, AWS refuses deployments to it.
 
-Exit codes: 0 complete and passed, 3 open findings, 4 incomplete, 130 interrupted,
-1 failed, 2 wrong usage.`,
+Exit codes: 0 complete and passed, 3 open findings, 4 incomplete,
+130 interrupted, 1 failed, 2 wrong usage.`,
 		Example: `  driftaudit run --dry-run
   driftaudit run --role-name DriftAuditMember --out q1
   driftaudit run --call-as DELEGATED_ADMIN --ous /Workloads/Prod

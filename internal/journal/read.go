@@ -54,7 +54,7 @@ func scan(r io.Reader) (scanned, error) {
 	for scanner.Scan() {
 		l, err := parse(scanner.Bytes(), s.lines+1)
 		if err == nil {
-			err = inOrder(l, s.state)
+			err = usable(l, s.state)
 		}
 		if err != nil {
 			return s, fmt.Errorf("line %d: %w", s.lines+1, err)
@@ -92,8 +92,8 @@ func parse(text []byte, number int) (line, error) {
 	return l, nil
 }
 
-// inOrder refuses a record that comes before what it depends on.
-func inOrder(l line, state *observed.State) error {
+// usable refuses a record that lacks, or comes before, what it depends on.
+func usable(l line, state *observed.State) error {
 	switch {
 	case l.Number == 1 && l.Format != format:
 		return fmt.Errorf("the journal has format %d, and this version of driftaudit reads format %d", l.Format, format)
@@ -101,6 +101,8 @@ func inOrder(l line, state *observed.State) error {
 		return errors.New("the run must be the first record, and only the first")
 	case l.Plan != nil && state.Identity == nil:
 		return errors.New("a plan comes before the caller's identity")
+	case l.Trouble != nil && l.Trouble.Failure == nil:
+		return errors.New("a StackSet's trouble has no cause")
 	}
 	return nil
 }

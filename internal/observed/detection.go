@@ -3,6 +3,7 @@ package observed
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -84,6 +85,12 @@ func (d *Detection) Suspended(i Instance, directory *Directory) bool {
 	skipped := i.DetailedStatus == "SKIPPED_SUSPENDED_ACCOUNT"
 	if account.Closed() || skipped && account.State != "ACTIVE" {
 		return true
+	}
+	// A reinstated account keeps the mark until its next deployment, and its check can fail like any other.
+	if d.Listed() && account.State == "ACTIVE" && i.StackID != "" {
+		if r := d.Result(i.Where); r.Status == "FAILED" && !strings.Contains(strings.ToLower(r.Reason), "suspend") {
+			return false
+		}
 	}
 	// An account that was reinstated, or is about to close, can still be checked.
 	return (skipped || account.State == "PENDING_CLOSURE") && (!d.Listed() || !d.Passed(i))

@@ -1,0 +1,220 @@
+package survival
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// actions are all the calls that an audit makes, as TestEveryCallIsListed holds.
+var actions = []string{
+	"account:ListRegions",
+	"cloudformation:DescribeStackDriftDetectionStatus",
+	"cloudformation:DescribeStackResourceDrifts",
+	"cloudformation:DescribeStackSet",
+	"cloudformation:DescribeStackSetOperation",
+	"cloudformation:DetectStackDrift",
+	"cloudformation:DetectStackSetDrift",
+	"cloudformation:GetTemplate",
+	"cloudformation:ListStackInstanceResourceDrifts",
+	"cloudformation:ListStackInstances",
+	"cloudformation:ListStackResources",
+	"cloudformation:ListStackSetAutoDeploymentTargets",
+	"cloudformation:ListStackSetOperationResults",
+	"cloudformation:ListStackSetOperations",
+	"cloudformation:ListStackSets",
+	"cloudtrail:LookupEvents",
+	"controltower:GetLandingZone",
+	"controltower:ListEnabledBaselines",
+	"controltower:ListEnabledControls",
+	"controltower:ListLandingZones",
+	"organizations:DescribeOrganization",
+	"organizations:ListAccountsForParent",
+	"organizations:ListDelegatedAdministrators",
+	"organizations:ListOrganizationalUnitsForParent",
+	"organizations:ListRoots",
+	"organizations:ListTagsForResource",
+	"sts:AssumeRole",
+	"sts:GetCallerIdentity",
+}
+
+type faultKind struct {
+	name string
+	kind awssim.FaultKind
+}
+
+var faultKinds = []faultKind{
+	{"500", awssim.ServerError}, {"503", awssim.Unavailable}, {"throttled", awssim.Throttle},
+	{"reset", awssim.Reset}, {"hang", awssim.Hang}, {"lost reply", awssim.LostReply},
+	{"truncated", awssim.Truncated}, {"cut off", awssim.CutOff}, {"empty 200", awssim.EmptyBody},
+	{"empty page", awssim.EmptyPage}, {"repeated token", awssim.RepeatedToken},
+}
+
+// everything is the least organization whose audit makes every call, as a delegated admin.
+func everything() *awssim.Org {
+	org := awssim.NewOrg(3)
+	org.Regions, org.CheckTime = []string{"us-east-1"}, 3*time.Second
+	org.Accounts[1].DelegatedAdmin = true
+	org.Tower = &awssim.Tower{Controls: []awssim.Control{{OU: "/Workloads", Name: "AWS-GR_RESTRICT_ROOT_USER", Drift: "DRIFTED"}}}
+	resources := append(awssim.DefaultResources(), awssim.Resource{LogicalID: "Child", Nested: awssim.DefaultResources()[1:2]})
+	set := org.Deploy(awssim.StackSet{Name: "web", Resources: resources})
+	set.Instances[0].Stale, set.Instances[1].Stale = "DRIFTED", "IN_SYNC"
+	set.Instances[1].Drift = []awssim.Drift{awssim.Modified("Queue", "/VisibilityTimeout", "30", "60"), awssim.Deleted("Child/Queue")}
+	return org
+}
+
+// underFault runs one session on the organization. The admin API is called only without a role.
+func underFault(t *testing.T, org *awssim.Org, role bool, test func(r *run, truth viewpoint)) {
+	t.Helper()
+	clitest.Play(t, org, func(w *clitest.World) {
+		w.Caller = awssim.AccountID(1)
+		test(newRun(w, habits{role: role}), viewpoint{w.Sim, org, w.Caller, role})
+	})
+}
+
+// finishes stops the test unless one more session gives the whole truth, from a single detection of each set.
+func (r *run) finishes(truth viewpoint) *report.Report {
+	t := r.w.T
+	t.Helper()
+	got, err := r.session(t.Context())
+	if err == nil {
+		err = truth.check(got)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Summary.Gaps.Blocking > 0 {
+		t.Fatalf("the run is incomplete:\n%s", describeGaps(got))
+	}
+	for set, n := range r.w.Sim.Stats().Detections {
+		if n != 1 {
+			t.Fatalf("%s was detected %d times", set, n)
+		}
+	}
+	return got
+}
+
+func TestEveryCallIsListed(t *testing.T) {
+	t.Parallel()
+	made := map[string]int{}
+	for _, role := range []bool{false, true} {
+		underFault(t, everything(), role, func(r *run, truth viewpoint) {
+			r.finishes(truth)
+			maps.Copy(made, r.w.Sim.Stats().Calls)
+		})
+	}
+	if got := slices.Sorted(maps.Keys(made)); !slices.Equal(got, actions) {
+		t.Errorf("the audit calls\n%s", strings.Join(got, "\n"))
+	}
+}
+
+func TestAPassingFaultOnEveryCallChangesNothing(t *testing.T) {
+	t.Parallel()
+	for _, f := range faultKinds {
+		t.Run(f.name, func(t *testing.T) {
+			for _, role := range []bool{false, true} {
+				org := everything()
+				org.PageSize, org.Faults = 1, []awssim.Fault{{Kind: f.kind, Times: 2}}
+				underFault(t, org, role, func(r *run, truth viewpoint) { r.finishes(truth) })
+			}
+		})
+	}
+}
+
+func TestALastingFaultIsNamedAndResumeMendsIt(t *testing.T) {
+	t.Parallel()
+	for _, action := range actions {
+		for _, f := range faultKinds {
+			if paged := strings.Contains(action, ":List") || strings.HasSuffix(action, "Drifts") || strings.HasSuffix(action, "Events"); f.kind == awssim.EmptyPage ||
+				f.kind == awssim.RepeatedToken && !paged {
+				continue // empty pages always end, and only a listing has tokens
+			}
+			t.Run(action+"/"+f.name, func(t *testing.T) {
+				t.Parallel()
+				lastingFault(t, awssim.Fault{Action: action, Kind: f.kind})
+			})
+		}
+	}
+}
+
+func lastingFault(t *testing.T, fault awssim.Fault) {
+	org := everything()
+	org.Faults = []awssim.Fault{fault}
+	cause := fault.Action
+	if fault.Kind == awssim.RepeatedToken {
+		cause = "the same page token"
+	}
+	underFault(t, org, fault.Action != "cloudformation:ListStackInstanceResourceDrifts", func(r *run, truth viewpoint) {
+		got, err := r.session(r.w.T.Context())
+		switch {
+		case err != nil && !strings.Contains(err.Error(), fault.Action):
+			r.w.T.Fatalf("the error does not name the call: %v", err)
+		case err != nil:
+		case truth.check(got) != nil:
+			r.w.T.Fatal(truth.check(got))
+		case got.Summary.Gaps.Blocking > 0 && !strings.Contains(describeGaps(got), cause):
+			r.w.T.Errorf("no gap names the cause:\n%s", describeGaps(got))
+		}
+		r.w.Sim.Update(func(org *awssim.Org) { org.Faults = nil })
+		r.finishes(truth)
+	})
+}
+
+func TestALostReplyStartsNoSecondDetection(t *testing.T) {
+	t.Parallel()
+	for _, answer := range []awssim.RepeatedID{awssim.RepeatSucceeds, awssim.RepeatAlreadyExists, awssim.RepeatInProgress} {
+		for _, times := range []int{1, 0} {
+			for _, managed := range []bool{false, true} {
+				org := everything()
+				org.Unknowns = awssim.Unknowns{RepeatedID: answer, DetectionQueues: true, ListLag: 10 * time.Second}
+				org.Sets[0].ManagedExecution = managed
+				org.Faults = []awssim.Fault{{Action: "cloudformation:DetectStackSetDrift", Kind: awssim.LostReply, Times: times}}
+				underFault(t, org, false, func(r *run, truth viewpoint) { r.finishes(truth) })
+			}
+		}
+	}
+}
+
+func TestLaggingListsAreWaitedFor(t *testing.T) {
+	t.Parallel()
+	for _, omitted := range []bool{false, true} {
+		org := everything()
+		org.Unknowns = awssim.Unknowns{ListLag: 90 * time.Second, DetailsLag: 20 * time.Second, LagOmitsRows: omitted}
+		underFault(t, org, false, func(r *run, truth viewpoint) { r.finishes(truth) })
+	}
+}
+
+func TestListsThatLagTooLongAreAGapThatResumeMends(t *testing.T) {
+	t.Parallel()
+	for _, omitted := range []bool{false, true} {
+		org := everything()
+		org.Unknowns = awssim.Unknowns{ListLag: 20 * time.Minute, LagOmitsRows: omitted}
+		underFault(t, org, false, func(r *run, truth viewpoint) {
+			got, err := r.session(r.w.T.Context())
+			if err != nil || got.Summary.Gaps.Blocking == 0 || got.Summary.Instances.InSync > 0 {
+				r.w.T.Fatalf("want a blocking gap and nothing in sync: %v, %+v", err, got)
+			}
+			time.Sleep(20 * time.Minute)
+			r.finishes(truth)
+		})
+	}
+}
+
+func TestASkewedClockChangesNothing(t *testing.T) {
+	t.Parallel()
+	for _, skew := range []time.Duration{-200 * 24 * time.Hour, -2 * time.Hour, -4 * time.Minute, 4 * time.Minute, 2 * time.Hour, 200 * 24 * time.Hour} {
+		t.Run(skew.String(), func(t *testing.T) {
+			for _, strict := range []bool{false, true} {
+				org := everything()
+				org.ClockSkew, org.StrictClock = skew, strict
+				underFault(t, org, true, func(r *run, truth viewpoint) { r.finishes(truth) })
+			}
+		})
+	}
+}

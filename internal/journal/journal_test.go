@@ -1,0 +1,140 @@
+package journal
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+var (
+	noon    = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
+	records = []observed.Record{
+		{Run: &observed.Run{ID: "run"}},
+		{Session: &observed.Session{}},
+		{Identity: &observed.Identity{Account: "100000000000"}},
+		{Intent: &observed.Ref{Set: "web", Operation: "one"}},
+		{Tags: &observed.AccountTags{Account: "100000000000", Tags: map[string]string{"Owner": "two\nlines"}}},
+		{End: &observed.End{Reason: observed.Completed}},
+	}
+)
+
+// disk notes how many lines it held at each sync.
+type disk struct {
+	bytes.Buffer
+	synced  []int
+	failure error
+}
+
+func (d *disk) Write(p []byte) (int, error) {
+	if d.failure != nil {
+		return 0, d.failure
+	}
+	return d.Buffer.Write(p)
+}
+
+func (d *disk) Sync() error {
+	d.synced = append(d.synced, strings.Count(d.String(), "\n"))
+	return nil
+}
+
+func (*disk) Close() error { return nil }
+
+func written(t *testing.T, records ...observed.Record) *disk {
+	t.Helper()
+	d := &disk{}
+	w := NewWriter(d)
+	for _, record := range records {
+		if err := w.Append(noon, record); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return d
+}
+
+func TestSessionsIntentsAndEndsAreSynced(t *testing.T) {
+	if got := written(t, records...).synced; !slices.Equal(got, []int{2, 4, 6}) {
+		t.Errorf("synced after the lines %v", got)
+	}
+}
+
+func TestNothingIsWrittenAfterAFailure(t *testing.T) {
+	full := errors.New("full")
+	d := &disk{failure: full}
+	w := NewWriter(d)
+	first := w.Append(noon, records[0])
+	d.failure = nil
+	if second := w.Append(noon, records[1]); !errors.Is(first, full) || !errors.Is(second, full) || d.Len() > 0 {
+		t.Errorf("%v, then %v, and %q was written", first, second, d)
+	}
+}
+
+func TestACutAtAnyByteKeepsTheWholeLines(t *testing.T) {
+	text := written(t, records...).String()
+	for size := range len(text) + 1 {
+		got, err := scan(strings.NewReader(text[:size]))
+		if lines := strings.Count(text[:size], "\n"); got.lines != lines || (err != nil) != (lines < 2) || err != nil && !errors.Is(err, ErrEmpty) {
+			t.Fatalf("cut at %d: %d lines of %d, and %v", size, got.lines, lines, err)
+		}
+	}
+}
+
+func TestAChangeToAnyByteIsNoticed(t *testing.T) {
+	text := written(t, records...).Bytes()
+	for at := range len(text) - 1 { // without its line feed, the last line is a torn one
+		changed := slices.Clone(text)
+		changed[at] ^= 1
+		if _, err := scan(bytes.NewReader(changed)); err == nil || !strings.HasPrefix(err.Error(), "line ") {
+			t.Fatalf("a change at byte %d gave %v", at, err)
+		}
+	}
+}
+
+func TestRecordsOutOfOrderAreRefused(t *testing.T) {
+	for message, order := range map[string][]observed.Record{
+		"line 1: the run must be the first": {records[1]},
+		"line 3: the run must be the first": {records[0], records[1], records[0]},
+		"line 3: a plan comes before":       {records[0], records[1], {Plan: &observed.Plan{}}},
+	} {
+		if _, err := scan(written(t, order...)); err == nil || !strings.Contains(err.Error(), message) {
+			t.Errorf("got %v, want %q", err, message)
+		}
+	}
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	text := signed([]byte(`"format":2,"run":{}}`))
+	if _, err := scan(bytes.NewReader(text)); err == nil || !strings.Contains(err.Error(), "format 2") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestReopenDropsATornLineOnlyToAddAnother(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	torn := written(t, records[:3]...).String() + `{"crc":"` + strings.Repeat("x", 500)
+	if err := os.WriteFile(path, []byte(torn), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w, state, err := Reopen(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text, _ := os.ReadFile(path); string(text) != torn || state.Identity.Account != "100000000000" {
+		t.Errorf("opening left %q, and read %+v", text, state)
+	}
+	if err := errors.Join(w.Append(noon, records[3]), w.Close(), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if text, _ := os.ReadFile(path); string(text) != written(t, records[:4]...).String() {
+		t.Errorf("adding left %q", text)
+	}
+	if _, err := Create(path); !errors.Is(err, os.ErrExist) {
+		t.Errorf("creating a journal over another gave %v", err)
+	}
+}

@@ -1,0 +1,52 @@
+package throttle
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestTheBucketAllowsNoBurst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBucket(2)
+		time.Sleep(time.Hour)
+		began := time.Now()
+		for range 5 {
+			if err := b.wait(t.Context()); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if took := time.Since(began); took != 2*time.Second {
+			t.Errorf("five calls at two a second took %s", took)
+		}
+	})
+}
+
+func TestCallsThatWereThrottledTogetherCutThePaceOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b, sent := newBucket(2), time.Now()
+		time.Sleep(time.Second)
+		for range 10 {
+			b.throttled(sent)
+		}
+		if got := b.limiter.Limit(); got != 2*cut {
+			t.Errorf("the pace is %v", got)
+		}
+	})
+}
+
+func TestThePaceStaysBetweenItsFloorAndTheQuota(t *testing.T) {
+	b := newBucket(2)
+	for range 100 {
+		b.throttled(time.Now())
+	}
+	if got := b.limiter.Limit(); got != 2*slowest {
+		t.Errorf("after many refusals the pace is %v", got)
+	}
+	for range 150 {
+		b.succeeded()
+	}
+	if got := b.limiter.Limit(); got != 2 {
+		t.Errorf("after many good calls the pace is %v", got)
+	}
+}
