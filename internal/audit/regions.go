@@ -51,11 +51,11 @@ func listRegions(ctx context.Context, cfg aws.Config, assumed []string) regionLi
 // disabled is reported; other accounts need not have it.
 func (a *auditor) searchRegions(account string, own regionList) ([]string, *observed.Failure) {
 	named := a.scope.AdminRegions
-	switch {
-	case len(named) == 0:
+	if len(named) == 0 {
 		return own.enabled, own.failure
-	case account == a.identity.Account || own.failure != nil:
-		return named, nil
 	}
-	return slices.DeleteFunc(slices.Clone(named), func(r string) bool { return !slices.Contains(own.enabled, r) }), nil
+	if account != a.identity.Account && own.failure == nil {
+		named = slices.DeleteFunc(slices.Clone(named), func(r string) bool { return !slices.Contains(own.enabled, r) })
+	}
+	return named, nil
 }

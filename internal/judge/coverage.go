@@ -138,13 +138,18 @@ func (c *coverage) measureByTemplate(i observed.Instance, l *look) {
 		l.notChecked++
 		c.note(observed.Resource{LogicalID: id, Type: observed.NestedStackType}, report.NotCompared, "A nested stack: checking it needs --role-name.")
 	}
-	hasRow := map[string]bool{}
+	hasRow, hasOldRow := map[string]bool{}, map[string]bool{}
+	for _, row := range l.stacks[0].stale {
+		hasOldRow[row.LogicalID] = counts(row)
+	}
 	for _, row := range l.stacks[0].fresh {
 		hasRow[row.LogicalID] = true
 	}
 	for _, r := range c.about.Resources {
 		switch {
 		case hasRow[r.LogicalID] || r.Type == observed.NestedStackType:
+		case hasOldRow[r.LogicalID] && !r.Conditional && i.Current():
+			l.passedOver(staleRow(r.LogicalID))
 		case r.Conditional && c.comparedTypes[r.Type]: // it would have a row if it were there
 		case r.Conditional || macros != "" || !i.Current():
 			why := "a Condition, a transform or a missed deployment may have left it out"

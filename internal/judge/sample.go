@@ -30,6 +30,8 @@ func (s *setJudge) addToSample(i observed.Instance) {
 	case l == nil || !l.read.Typical():
 	case len(l.doubts) > 0:
 		m.doubt = &l.doubts[0]
+	case len(l.unknown) > 0:
+		m.doubt = &l.unknown[0]
 	case l.ownCompared == 0:
 		m.empty = true
 	case m.proof == nil:
