@@ -21,10 +21,16 @@ func (b *Book) writeArchive(w io.Writer) error {
 		return err
 	}
 	defer unsorted.Close()
+	// Parts are written in turn, so they can share one compressor, which is costly to make.
+	compressor, err := flate.NewWriter(nil, 2) // Twice the default's speed, for little more size.
+	if err != nil {
+		return err
+	}
 	b.file.SetZipWriter(func(io.Writer) excelize.ZipWriter {
 		archive := zip.NewWriter(unsorted)
 		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
-			return flate.NewWriter(w, 2) // Twice the default's speed, for little more size.
+			compressor.Reset(w)
+			return compressor, nil
 		})
 		return archive
 	})
