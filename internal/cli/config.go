@@ -96,13 +96,14 @@ func readConfig(path string) ([]*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	content = strings.ReplaceAll(content, "\u00a0", " ") // as pasted from a web page
 	var settings []*yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(content)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return settings, nil
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, fmt.Errorf("%s: %s, so it is not valid YAML", path, strings.TrimPrefix(err.Error(), "yaml: "))
 		}
 		top := document.Content[0]
 		if top.Kind != yaml.MappingNode && top.Tag != "!!null" {

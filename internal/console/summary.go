@@ -49,7 +49,7 @@ func (c *Console) totals(r *report.Report) {
 	c.banner(r.Run)
 	style := map[report.Verdict]string{report.VerdictClean: green, report.VerdictFindings: red, report.VerdictIncomplete: yellow}[s.Verdict]
 	c.labelled("Verdict", c.style(style, string(s.Verdict))+", coverage "+string(s.Coverage))
-	c.field("Instances", buckets(s)+" of "+number(s.Instances.Total)+", in "+plural(len(r.StackSets), "StackSet"))
+	c.field("Instances", number(s.Instances.Total)+" in "+plural(len(r.StackSets), "StackSet")+": "+buckets(s))
 	c.field("Resources", fmt.Sprintf("%s compared, %s not checked, in the instances that were read", number(s.Resources.Checked), number(s.Resources.NotChecked)))
 	c.field("Findings", findings(f))
 	if p := r.Run.Parameters; f.Gating < f.Open-f.Info {
@@ -122,8 +122,8 @@ func findings(f report.FindingCounts) string {
 	if f.Total == 0 {
 		return "none"
 	}
-	return fmt.Sprintf("%s open (%s high, %s medium, %s low, %s info), %s accepted, %s equivalent; %s", number(f.Open),
-		number(f.High), number(f.Medium), number(f.Low), number(f.Info), number(f.Accepted), number(f.Equivalent), plural(f.Patterns, "pattern"))
+	return fmt.Sprintf("%s open (%s high, %s medium, %s low, %s info), %s accepted, %s equivalent", number(f.Open),
+		number(f.High), number(f.Medium), number(f.Low), number(f.Info), number(f.Accepted), number(f.Equivalent))
 }
 
 func decisions(uses []report.DecisionUse) string {
