@@ -114,7 +114,7 @@ func (v viewpoint) findings(r *report.Report) (all []string) {
 		}
 		at, inside := key(t.Set, t.Account, t.Region), v.role && v.enters(t.Account)
 		for kind, holds := range map[report.FindingKind]bool{
-			report.KindOutdatedInstance: t.Outdated, report.KindOrphanedInstance: t.Orphaned, report.KindTemplateDiverged: t.Diverged && inside,
+			report.KindOutdatedInstance: t.Outdated, report.KindOrphanedInstance: t.Orphaned, report.KindTemplateDiverged: t.Diverged && inside && !templateUnseen(r, t),
 		} {
 			if holds {
 				all = append(all, key(string(kind), at))
@@ -137,6 +137,14 @@ func (v viewpoint) findings(r *report.Report) (all []string) {
 	}
 	slices.Sort(all)
 	return all
+}
+
+// templateUnseen reports a template that was left alone because the role may
+// not read the stack. The report names that as a limit, which does not block.
+func templateUnseen(r *report.Report, t awssim.InstanceTruth) bool {
+	return slices.ContainsFunc(r.Gaps, func(g report.Gap) bool {
+		return g.Kind == report.GapTemplateUnreadable && g.StackSetID == t.SetID && slices.Contains(g.Accounts, t.Account) && slices.Contains(g.Regions, t.Region)
+	}) && !slices.Contains(findings(r), key(string(report.KindTemplateDiverged), t.Set, t.Account, t.Region))
 }
 
 // outcome is all of a report that must not depend on how the run went.

@@ -36,9 +36,15 @@ func (c *Console) Preview(r *report.Report, p *audit.Preview) {
 		c.line("  none found")
 	}
 	for _, problem := range problems {
-		c.line("  " + Plain(problem))
+		indent := "  "
+		if strings.HasPrefix(problem, " ") {
+			indent = "    "
+		}
+		for _, line := range fold(Plain(problem), c.width-len(indent)) {
+			c.line(indent + line)
+		}
 	}
-	c.line(c.style(faint, "  The rights to start a detection, and those of the StackSets' execution roles, cannot be tried without starting one."))
+	c.line(c.style(faint, "  The rights to start a detection, and those of the StackSets' execution roles,\n  cannot be tried without starting one."))
 }
 
 func (c *Console) previewSets(r *report.Report, p *audit.Preview) {

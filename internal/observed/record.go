@@ -75,5 +75,5 @@ const (
 	Completed          EndReason = "completed"
 	Interrupted        EndReason = "interrupted"
 	TimedOut           EndReason = "timed_out"
-	CredentialsExpired EndReason = "credentials_expired" //nolint:gosec // A name, not a secret.
+	CredentialsExpired EndReason = "credentials_expired"
 )
