@@ -112,6 +112,10 @@ func (s scenario) org() *awssim.Org {
 				in.RollUp = "IN_SYNC" // only rows can show this up, and sampling does not read them all
 			}
 		}
+		if rough && len(set.Instances) > 2 && d.oneIn(2) { // last quarter's pass, where sampling would not look
+			last := set.Instances[len(set.Instances)-1]
+			*last = awssim.Instance{Account: last.Account, Region: last.Region, OU: last.OU, Stale: "IN_SYNC", Failures: []awssim.Failure{{}}}
+		}
 		if d.oneIn(5) {
 			set.Operations = []awssim.Operation{{Detect: rough && d.oneIn(2), After: d.seconds(25), Duration: time.Second + d.seconds(60)}}
 		}
