@@ -19,17 +19,16 @@ import (
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(800) // the heap is tiny, and the SDK allocates much
+	// These are defaults: Run parses the command line over them.
+	for name, setting := range map[string]string{"rapid.seed": "200", "rapid.checks": "40", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, setting); err != nil {
+			panic(err)
+		}
+	}
 	m.Run()
 }
 
 func TestProperty(t *testing.T) {
-	for name, setting := range map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"} {
-		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
-			if err := f.Value.Set(setting); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
 	t.Parallel()
 	cases, complete := 0, 0
 	rapid.Check(t, func(rt *rapid.T) {
