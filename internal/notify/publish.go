@@ -12,10 +12,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sns/types"
+	"golang.org/x/time/rate"
 
 	"github.com/driftaudit/driftaudit/internal/awserr"
 	"github.com/driftaudit/driftaudit/internal/digest"
 )
+
+// perSecond leaves room for two mails for each message. SNS would accept more,
+// but it suspends an email subscription that gets over 10 a second.
+const perSecond = 4
 
 // topicPattern captures the Region.
 var topicPattern = regexp.MustCompile(`^arn:aws[a-z-]*:sns:([a-z]+(?:-[a-z]+)+-\d+):\d{12}:[\w-]{1,256}(?:\.fifo)?$`)
@@ -28,18 +33,28 @@ func CheckTopic(arn string) error {
 	return nil
 }
 
+// TopicRegion returns the Region of a topic that passed CheckTopic.
+func TopicRegion(arn string) string {
+	return topicPattern.FindStringSubmatch(arn)[1]
+}
+
 // Publish sends every message to the topic, in the topic's Region. One failure
 // does not stop the rest, and the error names the owner of each that failed.
 func Publish(ctx context.Context, cfg aws.Config, topicARN string, messages []Message) error {
 	if err := CheckTopic(topicARN); err != nil {
 		return err
 	}
-	cfg.Region = topicPattern.FindStringSubmatch(topicARN)[1]
+	cfg.Region = TopicRegion(topicARN)
 	client := sns.NewFromConfig(cfg)
+	pace := rate.NewLimiter(perSecond, 1)
 
 	var failed []error
 	for _, m := range messages {
-		if _, err := client.Publish(ctx, request(topicARN, m)); err != nil {
+		err := pace.Wait(ctx)
+		if err == nil {
+			_, err = client.Publish(ctx, request(topicARN, m))
+		}
+		if err != nil {
 			failed = append(failed, fmt.Errorf("the message for %q: %w", line(cmp.Or(m.Owner, unowned)), awserr.Failure(err)))
 		}
 	}

@@ -5,8 +5,11 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
@@ -67,6 +70,21 @@ the message for "refused-2": sns:Publish: AuthorizationError: no`
 	if attributes["owner"] != "String web" || attributes["not_checked"] != "Number 1" {
 		t.Errorf("attributes: %v", attributes)
 	}
+}
+
+func TestManyOwnersStayUnderTheLimitForMail(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var owners []string
+		for i := range 51 {
+			owners = append(owners, "team-"+strconv.Itoa(i))
+		}
+		start := time.Now()
+		sent, err := publish(t, topic, owners...)
+		// Two mails for each message, at 10 a second.
+		if took := time.Since(start); err != nil || len(sent) != len(owners) || took <= 10*time.Second {
+			t.Errorf("sent %d in %s: %v", len(sent), took, err)
+		}
+	})
 }
 
 func TestFIFOTopicGetsDistinctValidIDs(t *testing.T) {
