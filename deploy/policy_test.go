@@ -12,6 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/driftaudit/driftaudit/internal/notify"
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // roles locates each role that the manual's table names.
@@ -145,6 +148,24 @@ func TestDefaultRoleNamesAgree(t *testing.T) {
 		created := at(t, pair[0], "Parameters", pair[1], "Default").Value
 		if used := at(t, pair[2], "Parameters", pair[3], "Default").Value; used != created {
 			t.Errorf("%s creates %s, but %s expects %s", pair[0], created, pair[2], used)
+		}
+	}
+}
+
+// The job succeeds on an incomplete audit, so only this subscription tells of one.
+func TestAlertEmailHearsOfAnIncompleteAudit(t *testing.T) {
+	subscription := at(t, "schedule.yaml", "Resources", "FindingsSubscription", "Properties")
+	if topic, to := child(subscription, "TopicArn").Value, child(subscription, "Endpoint").Value; topic != "FindingsTopic" || to != "AlertEmail" {
+		t.Errorf("%s is subscribed to %s", to, topic)
+	}
+	var filter map[string][]string
+	if err := child(subscription, "FilterPolicy").Content[1].Decode(&filter); err != nil {
+		t.Fatal(err)
+	}
+	message := notify.Messages(&report.Report{Summary: report.Summary{Verdict: report.VerdictIncomplete}}, "digest")[0]
+	for name, passes := range filter {
+		if !slices.Contains(passes, message.Attributes[name]) {
+			t.Errorf("the filter passes %s %q, but the message has %q", name, passes, message.Attributes[name])
 		}
 	}
 }

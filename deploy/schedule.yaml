@@ -23,7 +23,12 @@ Parameters:
   AlertEmail:
     Type: String
     AllowedPattern: '[^@\s]+@[^@\s]+'
-    Description: Who hears of a job that failed, timed out or did not start.
+    Description: Who hears of an incomplete audit, and of a job that failed, timed out or did not start.
+  AlertEmailFindings:
+    Type: String
+    Default: ALL
+    AllowedValues: [ALL, UNOWNED]
+    Description: Which findings AlertEmail gets too. Choose UNOWNED only when every owner has a subscription.
   ScheduleExpression:
     Type: String
     Default: cron(0 2 2 1,4,7,10 ? *)
@@ -65,6 +70,7 @@ Mappings:
 
 Conditions:
   Locked: !Not [!Equals [!Ref ObjectLockMode, NONE]]
+  OnlyUnowned: !Equals [!Ref AlertEmailFindings, UNOWNED]
   HasMemberRole: !Not [!Equals [!Ref MemberRoleName, ""]]
 
 Resources:
@@ -117,6 +123,15 @@ Resources:
     Type: AWS::SNS::Topic
     Properties:
       KmsMasterKeyId: alias/aws/sns
+
+  # SNS accepts a message that reaches nobody, and a finding is announced only once.
+  FindingsSubscription:
+    Type: AWS::SNS::Subscription
+    Properties:
+      TopicArn: !Ref FindingsTopic
+      Protocol: email
+      Endpoint: !Ref AlertEmail
+      FilterPolicy: !If [OnlyUnowned, {owner: [(unowned)]}, !Ref "AWS::NoValue"]
 
   # Apart from the findings, so that no filter policy drops an alert. It holds
   # no findings, and EventBridge and CloudWatch cannot use SNS's own key.
