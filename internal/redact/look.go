@@ -39,6 +39,7 @@ var looks = []look{
 	newLook("hooks.slack.com hooks.chime.aws hooks.zapier.com", `hooks\.(?:slack\.com|chime\.aws|zapier\.com)/\w+/([^\s"'\\]+)`, nil),
 	newLook("/webhook", `(?:discord(?:app)?\.com/api|office(?:365)?\.com)/webhook\w*/([^\s"'\\]+)`, nil),
 	newLook("pagerduty.com", `events\.(?:eu\.)?pagerduty\.com/(?:integration|x-ere)/(\w+)`, nil),
+	newLook("victorops.com", `victorops\.com/integrations/\S*/alert/([\w-]+)`, nil),
 	newLook("api.telegram.org", `api\.telegram\.org/bot([\w:-]+)`, nil),
 	// Signed addresses and requests.
 	newLook("signature= sig= key= code=", `(?i)(?:signature|[?&](?:sig|key|code))=([\w%+/=~.-]{8,})`, nil),
@@ -47,8 +48,11 @@ var looks = []look{
 	newLook("bearer basic", `\b(?:[Bb]earer|Basic) +([\w.~+/-]{8,}=*)`, func(match string) bool {
 		return !isWord(strings.TrimRight(strings.Fields(match)[1], "."))
 	}),
+	// XML, as in a broker's or a build tool's configuration.
+	newLook("</", `(?i)<[\w:.-]*(?:password|passphrase|secret|token|api-?key)>([^<]+)</`, nil),
 	// Command lines.
-	newLook("--", `(?i)(?:^|\s)--[\w-]*(?:password|passwd|passphrase|secret|token|api-?key) +("[^"]*"|'[^']*'|[^\s"'-]\S*)`, nil),
+	newLook("--", `(?i)(?:^|\s)--[\w-]*(?:password|passwd|passphrase|requirepass|secret|token|api-?key) +("[^"]*"|'[^']*'|[^\s"'-]\S*)`, nil),
+	newLook("mysql mariadb", `\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p("[^"]*"|'[^']*'|[^\s"']+)`, nil),
 	newLook("curl", `\s(?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`, nil),
 }
 

@@ -10,7 +10,7 @@ import (
 var secretEndings = strings.Fields(`
 	password passwords passwd passphrase pwd secret secrets token credential credentials authorization
 	apikey apikeys privatekey secretkey accesskey authkey sharedkey signingkey licensekey accountkey
-	masterkey sshkey clientkey routingkey integrationkey
+	masterkey sshkey clientkey routingkey integrationkey appkey hostkey streamkey activationkey requirepass
 	connectionstring connstr databaseurl dburl webhookurl`)
 
 // secretWords name a secret only as the last word, and whole: DB_PASS, not Bypass or AuthMode.

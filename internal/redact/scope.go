@@ -20,31 +20,46 @@ var places = map[string][]struct {
 	resourceType string
 	scope        scope
 }{
-	"environment":                 {{"AWS::CodeBuild::", open}, {"", environment}},
-	"env":                         {{"", environment}},
-	"variables":                   {{"", bag}},
-	"envvars":                     {{"", bag}},
-	"environmentvariables":        {{"", bag}},
-	"environmentproperties":       {{"", bag}},
-	"runtimeenvironmentvariables": {{"", bag}},
-	"stagevariables":              {{"", bag}},
-	"stagevariableoverrides":      {{"", bag}},
-	"optionsettings":              {{"AWS::ElasticBeanstalk::", bag}},
-	"airflowconfigurationoptions": {{"", bag}},
-	"arguments":                   {{"AWS::Glue::", bag}},
-	"defaultarguments":            {{"", bag}},
-	"nonoverridablearguments":     {{"", bag}},
-	"parameters":                  {{"AWS::CloudFormation::", bag}, {"AWS::SSM::Association", bag}, {"AWS::Serverless::Application", bag}},
-	"parameteroverrides":          {{"", bag}},
-	"provisioningparameters":      {{"", bag}},
-	"origincustomheaders":         {{"", bag}},
-	"headerparameters":            {{"", bag}},
-	"parametervalue":              {{"", hidden}},
-	"userdata":                    {{"", hidden}},
-	"customjson":                  {{"", hidden}},
-	"secretstring":                {{"", hidden}},
-	"secretbinary":                {{"", hidden}},
-	"generatesecretstring":        {{"", open}},
+	"environment":                   {{"AWS::CodeBuild::", open}, {"", environment}},
+	"env":                           {{"", environment}},
+	"variables":                     {{"", bag}},
+	"envvars":                       {{"", bag}},
+	"environmentvariables":          {{"", bag}},
+	"containerenvironmentvariables": {{"", bag}},
+	"environmentoverride":           {{"", bag}},
+	"environmentparameters":         {{"", bag}},
+	"inferenceenvironment":          {{"", environment}},
+	"environmentproperties":         {{"", bag}},
+	"runtimeenvironmentvariables":   {{"", bag}},
+	"stagevariables":                {{"", bag}},
+	"stagevariableoverrides":        {{"", bag}},
+	"optionsettings":                {{"AWS::ElasticBeanstalk::", bag}},
+	"airflowconfigurationoptions":   {{"", bag}},
+	"arguments":                     {{"AWS::Glue::", bag}},
+	"defaultarguments":              {{"", bag}},
+	"nonoverridablearguments":       {{"", bag}},
+	"parameters":                    {{"AWS::CloudFormation::", bag}, {"AWS::SSM::Association", bag}, {"AWS::SSM::MaintenanceWindowTask", bag}, {"AWS::ImageBuilder::", bag}, {"AWS::Serverless::Application", bag}},
+	"taskparameters":                {{"", bag}},
+	"defaultrunproperties":          {{"", bag}},
+	"bodyparameters":                {{"", bag}},
+	"querystringparameters":         {{"", bag}},
+	"parameteroverrides":            {{"", bag}},
+	"provisioningparameters":        {{"", bag}},
+	"origincustomheaders":           {{"", bag}},
+	"headerparameters":              {{"", bag}},
+	"httpheaderconfig":              {{"", pair}},           // a load balancer knows its CDN by a secret header
+	"searchstring":                  {{"AWS::WAF", hidden}}, // and so does a firewall
+	"searchstringbase64":            {{"AWS::WAF", hidden}},
+	"parametervalue":                {{"", hidden}},
+	"userdata":                      {{"", hidden}},
+	"userdataoverride":              {{"", hidden}},
+	"oncreate":                      {{"AWS::SageMaker::", hidden}}, // scripts, like user data
+	"onstart":                       {{"AWS::SageMaker::", hidden}},
+	"securitydbencryption":          {{"", hidden}},
+	"customjson":                    {{"", hidden}},
+	"secretstring":                  {{"", hidden}},
+	"secretbinary":                  {{"", hidden}},
+	"generatesecretstring":          {{"", open}},
 }
 
 // secretProperties are top-level properties whose names are too plain to tell by.
@@ -55,7 +70,7 @@ var secretProperties = map[string]string{
 
 // The members of a {Name, Value} pair, in lower case.
 var (
-	pairNames  = setOf("name key optionname headername parameterkey parametername")
+	pairNames  = setOf("name key optionname headername httpheadername parameterkey parametername")
 	pairValues = setOf("value values headervalue stringvalue")
 	pairNotes  = setOf("type namespace resourcename valuefrom isvaluesecret")
 )
