@@ -228,3 +228,12 @@ func TestUnusableStart(t *testing.T) {
 		wantRefusal(w, w.Run(), 1, "--region")
 	})
 }
+
+func TestOnlyActiveAccountsNeedTheRole(t *testing.T) {
+	org := organization()
+	org.Deploy(awssim.StackSet{Name: "web", SelfManaged: true, Accounts: []string{first}})
+	for account, state := range map[string]string{second: "PENDING_CLOSURE", third: "PENDING_ACTIVATION"} {
+		org.Account(account).State, org.Account(account).NoRole = state, true
+	}
+	play(t, org, func(w *clitest.World) { wantGaps(w, w.Run(withRole).Exits(0)) })
+}

@@ -97,3 +97,18 @@ func TestFailureThatMayHideAMatchIsAGap(t *testing.T) {
 		wantGaps(w, w.Run("--stack-sets=hidden").Exits(4), "!ACCESS_DENIED", "!NO_STACK_SETS")
 	})
 }
+
+// What these callers cannot see does not block, so only exit 2 stands between a typing error and a clean audit.
+func TestLimitExcusesNoFilterThatMatchesNothing(t *testing.T) {
+	org, _ := withWeb()
+	org.Account(first).DelegatedAdmin, org.Account(management).NoRole = true, true
+	org.Deploy(awssim.StackSet{Name: "own", SelfManaged: true, Admin: second})
+	play(t, org, func(w *clitest.World) {
+		w.Caller = first
+		wantRefusal(w, w.Run(withRole, "--accounts=999999999999"), 2, "999999999999")
+		wantRefusal(w, w.Run(withRole, "--stack-sets=web,wbe"), 2, `"wbe" matches no StackSet`)
+		wantRefusal(w, w.Run(withRole, "--stack-sets=web", "--accounts", management), 2, "no stack instance")
+		w.Caller = second
+		wantRefusal(w, w.Run("--stack-sets=own,web"), 2, `"web" matches no StackSet`)
+	})
+}

@@ -2,7 +2,10 @@ package truth_test
 
 import (
 	"fmt"
+	"net/url"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -191,5 +194,40 @@ func TestReinstatedAccount(t *testing.T) {
 	web.Instance(second, east).Failures = []awssim.Failure{awssim.DeniedBySCP(second, "s3:GetBucketPolicy")}
 	play(t, org, func(w *clitest.World) {
 		wantStatuses(w, w.Run().Exits(4), "DRIFTED", "CHECK_FAILED", "IN_SYNC")
+	})
+}
+
+func TestTroubleThatOnlyTheListOfResourcesShows(t *testing.T) {
+	org, web := withWeb()
+	unknown, drifted := web.Instance(first, east), web.Instance(second, east)
+	unknown.RollUp, unknown.Unreadable = "IN_SYNC", map[string]string{"Role": "Locked"}
+	drifted.RollUp, drifted.Drift = "IN_SYNC", []awssim.Drift{awssim.Deleted("Queue")}
+	play(t, org, func(w *clitest.World) {
+		intercept(w, func(request url.Values, reply string) string {
+			if request.Get("Action") != "DescribeStackResourceDrifts" {
+				return reply
+			}
+			return regexp.MustCompile(`(?s)<member>.*?</member>`).ReplaceAllStringFunc(reply, func(row string) string {
+				if strings.Contains(row, ">IN_SYNC<") {
+					return row
+				}
+				return ""
+			})
+		})
+		r := w.Run(withRole).Exits(4)
+		wantStatuses(w, r, "RESOURCE_UNKNOWN", "DRIFTED", "IN_SYNC")
+		wantFindings(w, r, "DELETED "+second+" Queue")
+		wantGaps(w, r, "!RESOURCE_UNKNOWN Role")
+	})
+}
+
+func TestInstanceInMidDeploymentSaysSo(t *testing.T) {
+	org, web := withWeb()
+	waiting := web.Instance(first, east)
+	waiting.Status, waiting.DetailedStatus = "OUTDATED", "PENDING"
+	play(t, org, func(w *clitest.World) {
+		r := w.Run().Exits(3)
+		wantFindings(w, r, "OUTDATED_INSTANCE "+first)
+		says(w, r.Report.Findings[0].Note, "deployment was under way")
 	})
 }

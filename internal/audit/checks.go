@@ -7,13 +7,15 @@ import (
 	"sync/atomic"
 
 	"github.com/driftaudit/driftaudit/internal/glob"
+	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/stackset"
 )
 
 // The checks in this file refuse a scope that cannot be what the user meant,
 // before any detection starts. Where a failure may be hiding the match, they
-// let the run go on and end with a gap.
+// let the run go on, but only if that failure blocks: a mistyped filter must
+// never end in a clean audit.
 
 func (a *auditor) checkScope() error {
 	for _, name := range a.scope.OUs {
@@ -69,12 +71,12 @@ func (a *auditor) checkMode() error {
 }
 
 func (a *auditor) checkFilters(ctx context.Context, found, sets []observed.Found) error {
-	if a.detected(found) || !a.State.SearchedEverywhere() {
+	if a.detected(found) || judge.SearchBlocked(a.State) {
 		return nil
 	}
 	for _, pattern := range a.scope.StackSets {
 		matches := func(f observed.Found) bool { return glob.Match(pattern, f.Name) }
-		if !slices.ContainsFunc(found, matches) && a.identity.DelegationFailure == nil {
+		if !slices.ContainsFunc(found, matches) {
 			return ScopeError(fmt.Sprintf("--stack-sets %q matches no StackSet; a pattern must match the whole name, in the same letter case", pattern))
 		}
 	}
@@ -123,7 +125,7 @@ func (a *auditor) mayHaveInstance(ctx context.Context, sets []observed.Found, fi
 // checkSomethingInScope refuses filters that, taken together, left no instance.
 // Every set was skipped then, so nothing was started.
 func (a *auditor) checkSomethingInScope(sets []observed.Found) error {
-	if !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 || !a.State.SearchedEverywhere() {
+	if !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 || judge.SearchBlocked(a.State) {
 		return nil
 	}
 	for _, f := range sets {

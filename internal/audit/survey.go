@@ -62,7 +62,9 @@ func (a *auditor) plan() *observed.Plan {
 		plan.Accounts = []string{id.Account}
 	}
 	for _, m := range a.directory.Members() {
-		if everywhere && role && !m.Closed() && m.ID != id.Account {
+		// A state that is not known to be inactive is searched.
+		inactive := m.Closed() || m.State == "PENDING_CLOSURE" || m.State == "PENDING_ACTIVATION"
+		if everywhere && role && !inactive && m.ID != id.Account {
 			plan.Accounts = append(plan.Accounts, m.ID)
 		}
 		if a.filter.Account(m.ID) {

@@ -36,6 +36,7 @@ func (s *setJudge) templateUnread(i observed.Instance) {
 	switch {
 	case f == nil || l != nil && l.read.Member || !i.Current():
 	case entry != nil && entry.Failure != nil: // the account has its own gap
+	case f.Code == "ValidationError" && !s.d.Passed(i): // the stack is gone, and its check has the gap
 	case f.Denied():
 		c := failedAs(report.GapTemplateUnreadable, templateNotCompared, f)
 		c.remedy = "Create the audit role in the account, and allow it that call."

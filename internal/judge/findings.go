@@ -81,12 +81,17 @@ func (s *setJudge) candidates(at observed.Where, trail *observed.Trail) (candida
 // outdated reports an instance that missed its set's last deployment. It can
 // match its old template perfectly.
 func (s *setJudge) outdated(i observed.Instance) {
-	if !i.Current() {
-		s.finding(i.Where, report.Finding{
-			Kind: report.KindOutdatedInstance, StackID: i.StackID,
-			Expected: "CURRENT", Actual: cmp.Or(i.DetailedStatus, i.Status), Note: i.Reason,
-		})
+	if i.Current() {
+		return
 	}
+	note := i.Reason
+	if i.DetailedStatus == "PENDING" || i.DetailedStatus == "RUNNING" {
+		note = strings.TrimSpace("A deployment was under way when the instance was listed, and may have brought it up to date since. " + note)
+	}
+	s.finding(i.Where, report.Finding{
+		Kind: report.KindOutdatedInstance, StackID: i.StackID,
+		Expected: "CURRENT", Actual: cmp.Or(i.DetailedStatus, i.Status), Note: note,
+	})
 }
 
 // diverged reports a stack that was updated directly to another template.

@@ -21,9 +21,9 @@ var gapKinds = map[report.GapKind]struct {
 	remedy string
 }{
 	report.GapAccessDenied:           {retry, "Allow the action for the audit's role, in IAM and in any SCP" + thenResume},
-	report.GapRoleUnavailable:        {retry, "Create the audit role in the account and check its trust policy and external id" + thenResume + " --admin-accounts limits the search."},
+	report.GapRoleUnavailable:        {retry, "Create the audit role in the account and check its trust policy and external id" + thenResume + " To go without the account, limit the search with --admin-accounts or accept this gap in a decision."},
 	report.GapOrganizationUnreadable: {retry, "Allow the Organizations action for the caller" + thenResume},
-	report.GapRegionUnavailable:      {retry, "Enable the Region for the account, or leave it out with --admin-regions."},
+	report.GapRegionUnavailable:      {retry, "Enable the Region for the account" + thenResume + " Or start a new run that leaves it out of --admin-regions."},
 	report.GapNoStackSets:            {retry, "Check the account and --call-as. A StackSet is visible only in the account and Region that created it; --role-name searches the other accounts."},
 	report.GapStackSetBusy:           {retry, "Let the operation end, or raise --busy-wait" + thenResume},
 	report.GapDetectionFailed:        {redetect, "Fix the cause that AWS gives" + thenResume},
@@ -32,7 +32,7 @@ var gapKinds = map[report.GapKind]struct {
 	report.GapStaleResult:            {redetect, "The instance may be newer than the detection. --resume runs a new one."},
 	report.GapNoStack:                {redetect, "Deploy the instance again, or remove it from the StackSet" + thenResume},
 	report.GapResourceUnknown:        {redetect, "Let the StackSet's execution role read the resource, or wait if AWS was throttling it" + thenResume},
-	report.GapNestedStackFailed:      {retry, "Give the audit role in that account the right to detect drift and to read the nested stack's resources" + thenResume},
+	report.GapNestedStackFailed:      {retry, "Let the audit role in that account detect drift and read the nested stack's resources, or fix the other cause that AWS gives" + thenResume},
 	report.GapUnreadable:             {retry, "The cause may pass: finish the run with --resume."},
 	report.GapSuperseded:             {redetect, "Keep other drift checks off the StackSet during the audit. --resume runs a new detection."},
 	report.GapCountMismatch:          {redetect, "Instances may have been added or removed during the audit. --resume runs a new detection."},

@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
@@ -94,6 +96,9 @@ func (s *setJudge) checkFailure(i observed.Instance, l *look) []cause {
 		return resourceFailures(report.GapCheckFailed, "", named)
 	case result.Status == "FAILED":
 		c = because(report.GapCheckFailed, "", "The check failed", result.Reason)
+		if stackGone.MatchString(result.Reason) {
+			c.remedy = "The stack was deleted in its account. Remove the instance with --retain-stacks and create it again" + thenResume
+		}
 	case result.Status == "CANCELLED":
 		c = because(report.GapCheckCancelled, "", "The check was cancelled", result.Reason)
 	case result.Status == "SUCCEEDED":
@@ -104,9 +109,19 @@ func (s *setJudge) checkFailure(i observed.Instance, l *look) []cause {
 		c = cause{kind: report.GapStaleResult, key: "result", detail: "AWS listed no final result for the instance in this detection."}
 	}
 	if l != nil && l.read.Check != nil {
-		c.detail += " A second try did not succeed either."
+		c.detail = strings.TrimSuffix(c.detail, ".") + ". " + secondTryFailure(l.read.Check)
 	}
 	return []cause{c}
+}
+
+var stackGone = regexp.MustCompile(`(?i)\bstack (with id )?\S+ does not exist`)
+
+func secondTryFailure(check *observed.Check) string {
+	const what = "A second try did not succeed either"
+	if check.Failure != nil {
+		return what + ": " + check.Failure.Error()
+	}
+	return what + "."
 }
 
 func resourceFailures(kind report.GapKind, nestedPath string, named []observed.ResourceFailure) []cause {

@@ -91,6 +91,10 @@ func (s *setJudge) haltCause() cause {
 		return cause{kind: s.endKind()}
 	case t.Busy:
 		return cause{kind: report.GapStackSetBusy, detail: "No detection could run: " + t.Failure.Message + "."}
+	case t.Failure.Code == "StackSetNotFoundException":
+		c := failedAs(report.GapUnreadable, "The StackSet was deleted during the audit", t.Failure)
+		c.remedy = "Start a new run, or accept this gap in a decision. A resumed run would still look for the StackSet."
+		return c
 	case t.Failure.Action == "cloudformation:DetectStackSetDrift":
 		return failed(report.GapDetectionFailed, "The detection could not be started", t.Failure)
 	default:

@@ -46,24 +46,26 @@ func row(d types.StackResourceDrift) observed.Row {
 	}
 }
 
-type resource struct {
-	observed.Resource
-	physicalID string
-}
-
-func (r *reader) resources(ctx context.Context, stackID string) ([]resource, error) {
-	return paging.All(func(token *string) ([]resource, *string, error) {
+// resources lists all of a stack's resources, as rows without differences or reasons.
+func (r *reader) resources(ctx context.Context, stackID string) ([]observed.Row, error) {
+	return paging.All(func(token *string) ([]observed.Row, *string, error) {
 		out, err := r.client.ListStackResources(ctx, &cloudformation.ListStackResourcesInput{StackName: &stackID, NextToken: token})
 		if err != nil {
 			return nil, nil, err
 		}
-		return paging.Convert(out.StackResourceSummaries, func(s types.StackResourceSummary) resource {
-			return resource{
-				observed.Resource{LogicalID: aws.ToString(s.LogicalResourceId), Type: aws.ToString(s.ResourceType)},
-				aws.ToString(s.PhysicalResourceId),
-			}
-		}), out.NextToken, nil
+		return paging.Convert(out.StackResourceSummaries, resource), out.NextToken, nil
 	})
+}
+
+func resource(s types.StackResourceSummary) observed.Row {
+	res := observed.Row{
+		LogicalID: aws.ToString(s.LogicalResourceId), PhysicalID: aws.ToString(s.PhysicalResourceId),
+		Type: aws.ToString(s.ResourceType), Status: string(types.StackResourceDriftStatusNotChecked),
+	}
+	if d := s.DriftInformation; d != nil && d.StackResourceDriftStatus != "" {
+		res.Status, res.CheckedAt = string(d.StackResourceDriftStatus), aws.ToTime(d.LastCheckTimestamp).UTC()
+	}
+	return res
 }
 
 // check runs drift detection on one stack, to its end.

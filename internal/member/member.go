@@ -88,19 +88,20 @@ func (r *reader) worthSecondTry(rows []observed.Row) bool {
 
 // descend completes a stack whose rows were read, and reads the stacks nested in it.
 func (r *reader) descend(ctx context.Context, stack *observed.Stack, depth int) {
-	r.findChanges(ctx, stack.Rows)
 	resources, err := r.resources(ctx, stack.ID)
+	if stack.InventoryFailure = awserr.Failure(err); err == nil {
+		takeInventory(stack, resources)
+	}
+	r.findChanges(ctx, stack.Rows)
 	if err != nil {
-		stack.InventoryFailure = awserr.Failure(err)
 		return
 	}
-	stack.Inventory = inventory(resources, stack.Rows)
 	var children sync.WaitGroup
 	for _, res := range resources {
 		if res.Type == observed.NestedStackType {
 			path := strings.TrimPrefix(stack.Path+"/"+res.LogicalID, "/")
 			children.Go(func() {
-				child := r.child(ctx, observed.Stack{Path: path, ID: res.physicalID}, depth+1)
+				child := r.child(ctx, observed.Stack{Path: path, ID: res.PhysicalID}, depth+1)
 				r.mu.Lock()
 				defer r.mu.Unlock()
 				r.nested = append(r.nested, child)
@@ -143,22 +144,29 @@ func (r *reader) findChanges(ctx context.Context, rows []observed.Row) {
 	}
 }
 
-func inventory(resources []resource, rows []observed.Row) *observed.Inventory {
-	unmatched := make(map[string]bool, len(rows))
-	for _, row := range rows {
+// takeInventory holds a stack's resources against its rows. Trouble that only
+// the list of resources shows becomes a row, so that it cannot pass for a type
+// that CloudFormation does not compare.
+func takeInventory(stack *observed.Stack, resources []observed.Row) {
+	unmatched := make(map[string]bool, len(stack.Rows))
+	for _, row := range stack.Rows {
 		unmatched[row.LogicalID] = true
 	}
 	inv := &observed.Inventory{}
 	for _, res := range resources {
-		if !unmatched[res.LogicalID] {
-			inv.WithoutRow = append(inv.WithoutRow, res.Resource)
+		switch {
+		case unmatched[res.LogicalID]:
+			delete(unmatched, res.LogicalID)
+		case res.Drifted() || res.Unknown():
+			stack.Rows = append(stack.Rows, res)
+		default:
+			inv.WithoutRow = append(inv.WithoutRow, observed.Resource{LogicalID: res.LogicalID, Type: res.Type})
 		}
-		delete(unmatched, res.LogicalID)
 	}
-	for _, row := range rows {
+	for _, row := range stack.Rows {
 		if unmatched[row.LogicalID] {
 			inv.Gone = append(inv.Gone, row.LogicalID)
 		}
 	}
-	return inv
+	stack.Inventory = inv
 }
