@@ -87,6 +87,9 @@ var equivalenceCases = []struct {
 	{nil, bucket, "/Tags/0/Value", `12`, `"12"`},
 	{nil, role, statement + "/Condition/StringEquals/sts:ExternalId", `12`, `"12"`},
 	{nil, events, "/EventPattern", `{"detail":{"n":[12]}}`, `{"detail":{"n":["12"]}}`},
+	{nil, events, "/Targets/0/InputTransformer/InputTemplate", `{"dryRun":false}`, `{"dryRun":"false"}`},
+	{nil, "AWS::ApiGateway::Method", "/Integration/RequestTemplates/application/json", `{"statusCode":200}`, `{"statusCode":"200"}`},
+	{nil, "AWS::ApiGateway::Model", "/Schema", `{"enum":[1]}`, `{"enum":["1"]}`},
 	{nil, events, "/EventPattern/detail/n/0", `12`, `12`},
 	{nil, database, "/MasterUsername", `****`, `****`},
 

@@ -66,7 +66,10 @@ var (
 	// The endings of keys that hold free text, and of those whose members do.
 	textKeys       = []string{"Description", "Comment", "Value", "UserData", "SecretString", "ZipFile"}
 	textCollection = []string{"Tags", "Variables", "Labels", "EncryptionContext", "DefaultArguments"}
-	typedKeys      = []string{"EventPattern", "FilterPolicy", "Pattern", "Definition", "DefinitionString", "Input"}
+	typedKeys      = []string{
+		"EventPattern", "FilterPolicy", "Pattern", "Definition", "DefinitionString",
+		"Input", "InputTemplate", "RequestTemplates", "ResponseTemplates", "Schema",
+	}
 )
 
 // locate follows a finding's path, such as /Tags/3/Value.
