@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -67,7 +68,7 @@ func (a *app) printMessages(messages []notify.Message) {
 }
 
 func (a *app) publish(ctx context.Context, settings observed.Settings, topic string, messages []notify.Message) error {
-	cfg, err := a.LoadAWS(ctx, settings.Profile, settings.Region)
+	cfg, err := a.LoadAWS(ctx, settings.Profile, cmp.Or(settings.Region, notify.TopicRegion(topic)))
 	if err != nil {
 		return fmt.Errorf("could not load the AWS settings: %s", redact.Text(err.Error()))
 	}
