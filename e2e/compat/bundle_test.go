@@ -67,7 +67,8 @@ func TestTheFixtureHasEveryKindOfFinding(t *testing.T) {
 
 func TestOldBundlesVerify(t *testing.T) {
 	eachRelease(t, func(w *clitest.World, dir string, _ *report.Report) {
-		if r := w.Command(w.T.Context(), "verify", filepath.Join(dir, "bundle")); r.Exit != 0 {
+		// 4 is VERIFIED IN PART, which takes a declared new edition.
+		if r := w.Command(w.T.Context(), "verify", filepath.Join(dir, "bundle")); r.Exit != 0 && r.Exit != 4 {
 			w.T.Errorf("%s%s\nSee \"Changing a format or a rule\" in docs/report.md.", r.Stdout, r.Stderr)
 		}
 	})

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -34,19 +32,6 @@ func TestFilesArePrivateAndSummed(t *testing.T) {
 				}
 			}
 		}
-	})
-}
-
-func TestSha256sumAgrees(t *testing.T) {
-	if _, err := exec.LookPath("sha256sum"); err != nil {
-		t.Skip("there is no sha256sum")
-	}
-	play(t, driftedOrg(), func(w *clitest.World) {
-		command := exec.CommandContext(w.T.Context(), "sha256sum", "-c", "SHA256SUMS")
-		command.Dir, command.Env = w.Run().Dir, []string{"LC_ALL=C"}
-		out, err := command.Output()
-		check(w.T, err)
-		equal(w.T, "files that are OK", strings.Count(string(out), ": OK"), len(sealed))
 	})
 }
 

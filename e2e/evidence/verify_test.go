@@ -129,3 +129,13 @@ func TestVerifyAllowsWhatIsNotSealed(t *testing.T) {
 		says(w.T, verify(w, dir).Exits(0).Stdout, "Not sealed  cover-note.txt")
 	})
 }
+
+func TestAFileCannotBeSlippedIntoTheSeal(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		dir := forge(w, files(w.T, w.Run().Exits(3).Dir), func(all map[string]string) {
+			all["summary.html"] = "CLEAN"
+			all["SHA256SUMS"] += fmt.Sprintf("%x  summary.html\n", sha256.Sum256([]byte("CLEAN")))
+		})
+		says(w.T, verify(w, dir).Exits(1).Stdout, "summary.html is listed in SHA256SUMS, but")
+	})
+}

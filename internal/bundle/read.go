@@ -97,3 +97,9 @@ func (b *Bundle) unaltered(name string) (string, error) {
 	}
 	return digest, err
 }
+
+// WorksheetEdited reports whether someone has saved decisions.xlsx since it was written.
+func (b *Bundle) WorksheetEdited() bool {
+	s, _ := b.readStored() // with no record of it, any that is there counts as edited
+	return b.edited(Worksheet, s.WorksheetSHA256, s.WorksheetSHA256)
+}

@@ -91,13 +91,19 @@ func (v *Verification) compare(name string, present, derived []byte, e edition, 
 
 // checkSums returns the digests of the files as they are.
 func (b *Bundle) checkSums(v *Verification, sealed sums) sums {
-	names := append(slices.Collect(maps.Keys(sealed)), Observations, judging)
+	names := []string{Observations, judging}
 	for _, file := range renderings {
 		names = append(names, file.name)
 	}
 	slices.Sort(names)
+	// A file that is only listed follows from nothing, and would pass for a verified one.
+	for _, name := range slices.Sorted(maps.Keys(sealed)) {
+		if !slices.Contains(names, name) {
+			v.Differences = append(v.Differences, name+" is listed in "+sumsFile+", but is no file that driftaudit seals")
+		}
+	}
 	actual := sums{}
-	for _, name := range slices.Compact(names) {
+	for _, name := range names {
 		digest, err := b.digest(name)
 		switch {
 		case err != nil:
