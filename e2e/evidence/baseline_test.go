@@ -215,3 +215,32 @@ func TestBaselineOfAnotherOrganizationIsRefused(t *testing.T) {
 		says(w.T, again(w, w.Run().Exits(3), "--baseline", theirs.Dir).Exits(1).Stderr, theirs.Report.Run.OrganizationID)
 	})
 }
+
+func TestDriftThatTookAnotherIdIsNotFixed(t *testing.T) {
+	org := smallOrg()
+	drift(org, one, awssim.Modified("Queue", "/RedrivePolicy/maxReceiveCount", "3", "9"))
+	drift(org, two, awssim.Modified("Queue", "/Tags/1/Value", "a", "b"))
+	drift(org, three, timeout("60"))
+	play(t, org, func(w *clitest.World) {
+		q1 := w.Run().Exits(3)
+		nextQuarter(w, func(org *awssim.Org) {
+			drift(org, one, awssim.Modified("Queue", "/RedrivePolicy", `{"maxReceiveCount":3}`, "null"))
+			drift(org, two, awssim.Modified("Queue", "/Tags/2/Value", "a", "b"))
+			drift(org, three, awssim.Modified("Queue", "/DelaySeconds", "30", "60"))
+		})
+		q2 := w.Run("--baseline", q1.Dir).Exits(3)
+		for account, want := range map[string]string{one: "REMOVED", two: "REMOVED", three: "FIXED"} {
+			equal(w.T, account, fateOf(q2, finding(w.T, q1, account, "Queue").ID), want)
+		}
+	})
+}
+
+func TestALookFromBeforeTheBaselineResolvesNothing(t *testing.T) {
+	play(t, smallOrg(), func(w *clitest.World) {
+		q1 := w.Run().Exits(0)
+		nextQuarter(w, func(org *awssim.Org) { drift(org, one, timeout("60")) })
+		q2 := w.Run().Exits(3)
+		resumed := w.Command(w.T.Context(), "run", "--resume", q1.Dir, "--baseline", q2.Dir).Exits(0)
+		equal(w.T, "fate", fateOf(resumed, q2.Report.Findings[0].ID), "UNVERIFIED")
+	})
+}

@@ -54,6 +54,10 @@ func removed(detail string) fate    { return fate{report.ResolvedRemoved, detail
 func unverified(detail string) fate { return fate{detail: detail} }
 
 func (j *judge) settle(f report.EarlierFinding, how fate) {
+	// Resuming either audit can leave this one's look the older of the two.
+	if how.resolution != "" && j.inputs.Baseline.FinishedAt.After(j.out.Run.StartedAt) {
+		how = unverified("This audit began before the baseline's ended, so its look may be the older one.")
+	}
 	f.Reason, f.Detail = how.resolution, how.detail
 	if f.Reason == "" {
 		j.out.Unverified = append(j.out.Unverified, f)
@@ -137,10 +141,23 @@ func fateByRow(f report.EarlierFinding, row observed.Row) fate {
 		return fixed("The resource is in sync.")
 	case row.Status == observed.Deleted:
 		return removed("The resource has since been deleted, which is a finding of its own.")
+	case row.Status == observed.Modified && slices.ContainsFunc(row.Differences, func(d observed.Difference) bool { return succeeds(d, f) }):
+		return removed("The property still differs in another way or place, which is a finding of its own.")
 	case row.Status == observed.Modified && len(row.Differences) > 0 && (f.Path != "" || f.Kind == report.KindDeleted):
 		return fixed("This difference is gone. The resource has others.")
 	}
 	return unverified("AWS did not say how the resource differs now.")
+}
+
+// succeeds reports whether d is f's drift under another id: on the same property,
+// on one that holds it or lies within it, or moved to another index of its list.
+func succeeds(d observed.Difference, f report.EarlierFinding) bool {
+	unnumbered := func(path string) []string {
+		return slices.DeleteFunc(strings.Split(path, "/"), func(step string) bool { return strings.Trim(step, "0123456789") == "" })
+	}
+	nested := strings.HasPrefix(d.Path+"/", f.Path+"/") || strings.HasPrefix(f.Path+"/", d.Path+"/")
+	moved := d.Expected == f.Expected && d.Actual == f.Actual && slices.Equal(unnumbered(d.Path), unnumbered(f.Path))
+	return f.Path != "" && (nested || moved)
 }
 
 // lacks reports whether a resource with no fresh row is known to have left its stack.

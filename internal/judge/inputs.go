@@ -29,6 +29,7 @@ type Inputs struct {
 type Baseline struct {
 	report.Baseline
 	StartedAt    time.Time               `json:"started_at,omitzero"`
+	FinishedAt   time.Time               `json:"finished_at,omitzero"`
 	Organization string                  `json:"organization,omitempty"`
 	Findings     []report.EarlierFinding `json:"findings,omitempty"`
 	// ServiceManaged holds the ids of the sets that a delegated admin can see.
@@ -40,7 +41,7 @@ type Baseline struct {
 func NewBaseline(r *report.Report, digest string, before *Baseline) *Baseline {
 	b := &Baseline{
 		Baseline:  report.Baseline{RunID: r.Run.ID, AsOf: r.Run.AsOf, SHA256: digest},
-		StartedAt: r.Run.StartedAt, Organization: r.Run.OrganizationID, ServiceManaged: map[string]bool{},
+		StartedAt: r.Run.StartedAt, FinishedAt: r.Run.FinishedAt, Organization: r.Run.OrganizationID, ServiceManaged: map[string]bool{},
 	}
 	if before != nil {
 		maps.Copy(b.ServiceManaged, before.ServiceManaged)
