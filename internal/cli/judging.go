@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,8 @@ type judgingFlags struct {
 	values    judge.Inputs
 	decisions []string
 	baseline  string
+	// bundle is the folder that report reads.
+	bundle string
 }
 
 func defaultInputs() judge.Inputs { return judge.Inputs{FailOn: "low", OwnerTag: "Owner"} }
@@ -51,7 +54,14 @@ func (f *judgingFlags) over(inputs judge.Inputs, flags *pflag.FlagSet) (judge.In
 	override(flags, "owner-tag", &inputs.OwnerTag, f.values.OwnerTag)
 	override(flags, "break-glass-roles", &inputs.BreakGlassRoles, f.values.BreakGlassRoles)
 
-	given, err := decisionfile.Read(f.decisions)
+	var carried []decision.Decision
+	if f.baseline != "" {
+		var err error
+		if inputs.Baseline, carried, err = readBaseline(f.baseline); err != nil {
+			return inputs, fmt.Errorf("--baseline: %w", err)
+		}
+	}
+	given, err := decisionfile.Read(f.decisions, lookupIn(cmp.Or(f.bundle, f.baseline), decision.Join(carried, inputs.Decisions)))
 	if err != nil {
 		return inputs, err
 	}
@@ -63,11 +73,7 @@ func (f *judgingFlags) over(inputs judge.Inputs, flags *pflag.FlagSet) (judge.In
 		inputs.Decisions = fromSheets(inputs.Decisions)
 	}
 	if f.baseline != "" {
-		var carried []decision.Decision
-		if inputs.Baseline, carried, err = readBaseline(f.baseline); err != nil {
-			return inputs, fmt.Errorf("--baseline: %w", err)
-		}
-		inputs.Decisions = decision.Merge(carried, inputs.Decisions)
+		inputs.Decisions = decision.Join(carried, inputs.Decisions)
 	}
 	inputs.Decisions = decision.Merge(inputs.Decisions, given)
 	for _, path := range f.decisions {

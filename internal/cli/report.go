@@ -37,9 +37,11 @@ that you give, and write a new bundle. It calls nothing, and exits as run does.`
 			if err != nil {
 				return err
 			}
+			judging.bundle = from.Dir
 			if inputs, err = judging.over(inputs, c.Flags()); err != nil {
 				return err
 			}
+			a.warnOfUngivenAnswers(inputs.Decisions, from.Dir, judging.baseline)
 			return a.reportAgain(from, out, inputs)
 		}),
 	}, output, judging.group(), a.general.group(true))

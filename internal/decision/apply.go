@@ -12,6 +12,19 @@ import (
 // HiddenValueNote goes with every acceptance of a redacted finding.
 const HiddenValueNote = "The value is redacted: an acceptance does not cover a particular value, and a change to the hidden part will not reopen it."
 
+const unseenValueNote = "The audit sees which resources differ, but not their values: a further change to the same ones will not reopen an acceptance."
+
+// Caveat says what an acceptance of f cannot be bound to, if anything.
+func Caveat(f *report.Finding) string {
+	switch {
+	case f.Redacted:
+		return HiddenValueNote
+	case f.Kind == report.KindTemplateDiverged, f.Kind == report.KindModified && f.Path == "":
+		return unseenValueNote
+	}
+	return ""
+}
+
 // tally records what became of one decision.
 type tally struct {
 	findings, gaps int // where it won and still holds
@@ -87,9 +100,9 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 	f.Decision = d.shown(d.standing(j.asOf))
 	if d.accepts(j.asOf) {
 		f.State = report.StateAccepted
-		if f.Redacted {
-			t.hidden = true
-			f.Note = strings.TrimSpace(f.Note + " " + HiddenValueNote)
+		if caveat := Caveat(f); caveat != "" {
+			t.hidden = t.hidden || f.Redacted
+			f.Note = strings.TrimSpace(f.Note + " " + caveat)
 		}
 	}
 }
@@ -118,13 +131,17 @@ func (j *ruling) winner(found []candidate) (*Decision, *tally) {
 	for _, c := range found {
 		switch lost := &j.decisions[c.index]; {
 		case c == best, c.rank == byPlace:
-		case c.rank == best.rank && (lost.Decision != won.Decision || lost.Expires != won.Expires):
+		case c.rank == best.rank && lost.conflictsWith(*won):
 			j.tallies[c.index].rival = won
 		default:
 			j.tallies[c.index].overrider = won
 		}
 	}
 	return won, &j.tallies[best.index]
+}
+
+func (d Decision) conflictsWith(other Decision) bool {
+	return d.Decision != other.Decision || d.Expires != other.Expires
 }
 
 func (d Decision) standing(asOf string) report.DecisionStatus {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
@@ -35,8 +36,9 @@ const (
 
 // Read gives the decisions in the files, in order. If any file has a fault it
 // gives none, and the error lists the faults of all files, one to a line.
-func Read(paths []string) ([]decision.Decision, error) {
-	var r reading
+// lookup binds the rows of a list of ids, which is refused if it is nil.
+func Read(paths []string, lookup decision.Lookup) ([]decision.Decision, error) {
+	r := reading{lookup: lookup}
 	for _, path := range paths {
 		data, err := textfile.Bytes(path, maxFileBytes)
 		if err != nil {
@@ -54,6 +56,7 @@ func Read(paths []string) ([]decision.Decision, error) {
 // reading collects what the files hold.
 type reading struct {
 	path      string // of the file in hand
+	lookup    decision.Lookup
 	decisions []decision.Decision
 	faults    []string
 }
@@ -77,12 +80,15 @@ func (r *reading) file(path string, data []byte) {
 	}
 }
 
+// yamlStart keeps a comment that lists the keys from passing for a row of headings.
+var yamlStart = regexp.MustCompile(`(?m)^decisions: *([#\[].*)?$`)
+
 func (r *reading) text(data []byte) error {
 	text, err := textfile.Decode(data)
 	if err != nil {
 		return err
 	}
-	if body, comma, ok := sniffCSV(text); ok {
+	if body, comma, ok := sniffCSV(text); ok && !yamlStart.MatchString(text) {
 		return r.csv(body, comma)
 	}
 	switch strings.ToLower(filepath.Ext(r.path)) {

@@ -36,6 +36,17 @@ const (
 	Gap     Subject = "gap"
 )
 
+// SubjectOf gives what a spreadsheet's decision is about, and its id.
+func SubjectOf(m decision.Match) (Subject, string) {
+	switch {
+	case m.Gap != "":
+		return Gap, m.Gap
+	case m.ID != "":
+		return Finding, m.ID
+	}
+	return Pattern, m.PatternID
+}
+
 // Origin tells where a row's prefilled answer came from, and so what it means
 // if the row comes back untouched.
 type Origin string

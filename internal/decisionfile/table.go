@@ -15,10 +15,13 @@ var (
 		HeadingID, HeadingDigest,
 		HeadingDecision, HeadingOwner, HeadingReason, HeadingExpires, HeadingApprover, HeadingTicket,
 	}
+	// A list of ids, typed from scratch, needs only these.
+	listHeadings  = []string{HeadingID, HeadingDecision, HeadingOwner, HeadingReason, HeadingExpires}
 	formulaErrors = []string{"#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 
 	errNoHeader = fmt.Errorf("no row among the first %d has the headings %s: start from a bundle's decisions.xlsx",
 		maxTitleRows, strings.Join(headings, ", "))
+	errNoAudit        = errors.New("a list of ids with no Digest column is bound to the values in an audit: give it to driftaudit report, or with --baseline")
 	errNoRows         = errors.New("there are headings but no rows: the file may have been cut short")
 	errTooManyRows    = fmt.Errorf("more than the limit of %d rows", MaxRows)
 	errTooManyColumns = fmt.Errorf("more than the limit of %d columns", maxColumns)
@@ -30,6 +33,7 @@ type table struct {
 	sheet   string    // named only if it is not the file's first table
 	epoch   time.Time // see parseDate
 	columns map[string]int
+	isList  bool
 	rows    int
 	hasBody bool
 }
@@ -46,13 +50,13 @@ func heading(cell string) string {
 	return ""
 }
 
-// isHeader takes half of the headings as proof, so that the missing ones can be named.
+// isHeader takes ID and Decision, or half of the headings, as proof, so that the missing ones can be named.
 func isHeader(cells []string) bool {
 	found := map[string]bool{"": true}
 	for _, cell := range cells {
 		found[heading(cell)] = true
 	}
-	return len(found)-1 >= len(headings)/2
+	return found[HeadingID] && found[HeadingDecision] || len(found)-1 >= len(headings)/2
 }
 
 // add takes the next row. An error ends the file.
@@ -84,7 +88,7 @@ func (t *table) add(number int, cells []string) error {
 }
 
 func (t *table) header(cells []string) error {
-	t.columns = map[string]int{}
+	t.columns, t.isList = map[string]int{}, true
 	var faults []string
 	for i, cell := range cells {
 		h := heading(cell)
@@ -92,21 +96,33 @@ func (t *table) header(cells []string) error {
 			faults = append(faults, fmt.Sprintf("two columns are headed %q", h))
 		}
 		t.columns[h] = i
+		// Any other column may show values from another audit, or be a mistyped heading.
+		if h == HeadingDigest || h == "" && tidy(cell) != "" {
+			t.isList = false
+		}
 	}
-	for _, h := range headings {
+	needed := headings
+	if t.isList {
+		needed = listHeadings
+	}
+	for _, h := range needed {
 		if _, ok := t.columns[h]; !ok {
 			faults = append(faults, fmt.Sprintf("no column is headed %q", h))
 		}
 	}
-	if len(faults) > 0 {
-		return errors.New(strings.Join(faults, "; "))
+	switch {
+	case len(faults) > 0:
+		return fmt.Errorf("%s: keep the columns of a bundle's decisions.xlsx, or make a list with only %s, and optionally %s and %s",
+			strings.Join(faults, "; "), strings.Join(listHeadings, ", "), HeadingApprover, HeadingTicket)
+	case t.isList && t.lookup == nil:
+		return errNoAudit
 	}
 	return nil
 }
 
 func (t *table) row(number int, cells []string) {
 	cell := func(heading string) string {
-		if i := t.columns[heading]; i < len(cells) {
+		if i, ok := t.columns[heading]; ok && i < len(cells) {
 			return tidy(cells[i])
 		}
 		return ""
@@ -131,10 +147,9 @@ func (t *table) row(number int, cells []string) {
 			a.Expires = day
 		}
 	}
-	stamp, ok := parseStamp(id, digest)
-	if !ok {
-		faults = append(faults, fmt.Sprintf("the %s cell is missing, cut short or does not belong with %s %s: "+
-			"copy the whole row again from the bundle's decisions.xlsx, and sort only whole rows", HeadingDigest, HeadingID, quote(id)))
+	stamp, id, err := t.stamp(id, digest)
+	if err != nil {
+		faults = append(faults, err.Error())
 	}
 	d, says := stamp.decide(id, a)
 	// A date that cannot be read makes an untouched row look changed.
@@ -148,6 +163,25 @@ func (t *table) row(number int, cells []string) {
 		d.Source = source
 		t.decisions = append(t.decisions, d)
 	}
+}
+
+// stamp reads a row's Digest cell, or makes what a list lacks. It also gives the id as the audit spells it.
+func (t *table) stamp(id, digest string) (Stamp, string, error) {
+	if !t.isList {
+		s, ok := parseStamp(id, digest)
+		if !ok {
+			return s, id, fmt.Errorf("the %s cell is missing, cut short or does not belong with %s %s: "+
+				"copy the whole row again from the bundle's decisions.xlsx, and sort only whole rows", HeadingDigest, HeadingID, quote(id))
+		}
+		return s, id, nil
+	}
+	d, err := t.lookup(id)
+	if err != nil {
+		return Stamp{}, id, fmt.Errorf("%s %s: %w", HeadingID, quote(id), err)
+	}
+	s := Stamp{Origin: Blank, Revision: d.Sheet.Revision - 1, BoundTo: d.Sheet.BoundTo}
+	s.Subject, id = SubjectOf(d.Match)
+	return s, id, nil
 }
 
 // decide gives what a row with this answer says, if it says anything.

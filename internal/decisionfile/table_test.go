@@ -185,6 +185,8 @@ func TestFileFaults(t *testing.T) {
 		{strings.Replace(plain, "Account", "owner", 1), `two columns are headed "Owner"`},
 		{plain[:strings.Index(plain, "runbook")], "row 2: a quote is out of place or never closed"},
 		{plain[:strings.Index(plain, "f-1")+5], "row 3 stops part of the way through"},
+		{"ID,Decision,Comment\nF-1,revert,Soon\n", `no column is headed "Digest"`},
+		{"ID,Decision,Owner,Reason\nF-1,revert,,\n", `no column is headed "Expires"`},
 		{csvOf(sampleRows()[:1], ','), "headings but no rows"},
 		{xlsxOf(sampleRows()[:1], false), "headings but no rows"},
 		{csvOf(append(sampleRows()[1:], header), ','), "row 1 comes before the headings"},

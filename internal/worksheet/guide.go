@@ -15,7 +15,7 @@ var instructions = [][2]string{
 	{"withdraw", "Takes back the decision that an earlier spreadsheet made on this row. Clearing all its yellow cells does the same."},
 	{"Patterns", "One answer on a Pattern row covers that change in every instance, later ones too. An answer on a Finding row overrides it."},
 	{"Changes", "An answer holds for the values, or for a gap's accounts and Regions, that the row shows. If they change, the row reopens. " +
-		"A redacted value is the exception: no answer covers a particular hidden value."},
+		"Where a value is redacted or unseen, no answer covers a particular one, and Notes says so."},
 	{"Earlier answers", "A prefilled row that you leave as it is changes nothing. If its Decision cell is empty, the value has changed: choose again."},
 	{"Saving", "You may sort, filter, move columns and delete rows. Keep the ID and Digest columns. Save as .xlsx, or save the Decisions sheet as CSV."},
 	{"Returning", "driftaudit report BUNDLE --out NEW --decisions decisions.xlsx  (repeat --decisions for each copy)"},

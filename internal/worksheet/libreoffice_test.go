@@ -26,7 +26,7 @@ func TestLibreOfficeKeepsTheDecisions(t *testing.T) {
 		Source: decision.Source{File: "decisions.yaml", Line: 2},
 	}))
 	worksheettest.Fill(t, path, "g-failed", acceptance())
-	want := must(decisionfile.Read([]string{path}))
+	want := must(decisionfile.Read([]string{path}, nil))
 	if len(want) != 2 {
 		t.Fatalf("read %+v", want)
 	}
@@ -43,7 +43,7 @@ func TestLibreOfficeKeepsTheDecisions(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
-		got, err := decisionfile.Read([]string{filepath.Join(dir, "decisions."+format[0])})
+		got, err := decisionfile.Read([]string{filepath.Join(dir, "decisions."+format[0])}, nil)
 		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(decision.Source{}, "File")); err != nil || diff != "" {
 			t.Errorf("%s: %v %s", format[1], err, diff)
 		}

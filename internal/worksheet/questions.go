@@ -17,6 +17,7 @@ type asker struct {
 	binder  *decision.Binder
 	names   map[string]string            // account id to name
 	own     map[string]decision.Decision // by target: the spreadsheet decision that stands
+	newest  map[string]int               // by target: the revision that a new answer must pass
 	inYAML  map[string]bool              // the targets that YAML names
 	members map[string][]*report.Finding // by pattern id, equivalent findings aside
 	asked   map[string]bool              // the targets that have had their turn
@@ -67,7 +68,7 @@ func questions(r *report.Report, decisions []decision.Decision) (rows []row, lef
 func newAsker(r *report.Report, decisions []decision.Decision) *asker {
 	a := &asker{
 		binder: decision.NewBinder(r.Findings), names: map[string]string{}, own: map[string]decision.Decision{},
-		inYAML: map[string]bool{}, members: map[string][]*report.Finding{}, asked: map[string]bool{},
+		newest: decision.Revisions(decisions), inYAML: map[string]bool{}, members: map[string][]*report.Finding{}, asked: map[string]bool{},
 	}
 	for _, account := range r.Accounts {
 		a.names[account.ID] = account.Name
@@ -109,10 +110,8 @@ func (a *asker) ask(m decision.Match, build func() row) {
 // spreadsheet decision comes first, so that it can be withdrawn; covers tells
 // whether that still holds. Otherwise the row shows a copy of inForce, if any.
 func (a *asker) prefill(r *row, m decision.Match, stamp decisionfile.Stamp, inForce *report.Decision, covers func(decision.Decision) bool) {
-	own, known := a.own[m.Target()]
-	if known {
-		stamp.Revision = own.Sheet.Revision
-	}
+	own := a.own[m.Target()]
+	stamp.Revision = a.newest[m.Target()]
 	switch {
 	case a.answered(m) && covers(own):
 		stamp.Origin, r.answer = decisionfile.Carried, own.Answer

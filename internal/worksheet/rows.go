@@ -1,7 +1,6 @@
 package worksheet
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,7 +81,7 @@ func (a *asker) pattern(p *report.Pattern) row {
 	for _, d := range inForce[:min(len(inForce), 3)] {
 		notes = append(notes, fmt.Sprintf("For %d of %d: %s", uses[*d], len(members), standing(d)))
 	}
-	r.notes = join(" ", append(notes, remarks(p.Note, p.Redacted))...)
+	r.notes = join(" ", append(notes, remarks(p.Note, members[0]))...)
 	var shared *report.Decision
 	if len(inForce) == 1 && uses[*inForce[0]] == len(members) {
 		shared = inForce[0]
@@ -97,7 +96,7 @@ func (a *asker) finding(f *report.Finding, inForce *report.Decision) row {
 	r := row{
 		rowType: "Finding", id: f.ID, pattern: f.PatternID, stackSet: f.StackSet, severity: f.Severity, state: string(f.State),
 		what: what(f), where: join("\n", a.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
-		assigned: f.Owner, notes: join(" ", standing(f.Decision), remarks(f.Note, f.Redacted)),
+		assigned: f.Owner, notes: join(" ", standing(f.Decision), remarks(f.Note, f)),
 	}
 	if f.Kind == report.KindControlTower {
 		r.where = join("\n", r.where, f.PhysicalID) // its target
@@ -140,19 +139,13 @@ func (a *asker) gap(g *report.Gap) row {
 
 // absent lists a decision that has no row of its own, so that it can be withdrawn.
 func (a *asker) absent(d decision.Decision) row {
+	subject, id := decisionfile.SubjectOf(d.Match)
 	r := row{
-		rowType: "Earlier decision", id: cmp.Or(d.Match.Gap, d.Match.ID, d.Match.PatternID), state: stateAbsent,
+		rowType: "Earlier decision", id: id, state: stateAbsent,
 		what:  "Nothing in this audit needs this decision.",
 		notes: fmt.Sprintf("From %s. It applies again if the same thing comes back, unless you withdraw it.", d.Source),
 	}
-	stamp := decisionfile.Stamp{Subject: decisionfile.Pattern, BoundTo: d.Sheet.BoundTo}
-	switch {
-	case d.Match.Gap != "":
-		stamp.Subject = decisionfile.Gap
-	case d.Match.ID != "":
-		stamp.Subject = decisionfile.Finding
-	}
-	a.prefill(&r, d.Match, stamp, nil, always)
+	a.prefill(&r, d.Match, decisionfile.Stamp{Subject: subject, BoundTo: d.Sheet.BoundTo}, nil, always)
 	return r
 }
 
@@ -173,9 +166,9 @@ func standing(d *report.Decision) string {
 	return text
 }
 
-func remarks(note string, redacted bool) string {
-	if redacted && !strings.Contains(note, decision.HiddenValueNote) {
-		return join(" ", decision.HiddenValueNote, note)
+func remarks(note string, f *report.Finding) string {
+	if caveat := decision.Caveat(f); !strings.Contains(note, caveat) {
+		return join(" ", caveat, note)
 	}
 	return note
 }

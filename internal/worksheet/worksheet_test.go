@@ -89,7 +89,7 @@ func sheetFor(t *testing.T, value string, decisions []decision.Decision) string 
 // returned merges the files into what was carried, by way of JSON as a bundle does.
 func returned(t *testing.T, carried []decision.Decision, paths ...string) (all []decision.Decision) {
 	t.Helper()
-	given, err := decisionfile.Read(paths)
+	given, err := decisionfile.Read(paths, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,0 +1,105 @@
+package evidence
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/internal/worksheet/worksheettest"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// list writes a CSV typed from scratch, which accepts the ids.
+func list(w *clitest.World, ids ...string) string {
+	text := "id,decision,owner,reason,expires\n"
+	for _, id := range ids {
+		text += strings.ToLower(id) + ",Accept,platform-team,On purpose,2000-12-31\n"
+	}
+	return w.Write("list.csv", text)
+}
+
+func TestAListOfIdsIsBoundToTheAuditAtHand(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		t := w.T
+		q1 := w.Run().Exits(3)
+		f := q1.Report.Findings[0]
+		says(t, again(w, q1, "--decisions", list(w, f.ID, "F-0123")).Exits(1).Stderr, "list.csv row 3", "no finding, pattern or gap")
+		again(w, q1, "--decisions", list(w, f.PatternID)).Exits(0)
+		answers := list(w, f.ID)
+		says(t, w.Run("--decisions", answers).Exits(1).Stderr, "list.csv", "--baseline")
+		decided := again(w, q1, "--decisions", answers).Exits(0)
+
+		// However it is given again, it does not cover the next value.
+		nextQuarter(w, func(org *awssim.Org) { drift(org, one, timeout("90")) })
+		q2 := w.Run("--baseline", decided.Dir, "--decisions", answers).Exits(3)
+		equal(t, "status", again(w, q2, "--decisions", answers).Exits(3).Report.Decisions[0].Status, report.DecisionOutgrown)
+		says(t, again(w, w.Run("--baseline", q1.Dir).Exits(3), "--decisions", answers).Exits(1).Stderr, "has changed since the baseline")
+	})
+}
+
+func TestAListOfIdsAcceptsAGap(t *testing.T) {
+	org := smallOrg()
+	org.Denials = []awssim.Denial{{Action: "cloudformation:DetectStackSetDrift"}}
+	play(t, org, func(w *clitest.World) {
+		q1 := w.Run().Exits(4)
+		again(w, q1, "--decisions", list(w, q1.Report.Gaps[0].ID)).Exits(0)
+	})
+}
+
+func TestALateCopyDoesNotEraseAnAnswerThatItNeverShowed(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		t := w.T
+		q1 := w.Run().Exits(3)
+		id := q1.Report.Findings[0].ID
+		early := w.Write("security-team.xlsx", files(t, q1.Dir)["decisions.xlsx"])
+		worksheettest.Fill(t, early, id, map[string]string{"decision": "revert"})
+		decided := again(w, q1, "--decisions", early).Exits(3)
+		accept(t, q1, id, "2000-12-31")
+		both := again(w, decided, "--decisions", sheetOf(q1)).Exits(0)
+		says(t, both.Stdout, "1 conflicting")
+
+		accept(t, both, id, "2000-11-30")
+		equal(t, "decisions once it is settled", len(again(w, both, "--decisions", sheetOf(both)).Exits(0).Report.Decisions), 1)
+	})
+}
+
+func TestARevisedBaselineOutranksWhatWasCarriedFromIt(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		q1 := w.Run().Exits(3)
+		id := q1.Report.Findings[0].ID
+		accept(w.T, q1, id, "2000-12-31")
+		decided := again(w, q1, "--decisions", sheetOf(q1)).Exits(0)
+		nextQuarter(w, nil)
+		q2 := w.Run("--baseline", decided.Dir).Exits(0)
+		worksheettest.Fill(w.T, sheetOf(decided), id, map[string]string{"decision": "withdraw"})
+		withdrawn := again(w, decided, "--decisions", sheetOf(decided)).Exits(3)
+		again(w, q2, "--baseline", withdrawn.Dir).Exits(3)
+	})
+}
+
+func TestAnswersThatWereNotGivenAreMentioned(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		t := w.T
+		q1 := w.Run().Exits(3)
+		equal(t, "stderr, untouched", again(w, q1).Stderr, "")
+		accept(t, q1, q1.Report.Findings[0].ID, "2000-12-31")
+		says(t, again(w, q1).Exits(3).Stderr, sheetOf(q1), "--decisions")
+		equal(t, "stderr, given", again(w, q1, "--decisions", sheetOf(q1)).Exits(0).Stderr, "")
+	})
+}
+
+func TestACommentInYAMLIsNoRowOfHeadings(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		w.Run("--decisions", w.Write("d.yaml", "# Give match, decision, owner, reason, expires\ndecisions: []\n")).Exits(3)
+	})
+}
+
+func TestAnAcceptanceSaysWhatItCannotBeBoundTo(t *testing.T) {
+	org := soundOrg()
+	web(org, one).Resources = resources("Extra")
+	play(t, org, func(w *clitest.World) {
+		r := w.Run(withRole, "--decisions", acceptance(w, "d.yaml", "kind: TEMPLATE_DIVERGED", "2000-12-31")).Exits(0)
+		says(w.T, r.Findings(report.KindTemplateDiverged)[0].Note, "will not reopen")
+	})
+}

@@ -1,0 +1,51 @@
+package decision
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Lookup gives the Match and the Sheet for an answer that names only an id.
+type Lookup func(id string) (Decision, error)
+
+// NewLookup binds ids to what r shows. Nothing tells when such an answer was
+// written, so it never moves the binding of a carried decision, and never
+// takes a value that has changed since r's baseline.
+func NewLookup(r *report.Report, carried []Decision) Lookup {
+	binder, revisions := NewBinder(r.Findings), Revisions(carried)
+	known, changed := map[string]Decision{}, map[string]bool{}
+	add := func(m Match, boundTo []string) {
+		id := strings.ToLower(cmp.Or(m.Gap, m.ID, m.PatternID))
+		known[id] = Decision{Match: m, Sheet: &Sheet{BoundTo: boundTo, Revision: revisions[m.Target()] + 1}}
+	}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		add(Match{ID: f.ID}, binder.Finding(f))
+		changed[Match{ID: f.ID}.Target()] = f.Change == report.ChangeChanged
+	}
+	for _, p := range r.Patterns {
+		add(Match{PatternID: p.ID}, binder.Pattern(p.ID))
+	}
+	for i := range r.Gaps {
+		add(Match{Gap: r.Gaps[i].ID}, binder.Gap(&r.Gaps[i]))
+	}
+	for _, d := range carried {
+		if d.FromSheet() {
+			add(d.Match, d.Sheet.BoundTo)
+			delete(changed, d.Match.Target())
+		}
+	}
+	return func(id string) (Decision, error) {
+		d, ok := known[strings.ToLower(id)]
+		switch {
+		case !ok:
+			return d, errors.New("the audit has no finding, pattern or gap with this id")
+		case changed[d.Match.Target()]:
+			return d, errors.New("its value has changed since the baseline: answer it in the bundle's decisions.xlsx, which shows the new one")
+		}
+		return d, nil
+	}
+}
