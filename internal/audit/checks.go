@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 
 	"github.com/driftaudit/driftaudit/internal/glob"
-	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/stackset"
 )
@@ -71,7 +70,7 @@ func (a *auditor) checkMode() error {
 }
 
 func (a *auditor) checkFilters(ctx context.Context, found, sets []observed.Found) error {
-	if a.detected(found) || judge.SearchBlocked(a.State) {
+	if a.detected(found) || a.searchFailed() {
 		return nil
 	}
 	for _, pattern := range a.scope.StackSets {
@@ -96,6 +95,28 @@ func (a *auditor) checkFilters(ctx context.Context, found, sets []observed.Found
 		}
 	}
 	return nil
+}
+
+// searchFailed reports whether a failure that blocks may be hiding StackSets.
+// What a caller of its kind never sees, and Regions out of use, do not count.
+func (a *auditor) searchFailed() bool {
+	id := a.identity
+	maybePlainMember := id.DelegationFailure.Denied() && a.directory != nil && a.directory.Failure.Denied()
+	if id.DelegationFailure != nil && a.scope.CallAs == observed.Auto && !maybePlainMember {
+		return true
+	}
+	return slices.ContainsFunc(a.State.Plan.Accounts, func(account string) bool {
+		entry := a.State.Entries[account]
+		if entry.Failure != nil {
+			outOfSight := entry.Failure.Denied() && id.Delegated && account == id.Management && len(a.scope.AdminAccounts) == 0
+			return !outOfSight
+		}
+		return slices.ContainsFunc(entry.Places(), func(place observed.Place) bool {
+			f := a.State.Searches[place].Failure
+			outOfUse := f.DeniedBySCP() && len(a.scope.AdminRegions) == 0 || f.RegionDisabled() && entry.RegionsFailure != nil && entry.RoleARN != ""
+			return f != nil && !outOfUse
+		})
+	})
 }
 
 // detected reports whether an earlier session got past these checks.
@@ -125,7 +146,7 @@ func (a *auditor) mayHaveInstance(ctx context.Context, sets []observed.Found, fi
 // checkSomethingInScope refuses filters that, taken together, left no instance.
 // Every set was skipped then, so nothing was started.
 func (a *auditor) checkSomethingInScope(sets []observed.Found) error {
-	if !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 || judge.SearchBlocked(a.State) {
+	if !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 || a.searchFailed() {
 		return nil
 	}
 	for _, f := range sets {

@@ -10,24 +10,19 @@ import (
 
 const allowDelegationCheck = "Allow organizations:ListDelegatedAdministrators, without which AWS takes no caller for a delegated administrator" + thenResume
 
-// SearchBlocked reports whether a planned search for StackSets is missing, or
-// failed in a way that blocks.
-func SearchBlocked(state *observed.State) bool {
-	j := &judge{state: state, out: &report.Report{}, gaps: gapList{}}
-	j.search()
-	return len(j.unfinished) > 0 || slices.ContainsFunc(j.gaps.rows(), func(g report.Gap) bool {
-		return g.Blocking && g.Kind != report.GapOrganizationUnreadable
-	})
-}
-
-// survey judges all that the audit set out to learn besides the sets themselves.
+// survey judges the search for StackSets: wherever it failed, sets may be missing.
 func (j *judge) survey() {
 	plan := j.state.Plan
 	if plan == nil {
 		j.unfinished = append(j.unfinished, "the search for StackSets")
 		return
 	}
-	j.search()
+	j.caller()
+	for _, account := range plan.Accounts {
+		if entry := j.state.Entries[account]; entry == nil || !j.entry(entry) {
+			j.unfinished = append(j.unfinished, "the search of account "+account)
+		}
+	}
 	untagged := false
 	for _, account := range plan.Tags {
 		if tags := j.state.Tags[account]; tags == nil {
@@ -38,16 +33,6 @@ func (j *judge) survey() {
 	}
 	if untagged {
 		j.unfinished = append(j.unfinished, "the accounts' tags")
-	}
-}
-
-// search judges the search for StackSets: wherever it failed, sets may be missing.
-func (j *judge) search() {
-	j.caller()
-	for _, account := range j.state.Plan.Accounts {
-		if entry := j.state.Entries[account]; entry == nil || !j.entry(entry) {
-			j.unfinished = append(j.unfinished, "the search of account "+account)
-		}
 	}
 }
 
