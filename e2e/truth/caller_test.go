@@ -237,3 +237,17 @@ func TestOnlyActiveAccountsNeedTheRole(t *testing.T) {
 	}
 	play(t, org, func(w *clitest.World) { wantGaps(w, w.Run(withRole).Exits(0)) })
 }
+
+func TestTagsThatKeepFailingAreGivenUp(t *testing.T) {
+	const action, accounts, attempts = "organizations:ListTagsForResource", 60, 8
+	org := awssim.NewOrg(accounts)
+	org.Regions = []string{east}
+	org.Deploy(awssim.StackSet{Name: "web", SelfManaged: true, Accounts: []string{first}})
+	org.Faults = []awssim.Fault{{Action: action, Kind: awssim.Hang}}
+	play(t, org, func(w *clitest.World) {
+		equal(w, "accounts without tags", soleGap(w, w.Run().Exits(0), report.GapOwnerTagsUnreadable).Count, accounts)
+		if calls := w.Sim.Stats().Calls[action]; calls > 16*attempts {
+			w.T.Errorf("%d calls, more than two rounds of accounts take", calls)
+		}
+	})
+}

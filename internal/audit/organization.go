@@ -13,18 +13,23 @@ import (
 )
 
 // readTags records every tag of the accounts in scope, since which one names
-// the owner is chosen when judging.
+// the owner is chosen when judging. Tags are not worth a long wait, so a refusal
+// or a run of failures stands for the accounts that are left.
 func (a *auditor) readTags(ctx context.Context, accounts []string) {
-	var denied atomic.Pointer[observed.Failure]
-	each(ctx, accounts, 8, func(account string) {
+	const atOnce = 8
+	var final atomic.Pointer[observed.Failure]
+	var failing atomic.Int32
+	each(ctx, accounts, atOnce, func(account string) {
 		if earlier := locked(a, func() *observed.AccountTags { return a.State.Tags[account] }); earlier != nil && earlier.Failure == nil {
 			return
 		}
-		record := &observed.AccountTags{Account: account, Failure: denied.Load()}
+		record := &observed.AccountTags{Account: account, Failure: final.Load()}
 		if record.Failure == nil {
 			tags, err := org.AccountTags(ctx, a.cfg, account)
-			if record.Tags, record.Failure = tags, awserr.Failure(err); record.Failure.Denied() {
-				denied.Store(record.Failure)
+			if record.Tags, record.Failure = tags, awserr.Failure(err); err == nil {
+				failing.Store(0)
+			} else if record.Failure.Denied() || failing.Add(1) >= atOnce {
+				final.Store(record.Failure)
 			}
 		}
 		a.record(ctx, observed.Record{Tags: record})
