@@ -46,13 +46,18 @@ func isThrottle(err error) bool {
 // garbled asks again for a reply that could not be parsed, which the SDK would
 // not. A refusal is final in any words, such as a proxy's HTML.
 func garbled(err error) aws.Ternary {
-	status := 0
-	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
-		status = reply.HTTPStatusCode()
-	}
+	status := statusOf(err)
 	_, unparsed := errors.AsType[*smithy.DeserializationError](err)
 	if status == http.StatusOK || unparsed && status != http.StatusForbidden && status != http.StatusNotFound {
 		return aws.TrueTernary
 	}
 	return aws.UnknownTernary
+}
+
+// statusOf returns the HTTP status of a failed attempt, or 0 if there was no reply.
+func statusOf(err error) int {
+	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok {
+		return reply.HTTPStatusCode()
+	}
+	return 0
 }

@@ -26,6 +26,7 @@ type key struct{ account, region, action string }
 type limiter struct {
 	scale    float64
 	inFlight gate
+	outages  outages
 
 	mu      sync.Mutex
 	buckets map[key]*bucket
@@ -34,7 +35,7 @@ type limiter struct {
 // Apply returns cfg with pacing, retries and one shared HTTP client. The rate
 // is in requests a second to each StackSet API; other APIs scale with it.
 func Apply(cfg aws.Config, rate float64) aws.Config {
-	l := &limiter{scale: rate / StackSetQuota, inFlight: gate{free: maxInFlight}, buckets: map[key]*bucket{}}
+	l := &limiter{scale: rate / StackSetQuota, inFlight: gate{free: maxInFlight}, outages: outages{of: map[key]*outage{}}, buckets: map[key]*bucket{}}
 	cfg.HTTPClient = shared(cfg.HTTPClient)
 	retryer := newRetryer()
 	cfg.Retryer, cfg.RetryMaxAttempts = func() aws.Retryer { return retryer }, 0
@@ -86,16 +87,27 @@ func (l *limiter) bound(ctx context.Context, in middleware.FinalizeInput, next m
 		return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 	}
 	defer l.inFlight.leave()
-	return next.HandleFinalize(ctx, in)
+	k := keyOf(ctx)
+	if err := l.outages.check(k); err != nil {
+		return middleware.FinalizeOutput{}, middleware.Metadata{}, err
+	}
+	out, metadata, err := next.HandleFinalize(ctx, in)
+	l.outages.note(k, err)
+	return out, metadata, err
+}
+
+// keyOf tells whose call it is, where and to which API. The caller's own account is empty.
+func keyOf(ctx context.Context) key {
+	account, _ := middleware.GetStackValue(ctx, accountKey{}).(string)
+	return key{account, awsmiddleware.GetRegion(ctx), awserr.Action(awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx))}
 }
 
 func (l *limiter) bucket(ctx context.Context) *bucket {
-	k := key{action: awserr.Action(awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx))}
-	k.account, _ = middleware.GetStackValue(ctx, accountKey{}).(string)
+	k := keyOf(ctx)
 	service, _, _ := strings.Cut(k.action, ":")
 	q := quotaOf(service, k.action)
-	if !q.global {
-		k.region = awsmiddleware.GetRegion(ctx)
+	if q.global {
+		k.region = ""
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()

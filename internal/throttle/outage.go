@@ -1,0 +1,63 @@
+package throttle
+
+import (
+	"net/http"
+	"sync"
+	"time"
+)
+
+// An API is down in a Region once it has failed for so many accounts, for so
+// long, without one answer. Calls in other accounts than the caller's then fail
+// at once, until a pause has passed since the last failure. Otherwise a dead
+// Region would cost every retry in every account, and hold all the connections.
+const (
+	outageAccounts = 16
+	outageTime     = 2 * time.Minute
+	outagePause    = time.Minute
+)
+
+// outages is keyed by Region and API.
+type outages struct {
+	mu sync.Mutex
+	of map[key]*outage
+}
+
+// outage is the failures since the last answer.
+type outage struct {
+	accounts    map[string]bool
+	first, last time.Time
+}
+
+type downError struct{ region string }
+
+func (e downError) Error() string {
+	return "given up, since the call keeps failing for many accounts in " + e.region
+}
+
+func (downError) RetryableError() bool { return false }
+
+func (o *outages) check(k key) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	seen := o.of[key{region: k.region, action: k.action}]
+	if k.account == "" || seen == nil || len(seen.accounts) < outageAccounts ||
+		seen.last.Sub(seen.first) < outageTime || time.Since(seen.last) > outagePause {
+		return nil
+	}
+	return downError{k.region}
+}
+
+// note takes the outcome of an attempt. A refusal is an answer too.
+func (o *outages) note(k key, err error) {
+	api := key{region: k.region, action: k.action}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if status := statusOf(err); err == nil || status >= http.StatusBadRequest && status < http.StatusInternalServerError {
+		delete(o.of, api)
+		return
+	}
+	if o.of[api] == nil {
+		o.of[api] = &outage{accounts: map[string]bool{}, first: time.Now()}
+	}
+	o.of[api].accounts[k.account], o.of[api].last = true, time.Now()
+}
