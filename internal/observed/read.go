@@ -32,13 +32,15 @@ type Read struct {
 	MemberFailure *Failure `json:"-"`
 }
 
-// Whole reports whether every call behind the read succeeded, bar CloudTrail's.
+// Whole reports whether reading again could add nothing: every call behind the
+// read succeeded, bar CloudTrail's, and so did all of each nested stack's check.
 func (r *Read) Whole() bool {
 	if r == nil || r.Failure != nil || r.Template != nil && r.Template.Failure != nil {
 		return false
 	}
 	return r.InventoryFailure == nil && !slices.ContainsFunc(r.Nested, func(s Stack) bool {
-		return s.Failure != nil || s.InventoryFailure != nil || !s.Check.Complete()
+		return s.Failure != nil || s.InventoryFailure != nil || !s.Check.Complete() ||
+			s.Check.DriftStatus == "UNKNOWN" || len(ResourceFailures(s.Check.Reason)) > 0 || slices.ContainsFunc(s.Rows, Row.Unknown)
 	})
 }
 

@@ -24,7 +24,8 @@ type State struct {
 	Searches  map[Place]*Search
 	Tower     *Tower
 
-	sets map[string]*Set
+	sets     map[string]*Set
+	fruitful []*Search // those that found a set, in every session
 }
 
 // Set is all that was seen of one StackSet.
@@ -76,6 +77,9 @@ func (s *State) Apply(at time.Time, r Record) {
 		s.Entries[r.Entry.Account] = r.Entry
 	case r.Search != nil:
 		s.Searches[r.Search.Place] = r.Search
+		if len(r.Search.Sets) > 0 {
+			s.fruitful = append(s.fruitful, r.Search)
+		}
 	case r.Tower != nil:
 		s.Tower = r.Tower
 	default:
@@ -181,20 +185,24 @@ type Found struct {
 // ControlTower reports whether Control Tower owns the set.
 func (f Found) ControlTower() bool { return strings.HasPrefix(f.Name, "AWSControlTower") }
 
-// Found returns each set once, by the first way in the plan that led to it.
+// Found returns each set once, by the first way in the plan that led to it. A
+// set stays found when a resumed run's plan no longer leads there, as when the
+// caller has lost a right: it must then be audited, or be a gap.
 func (s *State) Found() []Found {
 	if s.Plan == nil {
 		return nil
 	}
+	var searches []*Search
+	for _, account := range s.Plan.Accounts {
+		searches = append(searches, s.searchesIn(account)...)
+	}
 	var found []Found
 	seen := map[string]bool{}
-	for _, account := range s.Plan.Accounts {
-		for _, search := range s.searchesIn(account) {
-			for _, set := range search.Sets {
-				if !seen[set.ID] {
-					seen[set.ID] = true
-					found = append(found, Found{set, search.Place, s.OwnerAt(search.Place)})
-				}
+	for _, search := range append(searches, s.fruitful...) {
+		for _, set := range search.Sets {
+			if !seen[set.ID] {
+				seen[set.ID] = true
+				found = append(found, Found{set, search.Place, s.OwnerAt(search.Place)})
 			}
 		}
 	}
@@ -202,23 +210,6 @@ func (s *State) Found() []Found {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
 	})
 	return found
-}
-
-// SearchedEverywhere reports whether every planned search gave an answer. An
-// SCP that keeps a Region out of use counts as one.
-func (s *State) SearchedEverywhere() bool {
-	for _, account := range s.Plan.Accounts {
-		entry := s.Entries[account]
-		if entry == nil || entry.Failure != nil {
-			return false
-		}
-		for _, place := range entry.Places() {
-			if search := s.Searches[place]; search == nil || search.Failure != nil && !search.Failure.DeniedBySCP() {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // OwnerAt returns the account whose sets a place shows. It is empty for a
