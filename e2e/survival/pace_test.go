@@ -100,3 +100,12 @@ func TestWithoutTheRoleDriftedInstancesAreReadFirst(t *testing.T) {
 		}
 	})
 }
+
+func TestADeploymentThatEndedIsNoticedWhileThePollsUseTheWholeQuota(t *testing.T) {
+	t.Parallel()
+	org := estate(1, append(names(40), "deployed")...)
+	org.Set("deployed").Operations = []awssim.Operation{{Duration: 70 * time.Second}}
+	clitest.Play(t, org, func(w *clitest.World) {
+		w.Run("--concurrency", "12", "--busy-wait", "100s").Exits(3)
+	})
+}

@@ -115,24 +115,28 @@ func (s *setRun) close(ctx context.Context, d *observed.Detection, lastShortRead
 // later lists the operations that ran after the detection, or are running.
 // One that was queued has an earlier time of creation, but not of ending.
 func (s *setRun) later(ctx context.Context, d *observed.Detection) ([]observed.Operation, error) {
-	operations, err := s.client.Operations(ctx)
+	operations, err := s.operations(ctx)
 	var later []observed.Operation
 	for _, op := range operations {
-		if op.ID != d.ID && op.Status != "QUEUED" && s.ranAfter(ctx, op, d.Operation) {
+		after := op.StartedAt.After(d.Operation.StartedAt) || !op.Finished() || op.EndedAt.After(d.Operation.EndedAt)
+		if after && op.ID != d.ID && op.Status != "QUEUED" {
 			later = append(later, s.operation(op))
 		}
 	}
 	return later, err
 }
 
-func (s *setRun) ranAfter(ctx context.Context, op stackset.Operation, own *observed.Operation) bool {
-	if op.StartedAt.After(own.StartedAt) {
-		return true
-	}
-	if !op.Finished() { // by a list that may lag
+// operations lists the set's operations. The list can lag, so it asks after
+// each one that the list shows as under way.
+func (s *setRun) operations(ctx context.Context) ([]stackset.Operation, error) {
+	operations, err := s.client.Operations(ctx)
+	for n, op := range operations {
+		if op.Finished() {
+			continue
+		}
 		if fresh, err := s.client.Operation(ctx, op.ID); err == nil {
-			op = fresh
+			operations[n] = fresh
 		}
 	}
-	return !op.Finished() || op.EndedAt.After(own.EndedAt)
+	return operations, err
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/driftaudit/driftaudit/stackset"
 )
 
+const longestOutage = 10 * time.Minute
+
 // busyError means that another operation holds the set. Its id is empty if
 // AWS refused the detection but does not list the operation yet.
 type busyError struct{ holder stackset.Operation }
@@ -74,21 +76,22 @@ func (s *setRun) whenFree(ctx context.Context, running *observed.Detection) (*ob
 }
 
 // waitOut returns when the holder has ended or, if it is a detection of the
-// audit's that is queued behind a deployment, when it has begun.
+// audit's that is queued behind a deployment, when it has begun. Its polls give
+// way to all others, so the end of patience is no proof that the set is still busy.
 func (s *setRun) waitOut(ctx context.Context, busy busyError, patience time.Duration) error {
 	s.Progress.Waiting.Add(1)
 	defer s.Progress.Waiting.Add(-1)
 	if busy.holder.ID == "" {
 		return wait.For(ctx, min(5*time.Second, patience))
 	}
-	ctx, cancel := context.WithCancelCause(s.ranked(ctx, spare))
-	defer cancel(nil)
-	defer time.AfterFunc(patience, func() { cancel(busy) }).Stop()
-	err := wait.Poll(ctx, func() (bool, error) {
-		op, err := s.client.Operation(ctx, busy.holder.ID)
+	patient, cancel := context.WithCancel(s.ranked(ctx, spare))
+	defer cancel()
+	defer time.AfterFunc(patience, cancel).Stop()
+	err := wait.Poll(patient, func() (bool, error) {
+		op, err := s.client.Operation(patient, busy.holder.ID)
 		return op.Finished() || op.Action == observed.DetectDrift && op.Status == "RUNNING", err
 	})
-	if ctx.Err() != nil {
+	if patient.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
@@ -96,7 +99,12 @@ func (s *setRun) waitOut(ctx context.Context, busy busyError, patience time.Dura
 
 // inSlot holds a slot from the start of the detection to the moment it ends.
 func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.Detection, error) {
+	if d == nil {
+		s.attached()
+		s.attaching.Wait()
+	}
 	accounts, leave, err := s.lane.enter(ctx, s.size)
+	s.attached()
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +119,7 @@ func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.D
 	s.log.Info().Str("operation", d.ID).Bool("adopted", d.Operation.Adopted).Msg("detecting drift")
 	op, err := s.firstLook(ctx, d.ID)
 	if err == nil && !op.Finished() {
-		op, err = s.client.Wait(ctx, d.ID)
+		op, err = s.follow(ctx, d.ID)
 	}
 	if err != nil {
 		return nil, err
@@ -136,6 +144,29 @@ func (s *setRun) firstLook(ctx context.Context, id string) (stackset.Operation, 
 	return op, context.Cause(ctx)
 }
 
+// follow waits for a detection's end. Giving up would hand its slot to the next
+// set, which the same outage would fail too. So a session bears an outage for as
+// long as it had been working, up to longestOutage.
+func (s *setRun) follow(ctx context.Context, id string) (stackset.Operation, error) {
+	var giveUp time.Time
+	for {
+		op, err := s.client.Wait(ctx, id)
+		if answered := op.ID != ""; answered || giveUp.IsZero() {
+			giveUp = time.Now().Add(min(time.Since(s.Session.At), longestOutage))
+		}
+		if err == nil || refused(err) || ctx.Err() != nil || time.Now().After(giveUp) {
+			return op, err
+		}
+		s.log.Warn().Str("cause", awserr.Failure(err).Error()).Msg("no word of the detection; still trying")
+	}
+}
+
+// refused reports whether AWS answered a call, and said no.
+func refused(err error) bool {
+	var reply interface{ HTTPStatusCode() int }
+	return errors.As(err, &reply) && reply.HTTPStatusCode()/100 == 4
+}
+
 // start begins a detection, or adopts one that is running.
 func (s *setRun) start(ctx context.Context, accounts int) (*observed.Detection, error) {
 	// An id that may already have been sent is sent again, so that it can never start twice.
@@ -155,7 +186,7 @@ func (s *setRun) start(ctx context.Context, accounts int) (*observed.Detection, 
 		return nil, context.Cause(ctx)
 	}
 	err := s.client.Start(ctx, stackset.StartOptions{OperationID: id, MaxConcurrentAccounts: accounts})
-	if errors.Is(err, stackset.ErrBusy) || awserr.Failure(err).Denied() {
+	if refused(err) {
 		s.record(ctx, observed.Record{Refused: new(s.ref(id))})
 	}
 	if errors.Is(err, stackset.ErrBusy) {
@@ -180,7 +211,7 @@ func (s *setRun) adopt(ctx context.Context, holder stackset.Operation, ownID str
 
 // holder returns the operation that has the set or is first in line for it. Its id is empty if there is none.
 func (s *setRun) holder(ctx context.Context) (stackset.Operation, error) {
-	operations, err := s.client.Operations(ctx)
+	operations, err := s.operations(ctx)
 	var first stackset.Operation
 	for _, op := range operations {
 		if !op.Finished() && (first.ID == "" || op.StartedAt.Before(first.StartedAt)) {

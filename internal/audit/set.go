@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/rs/zerolog"
 
@@ -21,6 +22,12 @@ type setRun struct {
 	lane  *lane
 	log   zerolog.Logger
 
+	// attaching counts the lane's sets whose detection an earlier session may have
+	// left running. No new one starts until each has its slot, or needs none, and
+	// has said so by calling attached.
+	attaching *sync.WaitGroup
+	attached  func()
+
 	client    *stackset.Set
 	templates *member.Templates // nil if the set's template is unreadable
 	// turn is the order in which the lane's detections ended. Earlier sets
@@ -29,17 +36,21 @@ type setRun struct {
 }
 
 func (a *auditor) prepare(sets []observed.Found) []*setRun {
-	lanes := map[observed.Where]*lane{}
+	lanes, attaching := map[observed.Where]*lane{}, map[observed.Where]*sync.WaitGroup{}
 	runs := make([]*setRun, len(sets))
 	for i, f := range sets {
 		at := observed.Where{Account: f.Owner, Region: f.Region}
 		if lanes[at] == nil {
-			lanes[at] = newLane(a.settings.Concurrency)
+			lanes[at], attaching[at] = newLane(a.settings.Concurrency), &sync.WaitGroup{}
 		}
 		runs[i] = &setRun{
-			auditor: a, found: f, lane: lanes[at],
+			auditor: a, found: f, lane: lanes[at], attaching: attaching[at], attached: func() {},
 			seen: locked(a, func() *observed.Set { return a.State.Set(f.ID) }),
 			log:  a.Log.With().Str("stack_set", f.Name).Str("account", f.Account).Str("region", f.Region).Logger(),
+		}
+		if runs[i].seen.Latest().MayBeRunning() {
+			attaching[at].Add(1)
+			runs[i].attached = sync.OnceFunc(attaching[at].Done)
 		}
 	}
 	return runs
@@ -54,6 +65,7 @@ func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, er
 }
 
 func (s *setRun) run(ctx context.Context) {
+	defer s.attached()
 	if s.Remaining[s.found.ID] == observed.Nothing && !s.fellBack() {
 		return
 	}
@@ -90,6 +102,7 @@ func (s *setRun) attempt(ctx context.Context) error {
 			return err
 		}
 	}
+	s.attached()
 	s.turn = s.lane.nextTurn()
 	if err := s.collect(ctx, d); err != nil {
 		return err

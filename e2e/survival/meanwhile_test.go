@@ -1,0 +1,106 @@
+package survival
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/clitest"
+)
+
+// These tests change the organization, or leave detections running, between two sessions.
+
+func TestResumeCountsItsRunningDetectionsAgainstTheConcurrency(t *testing.T) {
+	t.Parallel()
+	org := estate(2, names(12)...)
+	org.CheckTime = 10 * time.Minute
+	clitest.Play(t, org, func(w *clitest.World) {
+		dir := interrupted(w, 15*time.Minute, "--concurrency", "3").Dir
+		honest(w, org, resume(w, dir).Exits(3))
+		if peak := w.Sim.Stats().PeakDetections; peak != 3 {
+			w.T.Errorf("%d detections ran at once, want 3", peak)
+		}
+	})
+}
+
+func TestResumeKeepsSetsThatItCanNoLongerFind(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		caller int
+		change func(*awssim.Org)
+		exit   int
+	}{
+		"the Regions cannot be listed": {0, func(org *awssim.Org) { org.Denials = []awssim.Denial{{Action: "account:ListRegions"}} }, 3},
+		"the delegation has ended":     {1, func(org *awssim.Org) { org.Accounts[1].DelegatedAdmin = false }, 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			org := awssim.NewOrg(3)
+			org.Accounts[1].DelegatedAdmin = true
+			for _, account := range org.Accounts {
+				account.OptIn = []string{"af-south-1"}
+			}
+			org.Deploy(awssim.StackSet{Name: "own", SelfManaged: true, Admin: awssim.AccountID(c.caller)})
+			slow := org.Deploy(awssim.StackSet{Name: "slow", Region: "af-south-1"}).Instances[0]
+			slow.CheckTime, slow.Drift = 10*time.Minute, drift
+			clitest.Play(t, org, func(w *clitest.World) {
+				w.Caller = awssim.AccountID(c.caller)
+				first := interrupted(w, 2*time.Minute)
+				w.Sim.Update(c.change)
+				if got, want := resume(w, first.Dir).Exits(c.exit).Report.Summary.Instances, first.Report.Summary.Instances; got.Total != want.Total {
+					w.T.Errorf("%d instances have become %d", want.Total, got.Total)
+				}
+			})
+		})
+	}
+}
+
+func TestResumeChecksANestedResourceThatHasBecomeReadable(t *testing.T) {
+	t.Parallel()
+	org := everything()
+	org.Sets[0].Instances[0].Unreadable = map[string]string{"Child/Queue": "Access denied"}
+	underFault(t, org, true, func(r *run, truth viewpoint) {
+		if first, err := r.session(r.w.T.Context()); err != nil || first.Summary.Instances.NotChecked != 1 {
+			t.Fatalf("want one instance not checked: %v, %+v", err, first)
+		}
+		r.w.Sim.Update(func(org *awssim.Org) { org.Sets[0].Instances[0].Unreadable = nil })
+		r.finishes(truth)
+	})
+}
+
+func TestCtrlCAtAnyCallLeavesABundleThatResumes(t *testing.T) {
+	t.Parallel()
+	for _, action := range []string{"sts:GetCallerIdentity", "organizations:ListRoots", "cloudformation:ListStackSets", detect, roleRead} {
+		t.Run(action, func(t *testing.T) {
+			org := estate(2, "web")
+			clitest.Play(t, org, func(w *clitest.World) {
+				ctx, stop := context.WithCancel(w.T.Context())
+				defer stop()
+				w.Sim.Update(func(org *awssim.Org) {
+					org.Hook = func(c awssim.Call) {
+						if c.Action == action {
+							stop()
+						}
+					}
+				})
+				first := w.Command(ctx, "run", "--out", w.NewDir(), "--role-name", awssim.AuditRole).Exits(130)
+				wantText(w.T, first.Stdout, "INCOMPLETE", "--resume")
+				honest(w, org, resume(w, first.Dir).Exits(3))
+				wantDetections(w, "web", 1)
+			})
+		})
+	}
+}
+
+func TestADetectionThatHasEndedIsNotAdoptedFromALaggingList(t *testing.T) {
+	t.Parallel()
+	org := estate(2, "web")
+	web := org.Sets[0]
+	web.ManagedExecution, web.Instances[0].Drift, org.Unknowns.ListLag = true, nil, 20*time.Second
+	web.Operations = []awssim.Operation{{Detect: true, Duration: time.Minute}}
+	clitest.Play(t, org, func(w *clitest.World) {
+		time.Sleep(61 * time.Second)
+		w.Sim.Update(func(*awssim.Org) { web.Instances[0].Drift = drift })
+		honest(w, org, w.Run().Exits(3))
+	})
+}
