@@ -70,6 +70,7 @@ Exit codes: 0 complete and passed, 3 open findings, 4 incomplete,
 			if r.inputs, err = judging.over(defaultInputs(), c.Flags()); err != nil {
 				return err
 			}
+			a.warnOfUngivenAnswers(r.inputs.Decisions, judging.baseline)
 			if dryRun {
 				return a.dryRun(c.Context(), r)
 			}
