@@ -112,3 +112,17 @@ func TestLimitExcusesNoFilterThatMatchesNothing(t *testing.T) {
 		wantRefusal(w, w.Run("--stack-sets=own,web"), 2, `"web" matches no StackSet`)
 	})
 }
+
+func TestAnAccountOutOfScopeNeedsNoRole(t *testing.T) {
+	org := branches()
+	org.Account(third).NoRole = true
+	play(t, org, func(w *clitest.World) {
+		r := w.Run("--role-name", awssim.AuditRole, "--ous", "/Prod").Exits(0)
+		gaps := r.Gaps(report.GapNotVisible)
+		if len(gaps) != 1 || gaps[0].Account != third || gaps[0].Blocking {
+			w.T.Errorf("want one gap that names the lab and does not block, got %+v", r.Report.Gaps)
+		}
+		named := w.Run("--role-name", awssim.AuditRole, "--ous", "/Prod", "--admin-accounts", management+","+third).Exits(4)
+		equal(w, "gaps once the account is named", len(named.Gaps(report.GapRoleUnavailable)), 1)
+	})
+}

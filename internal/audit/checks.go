@@ -98,7 +98,6 @@ func (a *auditor) checkFilters(ctx context.Context, found, sets []observed.Found
 }
 
 // searchFailed reports whether a failure that blocks may be hiding StackSets.
-// What a caller of its kind never sees, and Regions out of use, do not count.
 func (a *auditor) searchFailed() bool {
 	id := a.identity
 	maybePlainMember := id.DelegationFailure.Denied() && a.directory != nil && a.directory.Failure.Denied()
@@ -108,13 +107,11 @@ func (a *auditor) searchFailed() bool {
 	return slices.ContainsFunc(a.State.Plan.Accounts, func(account string) bool {
 		entry := a.State.Entries[account]
 		if entry.Failure != nil {
-			outOfSight := entry.Failure.Denied() && id.Delegated && account == id.Management && len(a.scope.AdminAccounts) == 0
-			return !outOfSight
+			return a.State.EntryExcuse(entry, a.filter) == observed.NoExcuse
 		}
 		return slices.ContainsFunc(entry.Places(), func(place observed.Place) bool {
-			f := a.State.Searches[place].Failure
-			outOfUse := f.DeniedBySCP() && len(a.scope.AdminRegions) == 0 || f.RegionDisabled() && entry.RegionsFailure != nil && entry.RoleARN != ""
-			return f != nil && !outOfUse
+			search := a.State.Searches[place]
+			return search.Failure != nil && a.State.SearchExcuse(search, a.filter) == observed.NoExcuse
 		})
 	})
 }

@@ -85,10 +85,12 @@ func (j *judge) managementUnseen() {
 
 // entry judges the searches in one account, and reports whether all were made.
 func (j *judge) entry(e *observed.Entry) (finished bool) {
-	id, at := j.state.Identity, observed.Where{Account: e.Account}
-	switch {
-	case e.Failure.Denied() && id.Delegated && e.Account == id.Management && len(j.state.Run.Scope.AdminAccounts) == 0:
+	at := observed.Where{Account: e.Account}
+	switch excuse := j.state.EntryExcuse(e, j.filter); {
+	case excuse == observed.OutOfSight:
 		j.managementUnseen()
+	case e.Failure != nil && excuse == observed.OutOfScope:
+		j.gaps.add(unsearchedOutOfScope(e.Failure), nil, at)
 	case e.Failure != nil:
 		j.gaps.add(failedAs(report.GapRoleUnavailable, "The audit role could not be assumed, so the account was not searched for StackSets of its own", e.Failure), nil, at)
 	case e.RegionsFailure != nil:
@@ -107,7 +109,7 @@ func (j *judge) entry(e *observed.Entry) (finished bool) {
 			if search == nil {
 				finished = false
 			} else {
-				j.gaps.add(j.searchCause(search, e), nil, observed.Where{Account: e.Account, Region: region})
+				j.gaps.add(j.searchCause(search), nil, observed.Where{Account: e.Account, Region: region})
 			}
 		}
 		j.out.Searches = append(j.out.Searches, row)
@@ -115,13 +117,21 @@ func (j *judge) entry(e *observed.Entry) (finished bool) {
 	return finished
 }
 
-func (j *judge) searchCause(s *observed.Search, e *observed.Entry) cause {
+func unsearchedOutOfScope(f *observed.Failure) cause {
+	c := failedAs(report.GapNotVisible, "An account that the filters leave out could not be searched, so any StackSet of its own that deploys to accounts in scope is missed", f)
+	c.remedy = "Give the account the audit role. To require its search, name it in --admin-accounts."
+	return c
+}
+
+func (j *judge) searchCause(s *observed.Search) cause {
 	const what = "StackSets could not be listed"
 	f := s.Failure
-	switch {
-	case f.DeniedBySCP() && len(j.state.Run.Scope.AdminRegions) == 0:
+	switch excuse := j.state.SearchExcuse(s, j.filter); {
+	case excuse == observed.OutOfScope:
+		return unsearchedOutOfScope(f)
+	case excuse == observed.RegionOutOfUse:
 		return failedAs(report.GapRegionDenied, what, f)
-	case f.RegionDisabled() && e.RegionsFailure != nil && e.RoleARN != "":
+	case excuse == observed.RegionNotEnabled:
 		return failedAs(report.GapRegionsAssumed, "A Region of the caller's is not enabled in the account", f)
 	case f.RegionDisabled():
 		return failedAs(report.GapRegionUnavailable, what, f)
