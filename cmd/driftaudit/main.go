@@ -15,6 +15,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the bundle be written. A second ends the process at once.
 	context.AfterFunc(ctx, stop)
+	// Ctrl-C also ends a tee that reads the output, and the next log line must not kill the run.
+	signal.Ignore(syscall.SIGPIPE)
 	os.Exit(cli.Main(ctx, cli.Env{
 		Args: os.Args[1:], Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, LoadAWS: awsconfig.Load,
 	}))

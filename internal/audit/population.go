@@ -76,11 +76,13 @@ func recordPages[T observed.Instance | observed.Result](
 // concurrency that is sent caps the set at the room that it was given.
 func (s *setRun) size() size {
 	perRegion := map[string]int{}
-	population := locked(s.auditor, func() observed.Listing[observed.Instance] { return s.seen.Population })
-	for _, i := range population.Seen() {
-		perRegion[i.Region]++
-	}
-	if !population.Whole {
+	whole := locked(s.auditor, func() bool {
+		for _, i := range s.seen.Population.Seen() {
+			perRegion[i.Region]++
+		}
+		return s.seen.Population.Whole
+	})
+	if !whole {
 		d := s.seen.Description
 		targeted := s.directory.Targeted(d.Targets, s.identity.Management)
 		for _, region := range slices.Concat(d.Regions, slices.Collect(maps.Keys(targeted)), slices.Collect(maps.Keys(perRegion))) {
