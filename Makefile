@@ -4,6 +4,8 @@ BUILD   := -trimpath -ldflags '$(LDFLAGS)'
 
 # The race detector needs cgo, and so a C compiler.
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
+# These libraries only work through bytes of their own, and would take most of its time.
+UNWATCHED := compress/flate encoding/xml regexp/... crypto/... github.com/xuri/...
 
 # No test or benchmark may reach AWS, whatever the user's own settings are.
 OFFLINE := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE AWS_ENDPOINT_URL=http://127.0.0.1:0 AWS_ACCESS_KEY_ID=fake AWS_SECRET_ACCESS_KEY=fake \
@@ -18,7 +20,7 @@ demo: build
 	bin/driftaudit demo
 
 test:
-	$(OFFLINE) go test $(RACE) ./...
+	$(OFFLINE) go test $(RACE) $(if $(RACE),$(UNWATCHED:%=-gcflags=%=-race=false)) ./...
 
 # Needs Chromium and LibreOffice.
 test-tools:
@@ -27,6 +29,7 @@ test-tools:
 # Needs moto_server, the AWS CLI and cfn-lint.
 interop:
 	$(OFFLINE) go test -count=1 -parallel 8 -tags interop ./interop
+	$(OFFLINE) go test -count=1 -tags interop -run Sha256sum ./e2e/evidence
 
 # Needs golangci-lint and ShellCheck.
 lint:
