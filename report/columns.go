@@ -31,13 +31,13 @@ var tones = map[string]sheet.Tone{
 	string(CoverageFull): sheet.Good, string(CoverageLimited): sheet.Warn,
 	string(InSync): sheet.Good, string(Drifted): sheet.Bad, string(NotChecked): sheet.Warn,
 	string(SetAudited): sheet.Good, string(SetNotAudited): sheet.Warn,
-	string(SetEmpty): sheet.Muted, string(SetOutOfScope): sheet.Muted,
-	string(Compared): sheet.Good, string(NotCompared): sheet.Warn, string(ComparedUncertain): sheet.Warn,
+	string(SetNoInstances): sheet.Muted, string(SetOutOfScope): sheet.Muted,
+	string(Compared): sheet.Good, string(NotCompared): sheet.Warn, string(ComparisonUncertain): sheet.Warn,
 	string(StateOpen): sheet.Bad, string(StateAccepted): sheet.Muted, string(StateEquivalent): sheet.Muted,
 	string(SeverityHigh): sheet.Bad, string(SeverityMedium): sheet.Warn, string(SeverityInfo): sheet.Muted,
 	string(ChangeNew): sheet.Warn, string(ChangeChanged): sheet.Warn,
 	string(ResolvedFixed): sheet.Good, string(ResolvedRemoved): sheet.Muted, unverified: sheet.Warn,
-	string(DecisionExpired): sheet.Bad, string(DecisionOverdue): sheet.Bad, string(DecisionOutgrown): sheet.Warn,
+	string(DecisionExpired): sheet.Bad, string(DecisionOverdue): sheet.Bad, string(DecisionValueChanged): sheet.Warn,
 	string(DecisionConflicting): sheet.Warn, string(DecisionUnused): sheet.Muted,
 }
 

@@ -46,10 +46,10 @@ type SetOutcome string
 
 // The outcomes.
 const (
-	SetAudited    SetOutcome = "AUDITED"
-	SetEmpty      SetOutcome = "NO_INSTANCES"
-	SetOutOfScope SetOutcome = "OUT_OF_SCOPE"
-	SetNotAudited SetOutcome = "NOT_AUDITED"
+	SetAudited     SetOutcome = "AUDITED"
+	SetNoInstances SetOutcome = "NO_INSTANCES"
+	SetOutOfScope  SetOutcome = "OUT_OF_SCOPE"
+	SetNotAudited  SetOutcome = "NOT_AUDITED"
 )
 
 // Comparison tells whether CloudFormation compared a template's resource.
@@ -57,9 +57,9 @@ type Comparison string
 
 // The comparisons.
 const (
-	Compared          Comparison = "COMPARED"
-	NotCompared       Comparison = "NOT_COMPARED"
-	ComparedUncertain Comparison = "UNCERTAIN"
+	Compared            Comparison = "COMPARED"
+	NotCompared         Comparison = "NOT_COMPARED"
+	ComparisonUncertain Comparison = "UNCERTAIN"
 )
 
 // FindingKind is the sort of difference.
@@ -135,12 +135,12 @@ type DecisionStatus string
 
 // The statuses of a decision.
 const (
-	DecisionActive      DecisionStatus = "ACTIVE"
-	DecisionExpired     DecisionStatus = "EXPIRED"       // an acceptance past its last day
-	DecisionOverdue     DecisionStatus = "OVERDUE"       // a promotion or revert past its due date
-	DecisionOutgrown    DecisionStatus = "VALUE_CHANGED" // the value that the person saw has changed
-	DecisionConflicting DecisionStatus = "CONFLICTING"   // lost to a different answer of the same rank
-	DecisionUnused      DecisionStatus = "UNUSED"
+	DecisionActive       DecisionStatus = "ACTIVE"
+	DecisionExpired      DecisionStatus = "EXPIRED"       // an acceptance past its last day
+	DecisionOverdue      DecisionStatus = "OVERDUE"       // a promotion or revert past its due date
+	DecisionValueChanged DecisionStatus = "VALUE_CHANGED" // the value that the person saw has changed
+	DecisionConflicting  DecisionStatus = "CONFLICTING"   // lost to a different answer of the same rank
+	DecisionUnused       DecisionStatus = "UNUSED"
 )
 
 // GapKind is the cause of a gap, and the reason of a NOT_CHECKED instance.

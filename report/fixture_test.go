@@ -52,7 +52,7 @@ func sampleReport() *Report {
 	}
 	r.StackSets = []StackSet{
 		fixtureSet("security-baseline", SetAudited), fixtureSet("AWSControlTowerBP-BASELINE-CLOUDWATCH", SetAudited),
-		fixtureSet("network-core", SetNotAudited), fixtureSet("new-service", SetEmpty), fixtureSet("sandbox-budget", SetOutOfScope),
+		fixtureSet("network-core", SetNotAudited), fixtureSet("new-service", SetNoInstances), fixtureSet("sandbox-budget", SetOutOfScope),
 	}
 	r.StackSets[0].CallAs, r.StackSets[0].AdminAccount, r.StackSets[0].FilteredOut = "DELEGATED_ADMIN", zeroLedID, 2
 	r.StackSets[1].ControlTower, r.StackSets[1].Adopted, r.StackSets[1].PermissionModel = true, true, "SELF_MANAGED"
@@ -124,7 +124,7 @@ func fixtureSet(name string, outcome SetOutcome) StackSet {
 		s.Resources = []TemplateResource{
 			{LogicalID: "AuditRole", ResourceType: "AWS::IAM::Role", Coverage: Compared},
 			{LogicalID: "PasswordPolicy", ResourceType: "Custom::PasswordPolicy", Coverage: NotCompared, Note: "CloudFormation returned no result for it."},
-			{LogicalID: "Trail", ResourceType: "AWS::CloudTrail::Trail", Coverage: ComparedUncertain, Note: "It has a Condition."},
+			{LogicalID: "Trail", ResourceType: "AWS::CloudTrail::Trail", Coverage: ComparisonUncertain, Note: "It has a Condition."},
 		}
 	}
 	return s
@@ -254,7 +254,7 @@ func addSampleFindings(r *Report) {
 	}
 	r.Unverified = []EarlierFinding{earlier("f00000000000000e3", "", "Its instance was not checked.")}
 	r.Unverified[0].Decision = fixtureDecision("promote", DecisionActive, "2026-12-01")
-	for _, status := range []DecisionStatus{DecisionActive, DecisionExpired, DecisionOverdue, DecisionOutgrown, DecisionConflicting, DecisionUnused} {
+	for _, status := range []DecisionStatus{DecisionActive, DecisionExpired, DecisionOverdue, DecisionValueChanged, DecisionConflicting, DecisionUnused} {
 		r.Decisions = append(r.Decisions, DecisionUse{Decision: *fixtureDecision("accept", status, "2027-03-31"), Match: "stack_set=security-* path=/DesiredCapacity", Findings: 1})
 	}
 }

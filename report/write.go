@@ -26,8 +26,8 @@ type WriteOptions struct {
 	// Digest is the SHA-256 of report.json in hex, which other formats cite.
 	// It is computed if empty.
 	Digest string
-	// TempDir is where a private spill folder is made and then removed. Empty
-	// means the system's folder for temporary files.
+	// TempDir may be used for temporary files, which are private and are
+	// removed. Empty means the system's folder for them.
 	TempDir string
 }
 

@@ -33,7 +33,7 @@ func TestAListOfIdsIsBoundToTheAuditAtHand(t *testing.T) {
 		// However it is given again, it does not cover the next value.
 		nextQuarter(w, func(org *awssim.Org) { drift(org, one, timeout("90")) })
 		q2 := w.Run("--baseline", decided.Dir, "--decisions", answers).Exits(3)
-		equal(t, "status", again(w, q2, "--decisions", answers).Exits(3).Report.Decisions[0].Status, report.DecisionOutgrown)
+		equal(t, "status", again(w, q2, "--decisions", answers).Exits(3).Report.Decisions[0].Status, report.DecisionValueChanged)
 		says(t, again(w, w.Run("--baseline", q1.Dir).Exits(3), "--decisions", answers).Exits(1).Stderr, "has changed since the baseline")
 	})
 }

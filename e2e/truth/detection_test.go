@@ -113,7 +113,7 @@ func TestSetWithNoInstancesIsSkipped(t *testing.T) {
 	play(t, org, func(w *clitest.World) {
 		r := w.Run().Exits(0)
 		wantGaps(w, r)
-		equal(w, "outcome", r.Report.StackSets[0].Outcome, report.SetEmpty)
+		equal(w, "outcome", r.Report.StackSets[0].Outcome, report.SetNoInstances)
 		equal(w, "detections", w.Sim.Stats().Detections, map[string]int{"web": 1})
 	})
 }

@@ -133,7 +133,7 @@ func decisions(uses []report.DecisionUse) string {
 	}
 	var parts []string
 	for _, status := range []report.DecisionStatus{
-		report.DecisionActive, report.DecisionExpired, report.DecisionOverdue, report.DecisionOutgrown, report.DecisionConflicting, report.DecisionUnused,
+		report.DecisionActive, report.DecisionExpired, report.DecisionOverdue, report.DecisionValueChanged, report.DecisionConflicting, report.DecisionUnused,
 	} {
 		if counts[status] > 0 {
 			parts = append(parts, number(counts[status])+" "+strings.ToLower(strings.ReplaceAll(string(status), "_", " ")))

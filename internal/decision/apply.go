@@ -93,7 +93,7 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 	f.Owner = cmp.Or(d.Owner, f.Owner)
 	if !d.CoversFinding(f) {
 		t.outgrown++
-		f.Decision = d.shown(report.DecisionOutgrown)
+		f.Decision = d.shown(report.DecisionValueChanged)
 		return
 	}
 	t.findings++
@@ -111,7 +111,7 @@ func (j *ruling) gap(g *report.Gap, found []candidate) {
 	d, t := j.winner(found)
 	if !d.CoversGap(g) {
 		t.outgrown++
-		g.Decision = d.shown(report.DecisionOutgrown)
+		g.Decision = d.shown(report.DecisionValueChanged)
 		return
 	}
 	t.gaps++
@@ -181,7 +181,7 @@ func (t tally) use(d Decision, asOf string) report.DecisionUse {
 		note(status == report.DecisionExpired, "Its last day was "+d.Expires+".")
 		note(status == report.DecisionOverdue, "It was due on "+d.Expires+".")
 	case t.outgrown > 0:
-		status = report.DecisionOutgrown
+		status = report.DecisionValueChanged
 	case t.rival != nil:
 		status = report.DecisionConflicting
 	case t.overrider != nil:

@@ -26,7 +26,7 @@ func newCoverage(about *observed.Description) *coverage {
 		comparedTypes: map[string]bool{}, comparedIn: map[observed.Peers]map[string]bool{},
 	}
 	for _, r := range about.Resources {
-		c.note(r, report.ComparedUncertain, "No instance that was read shows it.")
+		c.note(r, report.ComparisonUncertain, "No instance that was read shows it.")
 		if r.Type == observed.NestedStackType {
 			c.nested = append(c.nested, r.LogicalID)
 		}
@@ -37,7 +37,7 @@ func newCoverage(about *observed.Description) *coverage {
 // note keeps the surest word on a resource: compared anywhere, then not compared, then uncertain.
 func (c *coverage) note(r observed.Resource, how report.Comparison, note string) {
 	known := c.resources[r.LogicalID]
-	if known == nil || known.Coverage == report.ComparedUncertain || how == report.Compared && known.Coverage != how {
+	if known == nil || known.Coverage == report.ComparisonUncertain || how == report.Compared && known.Coverage != how {
 		c.resources[r.LogicalID] = &report.TemplateResource{LogicalID: r.LogicalID, ResourceType: r.Type, Coverage: how, Note: note}
 	}
 }
@@ -154,7 +154,7 @@ func (c *coverage) measureByTemplate(i observed.Instance, l *look) {
 		case r.Conditional || macros != "" || !i.Current():
 			why := "a Condition, a transform or a missed deployment may have left it out"
 			uncertain(r.LogicalID, "This "+r.Type+" has no row: CloudFormation did not compare it, or "+why+".")
-			c.note(r, report.ComparedUncertain, "It has no row, but "+why+".")
+			c.note(r, report.ComparisonUncertain, "It has no row, but "+why+".")
 		case c.comparedIn[i.Peers()][r.LogicalID]:
 			// AWS may omit the row of a resource that could not be read.
 			l.passedOver(cause{

@@ -120,7 +120,7 @@ func (s *setJudge) conclude(population, inScope int) {
 	case closed:
 		s.row.Outcome = report.SetAudited
 	case s.seen.Population.Whole && s.seen.Trouble == nil && population == 0:
-		s.row.Outcome = report.SetEmpty
+		s.row.Outcome = report.SetNoInstances
 	case s.seen.Population.Whole && population > 0 && inScope == 0: // whatever else failed
 		s.row.Outcome = report.SetOutOfScope
 	default:

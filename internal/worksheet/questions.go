@@ -123,7 +123,7 @@ func (a *asker) prefill(r *row, m decision.Match, stamp decisionfile.Stamp, inFo
 			Decision: inForce.Decision, Owner: inForce.Owner, Reason: inForce.Reason,
 			Expires: inForce.Expires, Approver: inForce.Approver, Ticket: inForce.Ticket,
 		}
-		if inForce.Status == report.DecisionOutgrown {
+		if inForce.Status == report.DecisionValueChanged {
 			r.answer.Decision = ""
 		}
 	default:

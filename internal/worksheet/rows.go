@@ -160,7 +160,7 @@ func standing(d *report.Decision) string {
 		return ""
 	}
 	text := fmt.Sprintf("%s, %s (%s).", d.Status, join(" by ", d.Decision, d.Owner), d.Source)
-	if d.Status == report.DecisionOutgrown {
+	if d.Status == report.DecisionValueChanged {
 		text += " What it was made for has changed: choose a decision again."
 	}
 	return text
