@@ -122,3 +122,18 @@ func TestNoNoiseWithoutControlTower(t *testing.T) {
 		}
 	})
 }
+
+func TestGapsInControlTowerSetsAdviseNoEdit(t *testing.T) {
+	org := organization()
+	org.Account(third).State = "SUSPENDED"
+	set := org.Deploy(awssim.StackSet{Name: "AWSControlTowerBP-BASELINE-CONFIG", SelfManaged: true})
+	set.Instance(second, east).NoStack = true
+	play(t, org, func(w *clitest.World) {
+		r := w.Run().Exits(4)
+		for _, kind := range []report.GapKind{report.GapAccountSuspended, report.GapNoStack} {
+			if gaps := r.Gaps(kind); len(gaps) != 1 || !strings.Contains(gaps[0].Remedy, "Control Tower") || strings.Contains(gaps[0].Remedy, "remove") {
+				w.T.Errorf("want one %s whose remedy goes through Control Tower, got %+v", kind, gaps)
+			}
+		}
+	})
+}

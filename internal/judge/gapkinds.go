@@ -16,6 +16,20 @@ const (
 	compensating = "Cover it with another control, such as an AWS Config rule or a periodic manual review."
 )
 
+// These remedies change a set's instances.
+const (
+	redeployInstance = "Deploy the instance again, or remove it from the StackSet" + thenResume
+	recreateInstance = "The stack was deleted in its account. Remove the instance with --retain-stacks and create it again" + thenResume
+	removeInstances  = "Nothing can be checked in the account. If it is gone for good, remove its instances with --retain-stacks."
+)
+
+// throughControlTower replaces them for a set that Control Tower owns, which must not be edited.
+var throughControlTower = map[string]string{
+	redeployInstance: "Update the account in Control Tower, or re-register its OU" + thenResume,
+	recreateInstance: "The stack was deleted in its account. Update the account in Control Tower" + thenResume,
+	removeInstances:  "Nothing can be checked in the account. Its instances are Control Tower's to manage: leave them alone.",
+}
+
 var gapKinds = map[report.GapKind]struct {
 	weight weight
 	remedy string
@@ -30,7 +44,7 @@ var gapKinds = map[report.GapKind]struct {
 	report.GapCheckFailed:            {redetect, "Fix the cause that AWS gives; the check runs with the StackSet's execution role in that account. Then finish the run with --resume."},
 	report.GapCheckCancelled:         {redetect, "The detection was stopped, or was someone else's with a low failure tolerance. --resume runs a new one."},
 	report.GapStaleResult:            {redetect, "The instance may be newer than the detection. --resume runs a new one."},
-	report.GapNoStack:                {redetect, "Deploy the instance again, or remove it from the StackSet" + thenResume},
+	report.GapNoStack:                {redetect, redeployInstance},
 	report.GapResourceUnknown:        {redetect, "Let the StackSet's execution role read the resource, or wait if AWS was throttling it" + thenResume},
 	report.GapNestedStackFailed:      {retry, "Let the audit role in that account detect drift and read the nested stack's resources, or fix the other cause that AWS gives" + thenResume},
 	report.GapUnreadable:             {retry, "The cause may pass: finish the run with --resume."},
@@ -40,7 +54,7 @@ var gapKinds = map[report.GapKind]struct {
 	report.GapTimedOut:               {retry, "Finish the run with --resume. --role-name makes a large audit much quicker."},
 	report.GapCredentialsExpired:     {retry, "Sign in again" + thenResume},
 
-	report.GapAccountSuspended:       {limit, "Nothing can be checked in the account. If it is gone for good, remove its instances with --retain-stacks."},
+	report.GapAccountSuspended:       {limit, removeInstances},
 	report.GapNothingComparable:      {limit, "CloudFormation compares none of the stack's resources. " + compensating},
 	report.GapResourceNotCompared:    {limit, compensating},
 	report.GapNestedStackNotChecked:  {limit, "Run with --role-name, which checks each nested stack on its own."},

@@ -77,10 +77,14 @@ func (l gapList) add(c cause, set *observed.Found, at observed.Where) *gap {
 	g := l[key]
 	if g == nil {
 		kind := gapKinds[c.kind]
+		remedy := cmp.Or(c.remedy, kind.remedy)
+		if set.ControlTower() {
+			remedy = cmp.Or(throughControlTower[remedy], remedy)
+		}
 		g = &gap{report.Gap{
 			ID:   digest.ID("G", string(c.kind), set.Owner, set.Region, set.Name, c.logicalID, c.key),
 			Kind: c.kind, Blocking: kind.weight != limit, StackSetID: set.ID, StackSet: set.Name,
-			LogicalID: c.logicalID, Detail: c.detail, Remedy: cmp.Or(c.remedy, kind.remedy),
+			LogicalID: c.logicalID, Detail: c.detail, Remedy: remedy,
 		}, map[string]bool{}, map[string]bool{}}
 		l[key] = g
 	}

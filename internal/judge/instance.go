@@ -97,7 +97,7 @@ func (s *setJudge) checkFailure(i observed.Instance, l *look) []cause {
 	case result.Status == "FAILED":
 		c = because(report.GapCheckFailed, "", "The check failed", result.Reason)
 		if stackGone.MatchString(result.Reason) {
-			c.remedy = "The stack was deleted in its account. Remove the instance with --retain-stacks and create it again" + thenResume
+			c.remedy = recreateInstance
 		}
 	case result.Status == "CANCELLED":
 		c = because(report.GapCheckCancelled, "", "The check was cancelled", result.Reason)
