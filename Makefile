@@ -4,8 +4,6 @@ BUILD   := -trimpath -ldflags '$(LDFLAGS)'
 
 # The race detector needs cgo, and so a C compiler.
 RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >/dev/null && echo -race)
-# These libraries only work through bytes of their own, and would take most of its time.
-UNWATCHED := compress/flate encoding/xml regexp/... crypto/... github.com/xuri/...
 
 # No test or benchmark may reach AWS, whatever the user's own settings are.
 OFFLINE := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE AWS_ENDPOINT_URL=http://127.0.0.1:0 AWS_ACCESS_KEY_ID=fake AWS_SECRET_ACCESS_KEY=fake \
@@ -20,7 +18,7 @@ demo: build
 	bin/driftaudit demo
 
 test:
-	$(OFFLINE) go test $(RACE) $(if $(RACE),$(UNWATCHED:%=-gcflags=%=-race=false)) ./...
+	$(OFFLINE) go test $(RACE) ./...
 
 # Needs Chromium and LibreOffice.
 test-tools:
