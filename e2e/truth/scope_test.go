@@ -126,3 +126,15 @@ func TestAnAccountOutOfScopeNeedsNoRole(t *testing.T) {
 		equal(w, "gaps once the account is named", len(named.Gaps(report.GapRoleUnavailable)), 1)
 	})
 }
+
+func TestRemovingTheLastInstanceInScopeEndsItsGap(t *testing.T) {
+	org := branches()
+	org.Set("web-lab").Instance(third, east).NoStack = true
+	play(t, org, func(w *clitest.World) {
+		blocked := w.Run().Exits(4)
+		w.Sim.Update(func(org *awssim.Org) { org.Set("web-lab").Remove(third, east) })
+		r := w.Command(w.T.Context(), "run", "--resume", blocked.Dir).Exits(0)
+		equal(w, "instances", len(r.Report.Instances), 6)
+		equal(w, "detections", detections(w), 2)
+	})
+}

@@ -147,13 +147,9 @@ func (a *auditor) checkSomethingInScope(sets []observed.Found) error {
 		return nil
 	}
 	for _, f := range sets {
-		if set := a.State.Set(f.ID); !set.Population.Whole || set.Latest() != nil || a.anyInScope(set.Population.Rows) {
+		if set := a.State.Set(f.ID); !set.Population.Whole || set.Latest() != nil || a.filter.IncludesAny(set.Population.Rows) {
 			return nil
 		}
 	}
 	return ScopeError("no stack instance matches --accounts, --ous, --regions and --exclude-accounts together")
-}
-
-func (a *auditor) anyInScope(instances []observed.Instance) bool {
-	return slices.ContainsFunc(instances, func(i observed.Instance) bool { return a.filter.Includes(i.Where) })
 }

@@ -41,7 +41,7 @@ func (s *setRun) detect(ctx context.Context, running *observed.Detection) (*obse
 	select {
 	case <-inScope:
 	case <-listed:
-		if listErr != nil || !s.anyInScope(s.seen.Population.Rows) {
+		if listErr != nil || !s.filter.IncludesAny(s.seen.Population.Rows) {
 			s.log.Debug().Msg("no instance in scope")
 			return nil, listErr
 		}

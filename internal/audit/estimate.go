@@ -34,7 +34,7 @@ func (p *previewer) estimate(runs []*setRun, survey time.Duration) Estimate {
 		if loads[s.lane] == nil {
 			loads[s.lane] = &load{}
 		}
-		if rows := s.seen.Population.Rows; s.anyInScope(rows) {
+		if rows := s.seen.Population.Rows; s.filter.IncludesAny(rows) {
 			p.add(loads[s.lane], rows)
 		}
 	}

@@ -20,7 +20,7 @@ func (s *setRun) listPopulation(ctx context.Context, inScope func()) error {
 	class := urgent
 	ranked := throttle.WithPriority(ctx, func() int { return priority(class, 0) })
 	return recordPages(ctx, s, "", s.instances(ranked), instancePage, func(rows []observed.Instance) {
-		if class == urgent && inScope != nil && s.anyInScope(rows) {
+		if class == urgent && inScope != nil && s.filter.IncludesAny(rows) {
 			class = spare
 			inScope()
 		}

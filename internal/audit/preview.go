@@ -68,7 +68,7 @@ func (p *previewer) preview(ctx context.Context, sets []observed.Found) error {
 			s.trouble(ctx, err)
 		} else if err := s.listPopulation(ctx, nil); err != nil {
 			s.trouble(ctx, err)
-		} else if s.anyInScope(s.seen.Population.Rows) {
+		} else if s.filter.IncludesAny(s.seen.Population.Rows) {
 			p.probeSet(ctx, s)
 		}
 	})

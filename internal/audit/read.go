@@ -104,7 +104,7 @@ func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance
 		switch {
 		case r.d.RollsUpDrifted(i):
 			drifted = append(drifted, i)
-		case !inSync || r.Watched(r.found, i.Where) || r.failedEarlier(i):
+		case !inSync || r.Watched(r.found, i.Where) || r.d.AdminFailure(i.Where) != nil: // an earlier session's, which no sample makes up for
 			doubted = append(doubted, i)
 		}
 		if inSync {
@@ -123,12 +123,6 @@ func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance
 		})
 	}
 	sampling.Wait()
-}
-
-// failedEarlier reports a read that an earlier session tried. It is a gap until it succeeds, whatever the sample shows.
-func (r *adminReader) failedEarlier(i observed.Instance) bool {
-	read := r.d.Reads[i.Where]
-	return read != nil && read.Failure != nil && !read.Member
 }
 
 // rows returns the read of an instance, if one gave rows.

@@ -64,7 +64,7 @@ func (s *setJudge) weigh(i observed.Instance, out *report.Instance) (drifted boo
 			out.Resources = report.ResourceCounts{Basis: report.BasisRead, Checked: l.compared, NotChecked: l.notChecked}
 		}
 		return drifted || l.drifted, doubts
-	case s.d.RollsUpInSync(i) && !s.failedInAdmin(i):
+	case s.d.RollsUpInSync(i) && s.d.AdminFailure(i.Where) == nil:
 		if doubts = s.weighSample(i); len(doubts) == 0 {
 			out.Resources.Basis = report.BasisSampled
 		}
@@ -172,16 +172,10 @@ func nothingComparable() cause {
 	return cause{kind: report.GapNothingComparable, detail: "AWS calls the stack in sync, but compared none of its resources."}
 }
 
-// failedInAdmin reports whether the last way to read the instance was tried, and failed.
-func (s *setJudge) failedInAdmin(i observed.Instance) bool {
-	read := s.d.Reads[i.Where]
-	return read != nil && read.Failure != nil && !read.Member
-}
-
 // unread tells why an instance that had to be read has no rows.
 func (s *setJudge) unread(i observed.Instance) cause {
-	if s.failedInAdmin(i) {
-		return failed(report.GapUnreadable, "The instance's resources could not be read", s.d.Reads[i.Where].Failure)
+	if f := s.d.AdminFailure(i.Where); f != nil {
+		return failed(report.GapUnreadable, "The instance's resources could not be read", f)
 	}
 	return s.halted
 }

@@ -25,7 +25,7 @@ func (s *setJudge) addToSample(i observed.Instance) {
 	l := s.looks[i.Where]
 	m.contradicted = m.contradicted || l != nil && s.d.Contradicts(l.read)
 	switch {
-	case s.failedInAdmin(i) && m.doubt == nil:
+	case s.d.AdminFailure(i.Where) != nil && m.doubt == nil:
 		m.doubt = new(s.unread(i))
 	case l == nil || !l.read.Typical():
 	case len(l.doubts) > 0:

@@ -37,7 +37,9 @@ func (j *judge) set(found observed.Found) {
 	if arn := strings.Split(s.about.ARN, ":"); found.Owner == "" && len(arn) > 4 {
 		s.found.Owner = arn[4]
 	}
-	if d := s.seen.Evidence(); d.Listed() {
+	// A resumed run may find that the instances which a detection failed on are gone, and none is left.
+	emptied := s.seen.Relisted && !j.filter.IncludesAny(s.seen.Population.Rows)
+	if d := s.seen.Evidence(); d.Listed() && !emptied {
 		s.d = d
 	}
 	s.halted = s.haltCause()

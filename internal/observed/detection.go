@@ -49,6 +49,15 @@ func (d *Detection) MemberFailure(at Where) *Failure {
 	}
 }
 
+// AdminFailure tells why the last way to read an instance, through the admin
+// account, failed. It is nil if that worked, or was not tried.
+func (d *Detection) AdminFailure(at Where) *Failure {
+	if read := d.Reads[at]; read != nil && !read.Member {
+		return read.Failure
+	}
+	return nil
+}
+
 // Fresh reports whether a time by AWS's clock is from this detection or later.
 func (d *Detection) Fresh(t time.Time) bool {
 	start := d.Operation.StartedAt

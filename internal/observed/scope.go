@@ -78,6 +78,11 @@ func (f *Filter) Includes(at Where) bool {
 	return f.Account(at.Account) && (len(f.scope.Regions) == 0 || slices.Contains(f.scope.Regions, at.Region))
 }
 
+// IncludesAny reports whether one of the instances is in scope.
+func (f *Filter) IncludesAny(instances []Instance) bool {
+	return slices.ContainsFunc(instances, func(i Instance) bool { return f.Includes(i.Where) })
+}
+
 // Resolve returns the ids of the units that an id or a path stands for. A
 // path may leave out its first slash or start with Root, and its letter case
 // matters only where that tells two OUs apart.

@@ -33,6 +33,8 @@ type Set struct {
 	Description *Description
 	// Population is the listing made before any detection ended.
 	Population Listing[Instance]
+	// Relisted is true if Population is newer than every detection's own listing.
+	Relisted   bool
 	Detections []*Detection
 	Trouble    *Trouble
 }
@@ -96,12 +98,15 @@ func (s *State) applyToSet(r Record) {
 	case r.Trouble != nil:
 		s.Set(r.Trouble.Set).Trouble = r.Trouble
 	case r.Instances != nil && r.Instances.Operation == "":
-		s.Set(r.Instances.Set).Population.add(r.Instances)
+		set := s.Set(r.Instances.Set)
+		set.Population.add(r.Instances)
+		set.Relisted = set.Relisted || r.Instances.Last
 	case r.Instances != nil:
 		d := s.detection(r.Instances.Ref)
 		d.Instances.add(r.Instances)
 		if d.Instances.Whole {
-			s.Set(r.Instances.Set).Population = Listing[Instance]{Rows: d.Instances.Rows, Whole: true}
+			set := s.Set(r.Instances.Set)
+			set.Population, set.Relisted = Listing[Instance]{Rows: d.Instances.Rows, Whole: true}, false
 		}
 	case r.Intent != nil:
 		s.detection(*r.Intent).refused = false
