@@ -101,7 +101,7 @@ func (s *setRun) waitOut(ctx context.Context, busy busyError, patience time.Dura
 func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.Detection, error) {
 	if d == nil {
 		s.attached()
-		s.attaching.Wait()
+		s.lane.attaching.Wait()
 	}
 	accounts, leave, err := s.lane.enter(ctx, s.size)
 	s.attached()

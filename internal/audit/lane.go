@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -34,6 +35,9 @@ type lane struct {
 	door   *semaphore.Weighted
 	queued atomic.Int64 // sets that wait for a slot or for room
 	turns  atomic.Int64
+	// attaching counts the sets whose detection an earlier session may have left
+	// running. No new one starts until each has its slot, or needs none.
+	attaching sync.WaitGroup
 }
 
 func newLane(concurrency int) *lane {

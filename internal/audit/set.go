@@ -22,11 +22,8 @@ type setRun struct {
 	lane  *lane
 	log   zerolog.Logger
 
-	// attaching counts the lane's sets whose detection an earlier session may have
-	// left running. No new one starts until each has its slot, or needs none, and
-	// has said so by calling attached.
-	attaching *sync.WaitGroup
-	attached  func()
+	// attached tells the lane that the set has its slot, or needs none.
+	attached func()
 
 	client    *stackset.Set
 	templates *member.Templates // nil if the set's template is unreadable
@@ -36,21 +33,21 @@ type setRun struct {
 }
 
 func (a *auditor) prepare(sets []observed.Found) []*setRun {
-	lanes, attaching := map[observed.Where]*lane{}, map[observed.Where]*sync.WaitGroup{}
+	lanes := map[observed.Where]*lane{}
 	runs := make([]*setRun, len(sets))
 	for i, f := range sets {
 		at := observed.Where{Account: f.Owner, Region: f.Region}
 		if lanes[at] == nil {
-			lanes[at], attaching[at] = newLane(a.settings.Concurrency), &sync.WaitGroup{}
+			lanes[at] = newLane(a.settings.Concurrency)
 		}
 		runs[i] = &setRun{
-			auditor: a, found: f, lane: lanes[at], attaching: attaching[at], attached: func() {},
+			auditor: a, found: f, lane: lanes[at], attached: func() {},
 			seen: locked(a, func() *observed.Set { return a.State.Set(f.ID) }),
 			log:  a.Log.With().Str("stack_set", f.Name).Str("account", f.Account).Str("region", f.Region).Logger(),
 		}
 		if runs[i].seen.Latest().MayBeRunning() {
-			attaching[at].Add(1)
-			runs[i].attached = sync.OnceFunc(attaching[at].Done)
+			lanes[at].attaching.Add(1)
+			runs[i].attached = sync.OnceFunc(lanes[at].attaching.Done)
 		}
 	}
 	return runs
