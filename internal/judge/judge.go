@@ -7,10 +7,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/phrase"
 	"github.com/driftaudit/driftaudit/internal/rules"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -103,20 +103,11 @@ func (j *judge) stopped() {
 		report.GapTimedOut:           "The run reached its --timeout",
 		report.GapCredentialsExpired: "The credentials expired and could not be reloaded",
 	}[kind]
-	detail := fmt.Sprintf("%s before it finished: %s.", why, some(j.unfinished))
+	detail := fmt.Sprintf("%s before it finished: %s.", why, phrase.Some(j.unfinished, 5))
 	if end := j.state.End; end != nil && end.Detail != "" {
 		detail += " " + end.Detail
 	}
 	j.gaps.add(cause{kind: kind, detail: detail}, nil, observed.Where{}).Count = len(j.unfinished)
-}
-
-// some lists the first few names, and counts the rest.
-func some(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
 func worstFirst(a, b report.Finding) int {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftaudit/driftaudit/internal/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -27,7 +28,7 @@ func (n news) body() string {
 		entry := g.entry()
 		if b.Len()+len(entry)+len(foot) > maxBody {
 			fmt.Fprintf(&b, "\nLeft out for size: %s in %s, none more severe than %s. The report has them all.\n",
-				count(left, "finding"), count(len(n.groups)-i, "pattern"), line(string(g.severity)))
+				phrase.Count(left, "finding"), phrase.Count(len(n.groups)-i, "pattern"), line(string(g.severity)))
 			break
 		}
 		b.WriteString(entry)
@@ -46,9 +47,9 @@ func (n news) writeHead(b *strings.Builder) {
 	if run.Baseline != nil {
 		since = "New, changed or no longer accepted since the audit of " + line(run.Baseline.AsOf)
 	}
-	fmt.Fprintf(b, "%s: %s in %s.\n", since, count(n.findings, "finding"), count(len(n.groups), "pattern"))
+	fmt.Fprintf(b, "%s: %s in %s.\n", since, phrase.Count(n.findings, "finding"), phrase.Count(len(n.groups), "pattern"))
 	fmt.Fprintf(b, "Not checked in the whole audit: %d of %s, and %s in those that were read.\n",
-		summary.Instances.NotChecked, count(summary.Instances.Total, "stack instance"), count(summary.Resources.NotChecked, "resource"))
+		summary.Instances.NotChecked, phrase.Count(summary.Instances.Total, "stack instance"), phrase.Count(summary.Resources.NotChecked, "resource"))
 }
 
 func (n news) writeGaps(b *strings.Builder) {
@@ -64,12 +65,12 @@ func (n news) writeGaps(b *strings.Builder) {
 	}
 	for i, kind := range slices.Sorted(maps.Keys(byKind)) {
 		if i == maxGapKinds {
-			fmt.Fprintf(b, "  and %s\n", count(len(byKind)-i, "more cause"))
+			fmt.Fprintf(b, "  and %s\n", phrase.Count(len(byKind)-i, "more cause"))
 			break
 		}
 		first := byKind[kind][0]
 		fmt.Fprintf(b, "  %s: %s\n    first:  %s\n    remedy: %s\n",
-			line(string(kind)), count(len(byKind[kind]), "gap"), line(first.Detail), line(first.Remedy))
+			line(string(kind)), phrase.Count(len(byKind[kind]), "gap"), line(first.Detail), line(first.Remedy))
 	}
 }
 
@@ -82,7 +83,7 @@ func (n news) foot() string {
 func (g *group) entry() string {
 	f := g.findings[0]
 	var b strings.Builder
-	fmt.Fprintf(&b, "\n%s %s: %s (%s)\n", line(string(g.severity)), line(string(f.Kind)), count(len(g.findings), "finding"), g.changes())
+	fmt.Fprintf(&b, "\n%s %s: %s (%s)\n", line(string(g.severity)), line(string(f.Kind)), phrase.Count(len(g.findings), "finding"), g.changes())
 	for _, field := range [][2]string{
 		{"set", line(f.StackSet)},
 		{"nested", line(f.NestedPath)},
@@ -135,11 +136,4 @@ func (g *group) places() string {
 		shown = append(shown, fmt.Sprintf("and %d more", more))
 	}
 	return strings.Join(shown, ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

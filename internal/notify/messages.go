@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/driftaudit/driftaudit/internal/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -121,7 +122,7 @@ func (n news) subject() string {
 	if incomplete(n.report) {
 		s += "INCOMPLETE, "
 	}
-	s += fmt.Sprintf("%s, %d not checked", count(n.findings, "new finding"), n.report.Summary.Instances.NotChecked)
+	s += fmt.Sprintf("%s, %d not checked", phrase.Count(n.findings, "new finding"), n.report.Summary.Instances.NotChecked)
 	if n.findings > 0 {
 		s += " - " + n.owner
 	}

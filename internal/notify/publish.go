@@ -16,6 +16,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/awserr"
 	"github.com/driftaudit/driftaudit/internal/digest"
+	"github.com/driftaudit/driftaudit/internal/phrase"
 )
 
 // perSecond leaves room for two mails for each message. SNS would accept more,
@@ -59,7 +60,7 @@ func Publish(ctx context.Context, cfg aws.Config, topicARN string, messages []Me
 		}
 	}
 	if len(failed) > 0 {
-		return fmt.Errorf("could not send %d of %s:\n%w", len(failed), count(len(messages), "message"), errors.Join(failed...))
+		return fmt.Errorf("could not send %d of %s:\n%w", len(failed), phrase.Count(len(messages), "message"), errors.Join(failed...))
 	}
 	return nil
 }

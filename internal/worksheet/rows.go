@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/decisionfile"
+	"github.com/driftaudit/driftaudit/internal/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -48,7 +49,7 @@ func (a *asker) pattern(p *report.Pattern) row {
 	r := row{
 		rowType: "Pattern", id: p.ID, pattern: p.ID, stackSet: p.StackSet, severity: p.Severity,
 		what: what(members[0]), expected: p.Expected, actual: p.Actual, assigned: strings.Join(p.Owners, ", "),
-		where: fmt.Sprintf("%s in %s\n%s", count(len(members), "finding"), count(p.Accounts, "account"), some(p.Regions, 3)),
+		where: fmt.Sprintf("%s in %s\n%s", phrase.Count(len(members), "finding"), phrase.Count(p.Accounts, "account"), phrase.Some(p.Regions, 3)),
 	}
 	accepted, exceptions := 0, 0
 	var inForce []*report.Decision // one of each, in order
@@ -76,7 +77,7 @@ func (a *asker) pattern(p *report.Pattern) row {
 	}
 	var notes []string
 	if exceptions > 0 {
-		notes = append(notes, fmt.Sprintf("An answer here does not reach the %s answered singly, below.", count(exceptions, "finding")))
+		notes = append(notes, fmt.Sprintf("An answer here does not reach the %s answered singly, below.", phrase.Count(exceptions, "finding")))
 	}
 	for _, d := range inForce[:min(len(inForce), 3)] {
 		notes = append(notes, fmt.Sprintf("For %d of %d: %s", uses[*d], len(members), standing(d)))
@@ -122,7 +123,7 @@ func (a *asker) gap(g *report.Gap) row {
 	}
 	r := row{
 		rowType: "Gap", id: g.ID, stackSet: g.StackSet, what: join("\n", join(" ", string(g.Kind), g.LogicalID), g.Detail),
-		where: join("\n", some(accounts, 10), some(regions, 10)), notes: join(" ", standing(g.Decision), g.Remedy),
+		where: join("\n", phrase.Some(accounts, 10), phrase.Some(regions, 10)), notes: join(" ", standing(g.Decision), g.Remedy),
 	}
 	switch {
 	case g.Blocking:
@@ -176,18 +177,4 @@ func remarks(note string, f *report.Finding) string {
 // join leaves out the empty parts.
 func join(separator string, parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
-}
-
-func some(list []string, most int) string {
-	if len(list) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(list[:most], ", "), len(list)-most)
-	}
-	return strings.Join(list, ", ")
-}
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
