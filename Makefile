@@ -22,7 +22,7 @@ test:
 
 # Needs Chromium and LibreOffice.
 test-tools:
-	$(OFFLINE) go test -tags browser,libreoffice -run 'Browser|LibreOffice' ./report ./internal/worksheet ./e2e/...
+	$(OFFLINE) go test -tags browser,libreoffice -run 'Browser|LibreOffice' ./report ./internal/decision/worksheet ./e2e/...
 
 # Needs moto_server, the AWS CLI and cfn-lint.
 interop:

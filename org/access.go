@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/driftaudit/driftaudit/internal/awserr"
-	"github.com/driftaudit/driftaudit/internal/renew"
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/awsclient/renew"
 )
 
 // AccessOptions say how to enter other accounts.

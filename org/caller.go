@@ -15,7 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
-	"github.com/driftaudit/driftaudit/internal/paging"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 )
 
 // Caller is the owner of a set of credentials.

@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/account"
 	"github.com/aws/aws-sdk-go-v2/service/account/types"
 
-	"github.com/driftaudit/driftaudit/internal/paging"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 )
 
 // Region is one Region of the caller's partition.

@@ -12,7 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/organizations/types"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/driftaudit/driftaudit/internal/paging"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 )
 
 // Tree is an organization's OUs and accounts, each sorted by id.

@@ -7,20 +7,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 const kindWidth = 21
 
-func findingColumns(x *lookup) []sheet.Column[Finding] {
+func findingColumns(x *lookup) []xlsx.Column[Finding] {
 	type row = Finding
-	return slices.Concat([]sheet.Column[row]{
+	return slices.Concat([]xlsx.Column[row]{
 		textColumn("Finding ID", idWidth, func(f *row) string { return f.ID }),
 		wordColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
 		wordColumn("State", 12, func(f *row) State { return f.State }),
 		wordColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
 		proseColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
-	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []sheet.Column[row]{
+	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(f *row) string { return f.Region }),
 		proseColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
 		proseColumn("Property path", setWidth, func(f *row) string { return f.Path }),
@@ -35,7 +35,7 @@ func findingColumns(x *lookup) []sheet.Column[Finding] {
 		timeColumn("First seen", func(f *row) time.Time { return f.FirstSeen }),
 		timeColumn("Checked by AWS", func(f *row) time.Time { return f.CheckedAt }),
 		asideColumn("Change candidates (not proof)", commandWidth, candidatesText),
-	}, decisionColumns(func(f *row) *Decision { return f.Decision }), []sheet.Column[row]{
+	}, decisionColumns(func(f *row) *Decision { return f.Decision }), []xlsx.Column[row]{
 		flagColumn("Acceptance lapsed", func(f *row) bool { return f.Lapsed }),
 		asideColumn("To promote", adviceWidth, func(f *row) string { return adviceText(f.Promote) }),
 		asideColumn("To revert", adviceWidth, func(f *row) string { return adviceText(f.Revert) }),
@@ -65,12 +65,12 @@ func adviceText(a Advice) string {
 	return strings.TrimSpace(a.Text + "\n" + strings.Join(a.Commands, "\n"))
 }
 
-func patternColumns() []sheet.Column[Pattern] {
+func patternColumns() []xlsx.Column[Pattern] {
 	type row = Pattern
-	return []sheet.Column[row]{
+	return []xlsx.Column[row]{
 		textColumn("Pattern ID", idWidth, func(p *row) string { return p.ID }),
 		wordColumn("Severity", 10, func(p *row) Severity { return p.Severity }),
-		alarmColumn("Open", sheet.Bad, func(p *row) int { return p.Open }),
+		alarmColumn("Open", xlsx.Bad, func(p *row) int { return p.Open }),
 		wordColumn("Kind", kindWidth, func(p *row) FindingKind { return p.Kind }),
 		proseColumn("StackSet", setWidth, func(p *row) string { return p.StackSet }),
 		proseColumn("Logical ID", nameWidth, func(p *row) string { return p.LogicalID }),
@@ -94,9 +94,9 @@ func patternColumns() []sheet.Column[Pattern] {
 const unverified = "UNVERIFIED"
 
 // earlierColumns serves both Report.Resolved and Report.Unverified.
-func earlierColumns(x *lookup) []sheet.Column[EarlierFinding] {
+func earlierColumns(x *lookup) []xlsx.Column[EarlierFinding] {
 	type row = EarlierFinding
-	return slices.Concat([]sheet.Column[row]{
+	return slices.Concat([]xlsx.Column[row]{
 		textColumn("Finding ID", idWidth, func(f *row) string { return f.ID }),
 		wordColumn("Outcome", 13, func(f *row) Resolution { return cmp.Or(f.Reason, unverified) }),
 		proseColumn("Detail", valueWidth, func(f *row) string { return f.Detail }),
@@ -104,7 +104,7 @@ func earlierColumns(x *lookup) []sheet.Column[EarlierFinding] {
 		textColumn("State then", 12, func(f *row) string { return string(f.State) }),
 		wordColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
 		proseColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
-	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []sheet.Column[row]{
+	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(f *row) string { return f.Region }),
 		proseColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
 		proseColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
@@ -116,11 +116,11 @@ func earlierColumns(x *lookup) []sheet.Column[EarlierFinding] {
 	}, decisionColumns(func(f *row) *Decision { return f.Decision }))
 }
 
-func decisionUseColumns() []sheet.Column[DecisionUse] {
+func decisionUseColumns() []xlsx.Column[DecisionUse] {
 	type row = DecisionUse
-	return slices.Concat([]sheet.Column[row]{
+	return slices.Concat([]xlsx.Column[row]{
 		proseColumn("Applies to", valueWidth, func(d *row) string { return d.Match }),
-	}, decisionColumns(func(d *row) *Decision { return &d.Decision }), []sheet.Column[row]{
+	}, decisionColumns(func(d *row) *Decision { return &d.Decision }), []xlsx.Column[row]{
 		countColumn("Findings", func(d *row) int { return d.Findings }),
 		countColumn("Gaps", func(d *row) int { return d.Gaps }),
 		proseColumn("Detail", valueWidth, func(d *row) string { return d.Detail }),

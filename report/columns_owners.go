@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // ownerTotal counts the findings of one owner. All but Accepted and Equivalent
@@ -61,19 +61,19 @@ func (t *ownerTotal) add(f *Finding) {
 	delete(t.sets, "")
 }
 
-func ownerColumns() []sheet.Column[ownerTotal] {
+func ownerColumns() []xlsx.Column[ownerTotal] {
 	type row = ownerTotal
-	return []sheet.Column[row]{
+	return []xlsx.Column[row]{
 		proseColumn("Owner", setWidth, func(t *row) string { return t.Owner }),
 		countColumn("Open findings", func(t *row) int { return t.Open }),
-		alarmColumn("High", sheet.Bad, func(t *row) int { return t.Severities[SeverityHigh] }),
-		alarmColumn("Medium", sheet.Warn, func(t *row) int { return t.Severities[SeverityMedium] }),
+		alarmColumn("High", xlsx.Bad, func(t *row) int { return t.Severities[SeverityHigh] }),
+		alarmColumn("Medium", xlsx.Warn, func(t *row) int { return t.Severities[SeverityMedium] }),
 		countColumn("Low", func(t *row) int { return t.Severities[SeverityLow] }),
 		countColumn("Info", func(t *row) int { return t.Severities[SeverityInfo] }),
 		countColumn("Patterns", func(t *row) int { return len(t.patterns) }),
 		countColumn("Accounts", func(t *row) int { return len(t.accounts) }),
 		countColumn("New, changed or lapsed", func(t *row) int { return t.Fresh }),
-		alarmColumn("Overdue or expired", sheet.Bad, func(t *row) int { return t.Overdue }),
+		alarmColumn("Overdue or expired", xlsx.Bad, func(t *row) int { return t.Overdue }),
 		countColumn("Accepted", func(t *row) int { return t.Accepted }),
 		countColumn("Equivalent", func(t *row) int { return t.Equivalent }),
 		listColumn("StackSets with open findings", proseWidth, func(t *row) []string { return slices.Sorted(maps.Keys(t.sets)) }),

@@ -8,21 +8,21 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 const gapKindWidth = 29
 
-func gapColumns(x *lookup) []sheet.Column[Gap] {
+func gapColumns(x *lookup) []xlsx.Column[Gap] {
 	type row = Gap
-	return slices.Concat([]sheet.Column[row]{
+	return slices.Concat([]xlsx.Column[row]{
 		textColumn("Gap ID", idWidth, func(g *row) string { return g.ID }),
 		textColumn("Kind", gapKindWidth, func(g *row) string { return string(g.Kind) }),
-		cellColumn("Blocking", 11, func(g *row) sheet.Cell {
+		cellColumn("Blocking", 11, func(g *row) xlsx.Cell {
 			if g.Blocking {
-				return sheet.Bool(true).With(sheet.Bad)
+				return xlsx.Bool(true).With(xlsx.Bad)
 			}
-			return sheet.Bool(false)
+			return xlsx.Bool(false)
 		}),
 		countColumn("Count", func(g *row) int { return g.Count }),
 		proseColumn("StackSet", setWidth, func(g *row) string { return g.StackSet }),
@@ -53,26 +53,26 @@ func orOnly(all []string, one string) []string {
 	return all
 }
 
-func stackSetColumns(x *lookup) []sheet.Column[StackSet] {
+func stackSetColumns(x *lookup) []xlsx.Column[StackSet] {
 	type row = StackSet
-	fromAWS := func(header string, count func(*AWSCounts) int) sheet.Column[row] {
-		return cellColumn(header, countWidth, func(s *row) sheet.Cell {
+	fromAWS := func(header string, count func(*AWSCounts) int) xlsx.Column[row] {
+		return cellColumn(header, countWidth, func(s *row) xlsx.Cell {
 			if s.AWSCounts == nil {
-				return sheet.Cell{}
+				return xlsx.Cell{}
 			}
-			return sheet.Int(count(s.AWSCounts))
+			return xlsx.Int(count(s.AWSCounts))
 		})
 	}
-	return slices.Concat([]sheet.Column[row]{
+	return slices.Concat([]xlsx.Column[row]{
 		proseColumn("StackSet", 40, func(s *row) string { return s.Name }),
 		textColumn("Admin Region", regionWidth, func(s *row) string { return s.AdminRegion }),
 		wordColumn("Outcome", 16, func(s *row) SetOutcome { return s.Outcome }),
 		countColumn("Instances in scope", func(s *row) int { return s.Instances.Total }),
 		countColumn("In sync", func(s *row) int { return s.Instances.InSync }),
 		countColumn("Of which sampled", func(s *row) int { return s.Instances.InSyncSampled }),
-		alarmColumn("Resources not checked", sheet.Warn, func(s *row) int { return x.uncompared[s.ID] }),
-		alarmColumn("Drifted", sheet.Bad, func(s *row) int { return s.Instances.Drifted }),
-		alarmColumn("Not checked", sheet.Warn, func(s *row) int { return s.Instances.NotChecked }),
+		alarmColumn("Resources not checked", xlsx.Warn, func(s *row) int { return x.uncompared[s.ID] }),
+		alarmColumn("Drifted", xlsx.Bad, func(s *row) int { return s.Instances.Drifted }),
+		alarmColumn("Not checked", xlsx.Warn, func(s *row) int { return s.Instances.NotChecked }),
 		countColumn("Filtered out", func(s *row) int { return s.FilteredOut }),
 		cellColumn("Ties out with AWS", countWidth, tieOutCell),
 		fromAWS("AWS: total", func(c *AWSCounts) int { return c.Total }),
@@ -85,7 +85,7 @@ func stackSetColumns(x *lookup) []sheet.Column[StackSet] {
 		textColumn("Permission model", 19, func(s *row) string { return s.PermissionModel }),
 		textColumn("Called as", 19, func(s *row) string { return s.CallAs }),
 	}, namedAccountColumns(x, "Admin account", func(s *row) string { return s.AdminAccount }),
-		namedAccountColumns(x, "Owning account", func(s *row) string { return s.OwningAccount }), []sheet.Column[row]{
+		namedAccountColumns(x, "Owning account", func(s *row) string { return s.OwningAccount }), []xlsx.Column[row]{
 			proseColumn("Operation ID", 40, func(s *row) string { return s.OperationID }),
 			textColumn("Operation status", 13, func(s *row) string { return s.OperationStatus }),
 			flagColumn("Adopted", func(s *row) bool { return s.Adopted }),
@@ -95,14 +95,14 @@ func stackSetColumns(x *lookup) []sheet.Column[StackSet] {
 		})
 }
 
-func tieOutCell(s *StackSet) sheet.Cell {
+func tieOutCell(s *StackSet) xlsx.Cell {
 	switch {
 	case s.AWSCounts == nil:
-		return sheet.Text("no counts").With(sheet.Muted)
+		return xlsx.Text("no counts").With(xlsx.Muted)
 	case s.TiesOut:
-		return sheet.Bool(true).With(sheet.Good)
+		return xlsx.Bool(true).With(xlsx.Good)
 	default:
-		return sheet.Bool(false).With(sheet.Bad)
+		return xlsx.Bool(false).With(xlsx.Bad)
 	}
 }
 
@@ -122,9 +122,9 @@ func setResources(sets []StackSet) []setResource {
 	return rows
 }
 
-func coverageColumns(x *lookup) []sheet.Column[setResource] {
+func coverageColumns(x *lookup) []xlsx.Column[setResource] {
 	type row = setResource
-	return append([]sheet.Column[row]{
+	return append([]xlsx.Column[row]{
 		proseColumn("StackSet", 40, func(r *row) string { return r.Set.Name }),
 		proseColumn("Logical ID", setWidth, func(r *row) string { return r.LogicalID }),
 		proseColumn("Resource type", 34, func(r *row) string { return r.ResourceType }),
@@ -134,26 +134,26 @@ func coverageColumns(x *lookup) []sheet.Column[setResource] {
 	}, namedAccountColumns(x, "Owning account", func(r *row) string { return r.Set.OwningAccount })...)
 }
 
-func instanceColumns(x *lookup) []sheet.Column[Instance] {
+func instanceColumns(x *lookup) []xlsx.Column[Instance] {
 	type row = Instance
 	// An instance that was not read has no counts, which is not the same as zero.
-	resources := func(header string, tone sheet.Tone, count func(*ResourceCounts) int) sheet.Column[row] {
-		return cellColumn(header, countWidth, func(i *row) sheet.Cell {
+	resources := func(header string, tone xlsx.Tone, count func(*ResourceCounts) int) xlsx.Column[row] {
+		return cellColumn(header, countWidth, func(i *row) xlsx.Cell {
 			if i.Resources.Basis != BasisRead {
-				return sheet.Cell{}
+				return xlsx.Cell{}
 			}
 			return alarmCell(count(&i.Resources), tone)
 		})
 	}
-	return slices.Concat([]sheet.Column[row]{
+	return slices.Concat([]xlsx.Column[row]{
 		proseColumn("StackSet", 34, func(i *row) string { return i.StackSet }),
-	}, namedAccountColumns(x, "Account", func(i *row) string { return i.Account }), []sheet.Column[row]{
+	}, namedAccountColumns(x, "Account", func(i *row) string { return i.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(i *row) string { return i.Region }),
 		wordColumn("Status", 14, func(i *row) Status { return i.Status }),
 		textColumn("Reason not checked", gapKindWidth, func(i *row) string { return string(i.Reason) }),
 		textColumn("Basis", 10, func(i *row) string { return string(i.Resources.Basis) }),
-		resources("Resources checked", sheet.Plain, func(c *ResourceCounts) int { return c.Checked }),
-		resources("Resources not checked", sheet.Warn, func(c *ResourceCounts) int { return c.NotChecked }),
+		resources("Resources checked", xlsx.Plain, func(c *ResourceCounts) int { return c.Checked }),
+		resources("Resources not checked", xlsx.Warn, func(c *ResourceCounts) int { return c.NotChecked }),
 		textColumn("AWS status (any age)", 14, func(i *row) string { return i.AWSStatus }),
 		timeColumn("Checked by AWS", func(i *row) time.Time { return i.CheckedAt }),
 		flagColumn("Second try", func(i *row) bool { return i.SecondTry }),
@@ -175,9 +175,9 @@ func instanceCommand(set *StackSet, i *Instance) string {
 	return command
 }
 
-func accountColumns() []sheet.Column[Account] {
+func accountColumns() []xlsx.Column[Account] {
 	type row = Account
-	return []sheet.Column[row]{
+	return []xlsx.Column[row]{
 		accountColumn("Account", func(a *row) string { return a.ID }),
 		proseColumn("Account name", setWidth, func(a *row) string { return a.Name }),
 		textColumn("State", 23, func(a *row) string { return a.State }),
@@ -187,7 +187,7 @@ func accountColumns() []sheet.Column[Account] {
 	}
 }
 
-func searchColumns(x *lookup) []sheet.Column[Search] {
+func searchColumns(x *lookup) []xlsx.Column[Search] {
 	type row = Search
 	return append(namedAccountColumns(x, "Account", func(s *row) string { return s.Account }),
 		textColumn("Called as", 19, func(s *row) string { return s.CallAs }),

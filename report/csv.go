@@ -8,18 +8,18 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
-func csvColumns(r *Report) []sheet.Column[Finding] {
-	same := func(header, text string) sheet.Column[Finding] {
+func csvColumns(r *Report) []xlsx.Column[Finding] {
+	same := func(header, text string) xlsx.Column[Finding] {
 		return textColumn(header, 0, func(*Finding) string { return text })
 	}
 	simulated := "no"
 	if r.Run.Simulated {
 		simulated = simulatedMark
 	}
-	return slices.Concat([]sheet.Column[Finding]{same("Simulated", simulated)}, findingColumns(newLookup(r)), []sheet.Column[Finding]{
+	return slices.Concat([]xlsx.Column[Finding]{same("Simulated", simulated)}, findingColumns(newLookup(r)), []xlsx.Column[Finding]{
 		textColumn("Account with dashes", 0, func(f *Finding) string { return dashed(f.Account) }),
 		same("Run ID", r.Run.ID),
 		same("Audit verdict", string(r.Summary.Verdict)),
@@ -81,5 +81,5 @@ func csvText(s string) string {
 	if strings.ContainsAny(s, ";\t\r\n") {
 		s = innerFormula.ReplaceAllString(s, "$1'$2")
 	}
-	return sheet.Cut(s)
+	return xlsx.Cut(s)
 }

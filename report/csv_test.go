@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // byHeader turns the rows under the first into maps.
@@ -58,7 +58,7 @@ func TestCSV(t *testing.T) {
 			}
 		}
 	}
-	if !strings.HasSuffix(records[len(records)-1]["Actual"], sheet.CutMark) {
+	if !strings.HasSuffix(records[len(records)-1]["Actual"], xlsx.CutMark) {
 		t.Error("the long value has no cut mark")
 	}
 	r.Run.Simulated = false

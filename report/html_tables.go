@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // A table ends at either limit, so that the page still opens. Its most
@@ -40,7 +40,7 @@ type pageColumn struct {
 	Tones  map[int]string `json:"tones,omitempty"` // the CSS class of each text that has one
 }
 
-var toneClasses = map[sheet.Tone]string{sheet.Good: "good", sheet.Bad: "bad", sheet.Warn: "warn", sheet.Muted: "plain"}
+var toneClasses = map[xlsx.Tone]string{xlsx.Good: "good", xlsx.Bad: "bad", xlsx.Warn: "warn", xlsx.Muted: "plain"}
 
 // pageLayouts is keyed by the id of the element that holds the table.
 var pageLayouts = map[string]pageLayout{
@@ -116,7 +116,7 @@ func newPageData(r *Report) pageData {
 }
 
 // newPageTable keeps the report's order among rows that order, which may be nil, finds equal.
-func newPageTable[T any](pool *textPool, columns []sheet.Column[T], rows []T, order func(a, b *T) int) pageTable {
+func newPageTable[T any](pool *textPool, columns []xlsx.Column[T], rows []T, order func(a, b *T) int) pageTable {
 	sorted := make([]*T, len(rows))
 	for i := range rows {
 		sorted[i] = &rows[i]
@@ -139,7 +139,7 @@ func newPageTable[T any](pool *textPool, columns []sheet.Column[T], rows []T, or
 			cell, out := column.Value(row), &table.Columns[i]
 			text := pool.add(cell.String())
 			out.Cells = append(out.Cells, text)
-			if cell.Tone != sheet.Plain {
+			if cell.Tone != xlsx.Plain {
 				out.Tones[text] = toneClasses[cell.Tone]
 			}
 		}

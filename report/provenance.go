@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // fact is a label and a typed value.
 type fact struct {
 	label string
-	value sheet.Cell
+	value xlsx.Cell
 }
 
 // provenance says where a report comes from, for the workbook and the page.
@@ -27,33 +27,33 @@ func provenance(r *Report, digest string) []fact {
 			regions[region] = true
 		}
 	}
-	list := func(set map[string]bool) sheet.Cell {
-		return sheet.Text(cmp.Or(strings.Join(slices.Sorted(maps.Keys(set)), ", "), "none"))
+	list := func(set map[string]bool) xlsx.Cell {
+		return xlsx.Text(cmp.Or(strings.Join(slices.Sorted(maps.Keys(set)), ", "), "none"))
 	}
 	facts := []fact{
-		{"Run", sheet.Text(run.ID)},
-		{"Made by", sheet.Text(fmt.Sprintf("driftaudit %s, rules version %d", run.ToolVersion, run.RulesVersion))},
-		{"Organization", sheet.Text(cmp.Or(run.OrganizationID, "none known"))},
-		{"Management account", sheet.ID(cmp.Or(run.ManagementAccount, "none known"))},
-		{"Caller", sheet.Text(run.CallerARN + " (" + run.CallerKind + ")")},
+		{"Run", xlsx.Text(run.ID)},
+		{"Made by", xlsx.Text(fmt.Sprintf("driftaudit %s, rules version %d", run.ToolVersion, run.RulesVersion))},
+		{"Organization", xlsx.Text(cmp.Or(run.OrganizationID, "none known"))},
+		{"Management account", xlsx.ID(cmp.Or(run.ManagementAccount, "none known"))},
+		{"Caller", xlsx.Text(run.CallerARN + " (" + run.CallerKind + ")")},
 		{"Called as", list(modes)},
 		{"Role assumed", roleAssumed(r)},
 		{"Regions searched", list(regions)},
-		{"Started (UTC)", sheet.Time(run.StartedAt)},
+		{"Started (UTC)", xlsx.Time(run.StartedAt)},
 	}
 	for _, resume := range run.Resumes {
-		facts = append(facts, fact{"Resumed (UTC)", sheet.Text(resume.At.UTC().Format(time.DateTime) + " by " + resume.CallerARN)})
+		facts = append(facts, fact{"Resumed (UTC)", xlsx.Text(resume.At.UTC().Format(time.DateTime) + " by " + resume.CallerARN)})
 	}
-	facts = append(facts, fact{"Finished (UTC)", sheet.Time(run.FinishedAt)}, fact{"Decisions judged as of", sheet.Date(run.AsOf)})
+	facts = append(facts, fact{"Finished (UTC)", xlsx.Time(run.FinishedAt)}, fact{"Decisions judged as of", xlsx.Date(run.AsOf)})
 	if b := run.Baseline; b != nil {
-		facts = append(facts, fact{"Baseline", sheet.Text(fmt.Sprintf("Run %s, as of %s\nSHA-256 %s", b.RunID, b.AsOf, b.SHA256))})
+		facts = append(facts, fact{"Baseline", xlsx.Text(fmt.Sprintf("Run %s, as of %s\nSHA-256 %s", b.RunID, b.AsOf, b.SHA256))})
 	}
-	return append(facts, fact{"SHA-256 of report.json", sheet.ID(digest)})
+	return append(facts, fact{"SHA-256 of report.json", xlsx.ID(digest)})
 }
 
-func roleAssumed(r *Report) sheet.Cell {
+func roleAssumed(r *Report) xlsx.Cell {
 	if r.Run.Parameters.RoleName == "" {
-		return sheet.Text("none")
+		return xlsx.Text("none")
 	}
 	entered := 0
 	for _, account := range r.Accounts {

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // settings lists every parameter under its flag's name. It reads the struct,
@@ -20,7 +20,7 @@ func settings(p *Parameters) []point {
 		case []string:
 			text = strings.Join(v, ", ")
 		case bool:
-			text = sheet.Bool(v).String()
+			text = xlsx.Bool(v).String()
 		}
 		if field.Name == "ExternalIDSet" {
 			flag, text = "--external-id", ""

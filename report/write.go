@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // Format is a form that a report can be written in.
@@ -41,7 +41,7 @@ func (r *Report) Write(w io.Writer, format Format, options WriteOptions) error {
 	case FormatCSV:
 		return writeCSV(w, r)
 	case FormatXLSX:
-		write = func(digest string) error { return writeXLSX(w, r, digest, sheet.Options{TempDir: options.TempDir}) }
+		write = func(digest string) error { return writeXLSX(w, r, digest, xlsx.Options{TempDir: options.TempDir}) }
 	case FormatHTML:
 		write = func(digest string) error { return writeHTML(w, r, digest) }
 	case FormatOCSF:

@@ -5,7 +5,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // listing is one of the workbook's tables, and its line in the table of contents.
@@ -14,13 +14,13 @@ type listing struct {
 	holds   string
 	rows    int
 	source  string // the records of report.json that the rows stand for, if any
-	addTo   func(*sheet.Book)
+	addTo   func(*xlsx.Book)
 	omitted bool
 }
 
-func newListing[T any](name, holds, source string, freeze int, columns []sheet.Column[T], rows []T) listing {
-	return listing{name: name, holds: holds, source: source, rows: len(rows), addTo: func(b *sheet.Book) {
-		sheet.AddTable(b, sheet.Table[T]{Name: name, Columns: columns, Rows: rows, Freeze: freeze})
+func newListing[T any](name, holds, source string, freeze int, columns []xlsx.Column[T], rows []T) listing {
+	return listing{name: name, holds: holds, source: source, rows: len(rows), addTo: func(b *xlsx.Book) {
+		xlsx.AddTable(b, xlsx.Table[T]{Name: name, Columns: columns, Rows: rows, Freeze: freeze})
 	}}
 }
 
@@ -47,13 +47,13 @@ func listings(r *Report, x *lookup) []listing {
 }
 
 // writeXLSX takes the spill folder and the row limit from options, and sets the rest.
-func writeXLSX(w io.Writer, r *Report, digest string, options sheet.Options) (err error) {
+func writeXLSX(w io.Writer, r *Report, digest string, options xlsx.Options) (err error) {
 	options.Title, options.Author, options.Created = reportTitle, "driftaudit "+r.Run.ToolVersion, r.Run.FinishedAt
 	options.Footer = "report.json SHA-256 " + digest
 	if r.Run.Simulated {
 		options.Stamp = simulatedMark
 	}
-	book, err := sheet.New(options)
+	book, err := xlsx.New(options)
 	if err != nil {
 		return err
 	}
@@ -69,27 +69,27 @@ func writeXLSX(w io.Writer, r *Report, digest string, options sheet.Options) (er
 	return book.Write(w)
 }
 
-func settingsPage(r *Report) *sheet.Page {
+func settingsPage(r *Report) *xlsx.Page {
 	p := newPage("Settings", 1, 28, 72)
-	p.text(sheet.Title, "Settings")
-	p.text(sheet.Note, "The settings that were in force, defaults included, named after their flags.")
+	p.text(xlsx.Title, "Settings")
+	p.text(xlsx.Note, "The settings that were in force, defaults included, named after their flags.")
 	p.Row()
 	for _, setting := range settings(&r.Run.Parameters) {
-		p.fact(setting.Term, sheet.Text(setting.Text))
+		p.fact(setting.Term, xlsx.Text(setting.Text))
 	}
 	return p.Page
 }
 
-func methodPage() *sheet.Page {
+func methodPage() *xlsx.Page {
 	p := newPage("Method and limits", 1, 24, 104)
-	p.text(sheet.Title, "Method and limits")
+	p.text(xlsx.Title, "Method and limits")
 	for _, topic := range method {
 		p.section(topic.Title)
 		if topic.Intro != "" {
-			p.text(sheet.Body, topic.Intro)
+			p.text(xlsx.Body, topic.Intro)
 		}
 		for _, point := range topic.Points {
-			p.fact(point.Term, sheet.Text(point.Text))
+			p.fact(point.Term, xlsx.Text(point.Text))
 		}
 	}
 	return p.Page
@@ -97,47 +97,47 @@ func methodPage() *sheet.Page {
 
 // xlsxPage lays out the rows that the printed sheets have in common.
 type xlsxPage struct {
-	*sheet.Page
+	*xlsx.Page
 	labelColumns int
 }
 
 func newPage(name string, labelColumns int, widths ...float64) xlsxPage {
-	return xlsxPage{sheet.NewPage(name, widths...), labelColumns}
+	return xlsxPage{xlsx.NewPage(name, widths...), labelColumns}
 }
 
-func (p xlsxPage) text(look sheet.Look, text string) {
-	p.Row(sheet.Span{Cell: sheet.Text(text), Look: look})
+func (p xlsxPage) text(look xlsx.Look, text string) {
+	p.Row(xlsx.Span{Cell: xlsx.Text(text), Look: look})
 }
 
-func (p xlsxPage) banner(tone sheet.Tone, text string) {
+func (p xlsxPage) banner(tone xlsx.Tone, text string) {
 	p.Row()
-	p.Row(sheet.Span{Cell: sheet.Text(text).With(tone), Look: sheet.Banner})
+	p.Row(xlsx.Span{Cell: xlsx.Text(text).With(tone), Look: xlsx.Banner})
 }
 
 func (p xlsxPage) section(title string) {
 	p.Row()
-	p.text(sheet.Section, title)
+	p.text(xlsx.Section, title)
 }
 
-func (p xlsxPage) fact(label string, value sheet.Cell) {
-	p.Row(sheet.Span{Cell: sheet.Text(label), Look: sheet.Label, Columns: p.labelColumns}, sheet.Span{Cell: value})
+func (p xlsxPage) fact(label string, value xlsx.Cell) {
+	p.Row(xlsx.Span{Cell: xlsx.Text(label), Look: xlsx.Label, Columns: p.labelColumns}, xlsx.Span{Cell: value})
 }
 
 // table writes the headers, and returns a function that writes a row under
 // them. Each header takes the number of columns that spans gives, and the one
 // at index counts, if any, heads numbers.
-func (p xlsxPage) table(spans []int, counts int, headers ...string) func(...sheet.Cell) {
-	row := func(look sheet.Look, cells []sheet.Cell) {
-		var out []sheet.Span
+func (p xlsxPage) table(spans []int, counts int, headers ...string) func(...xlsx.Cell) {
+	row := func(look xlsx.Look, cells []xlsx.Cell) {
+		var out []xlsx.Span
 		for i, cell := range cells {
-			out = append(out, sheet.Span{Cell: cell, Look: look, Columns: spans[i], Right: i == counts})
+			out = append(out, xlsx.Span{Cell: cell, Look: look, Columns: spans[i], Right: i == counts})
 		}
 		p.Row(out...)
 	}
-	var cells []sheet.Cell
+	var cells []xlsx.Cell
 	for _, header := range headers {
-		cells = append(cells, sheet.Text(header))
+		cells = append(cells, xlsx.Text(header))
 	}
-	row(sheet.Header, cells)
-	return func(cells ...sheet.Cell) { row(sheet.Body, cells) }
+	row(xlsx.Header, cells)
+	return func(cells ...xlsx.Cell) { row(xlsx.Body, cells) }
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 func (s summarySheet) provenance(digest string) {
@@ -51,7 +51,7 @@ func (s summarySheet) reconciliation() {
 		for _, n := range rows {
 			parts, left = append(parts, counted("%d", n).String()), left-n
 		}
-		row(sheet.Text(check), counted("%d = %s", total, strings.Join(parts, " + ")), agreement(left == 0 && slices.Equal(stated, rows)))
+		row(xlsx.Text(check), counted("%d = %s", total, strings.Join(parts, " + ")), agreement(left == 0 && slices.Equal(stated, rows)))
 	}
 	in, f := summary.Instances, summary.Findings
 	sum("Instances found = filtered out + in scope", found,
@@ -62,31 +62,31 @@ func (s summarySheet) reconciliation() {
 		[]int{f.Open, f.Accepted, f.Equivalent}, states[StateOpen], states[StateAccepted], states[StateEquivalent])
 	result := agreement(tied == withCounts)
 	if withCounts == 0 {
-		result = sheet.Text("no counts").With(sheet.Muted)
+		result = xlsx.Text("no counts").With(xlsx.Muted)
 	}
-	row(sheet.Text("StackSets tie out with AWS's own counts"),
+	row(xlsx.Text("StackSets tie out with AWS's own counts"),
 		counted("AWS gave counts for %d of %d sets, and %d tie out.\nTheir instances: %d listed; AWS counted %d (%d drifted, %d failed).",
 			withCounts, len(s.r.StackSets), tied, listed, aws.Total, aws.Drifted, aws.Failed), result)
-	s.text(sheet.Note, "AWS's counts are held against AWS's own list of instances. The audit's buckets can differ from them, "+
+	s.text(xlsx.Note, "AWS's counts are held against AWS's own list of instances. The audit's buckets can differ from them, "+
 		"since it also weighs single resources, nested stacks, second tries and the age of each result.")
 }
 
-func agreement(agrees bool) sheet.Cell {
+func agreement(agrees bool) xlsx.Cell {
 	if agrees {
-		return sheet.Text("agrees").With(sheet.Good)
+		return xlsx.Text("agrees").With(xlsx.Good)
 	}
-	return sheet.Text("DIFFERS").With(sheet.Bad)
+	return xlsx.Text("DIFFERS").With(xlsx.Bad)
 }
 
-func (s summarySheet) contents(book *sheet.Book, tables []listing) {
+func (s summarySheet) contents(book *xlsx.Book, tables []listing) {
 	s.section("In this workbook")
 	row := s.table([]int{2, 4, 1, 2}, 2, "Sheet", "Holds", "Rows", "= records in report.json")
 	for _, t := range tables {
-		row(sheet.Text(strings.Join(book.Names(t.name, t.rows), ", ")), sheet.Text(t.holds), sheet.Int(t.rows), sheet.Text(t.source))
+		row(xlsx.Text(strings.Join(book.Names(t.name, t.rows), ", ")), xlsx.Text(t.holds), xlsx.Int(t.rows), xlsx.Text(t.source))
 	}
-	row(sheet.Text("Settings"), sheet.Text("Every setting that was in force"), sheet.Cell{}, sheet.Cell{})
-	row(sheet.Text("Method and limits"), sheet.Text("How status is given, and what is not shown"), sheet.Cell{}, sheet.Cell{})
+	row(xlsx.Text("Settings"), xlsx.Text("Every setting that was in force"), xlsx.Cell{}, xlsx.Cell{})
+	row(xlsx.Text("Method and limits"), xlsx.Text("How status is given, and what is not shown"), xlsx.Cell{}, xlsx.Cell{})
 	s.Row()
-	s.text(sheet.Note, "A row shows only the first lines of a long value: select the cell to read the rest. "+
+	s.text(xlsx.Note, "A row shows only the first lines of a long value: select the cell to read the rest. "+
 		"A value too long for any cell ends with a mark, and is whole in report.json.")
 }

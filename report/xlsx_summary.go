@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 // summarySheet is the first sheet: the result on one printed page, and the
@@ -24,7 +24,7 @@ type summarySheet struct {
 // topRows bounds the lists on the first page. The tables hold the rest.
 const topRows = 5
 
-func summaryPage(r *Report, digest string, book *sheet.Book, tables []listing) *sheet.Page {
+func summaryPage(r *Report, digest string, book *xlsx.Book, tables []listing) *xlsx.Page {
 	s := summarySheet{newPage("Summary", 2, slices.Repeat([]float64{13.5}, 9)...), r}
 	s.heading(digest)
 	s.buckets()
@@ -39,25 +39,25 @@ func summaryPage(r *Report, digest string, book *sheet.Book, tables []listing) *
 }
 
 // counted formats a sentence with thousands separators in its numbers.
-func counted(format string, args ...any) sheet.Cell {
-	return sheet.Text(message.NewPrinter(language.English).Sprintf(format, args...))
+func counted(format string, args ...any) xlsx.Cell {
+	return xlsx.Text(message.NewPrinter(language.English).Sprintf(format, args...))
 }
 
 func (s summarySheet) heading(digest string) {
 	run, summary := &s.r.Run, &s.r.Summary
-	s.text(sheet.Title, reportTitle)
+	s.text(xlsx.Title, reportTitle)
 	subject := "No organization is known"
 	if run.OrganizationID != "" {
 		subject = "Organization " + run.OrganizationID
 	}
-	s.text(sheet.Note, fmt.Sprintf("%s  ·  audited %s  ·  run %s", subject, run.StartedAt.UTC().Format(time.DateOnly), run.ID))
-	s.text(sheet.Note, "SHA-256 of report.json: "+digest)
+	s.text(xlsx.Note, fmt.Sprintf("%s  ·  audited %s  ·  run %s", subject, run.StartedAt.UTC().Format(time.DateOnly), run.ID))
+	s.text(xlsx.Note, "SHA-256 of report.json: "+digest)
 	if run.Simulated {
-		s.banner(sheet.Notice, simulatedWarning)
+		s.banner(xlsx.Notice, simulatedWarning)
 	}
 	if len(run.Endpoints) > 0 {
 		s.Row()
-		s.fact("Endpoint overrides", sheet.Text(strings.Join(run.Endpoints, "\n")).With(sheet.Warn))
+		s.fact("Endpoint overrides", xlsx.Text(strings.Join(run.Endpoints, "\n")).With(xlsx.Warn))
 	}
 	s.banner(tones[string(summary.Verdict)], string(summary.Verdict)+". "+verdictMeanings[summary.Verdict])
 }
@@ -66,27 +66,27 @@ func (s summarySheet) buckets() {
 	summary := &s.r.Summary
 	n := summary.Instances
 	s.section(counted("Stack instances in scope: %d", n.Total).String())
-	across := func(look sheet.Look, inSync, drifted, notChecked sheet.Cell) {
+	across := func(look xlsx.Look, inSync, drifted, notChecked xlsx.Cell) {
 		// A bucket is coloured only if something is in it.
-		span := func(cell sheet.Cell, count int, tone sheet.Tone) sheet.Span {
-			return sheet.Span{Cell: cell.With(alarmCell(count, tone).Tone), Look: look, Columns: 3}
+		span := func(cell xlsx.Cell, count int, tone xlsx.Tone) xlsx.Span {
+			return xlsx.Span{Cell: cell.With(alarmCell(count, tone).Tone), Look: look, Columns: 3}
 		}
-		s.Row(span(inSync, n.InSync, sheet.Good), span(drifted, n.Drifted, sheet.Bad), span(notChecked, n.NotChecked, sheet.Warn))
+		s.Row(span(inSync, n.InSync, xlsx.Good), span(drifted, n.Drifted, xlsx.Bad), span(notChecked, n.NotChecked, xlsx.Warn))
 	}
-	across(sheet.Caption, sheet.Text("IN SYNC"), sheet.Text("DRIFTED"), sheet.Text("NOT CHECKED"))
-	across(sheet.Figure, sheet.Int(n.InSync), sheet.Int(n.Drifted), sheet.Int(n.NotChecked))
-	across(sheet.Caption,
+	across(xlsx.Caption, xlsx.Text("IN SYNC"), xlsx.Text("DRIFTED"), xlsx.Text("NOT CHECKED"))
+	across(xlsx.Figure, xlsx.Int(n.InSync), xlsx.Int(n.Drifted), xlsx.Int(n.NotChecked))
+	across(xlsx.Caption,
 		counted("Judged from a sample: %d\nResources not checked, in all instances read: %d", n.InSyncSampled, summary.Resources.NotChecked),
-		sheet.Text("Differ from their template"), sheet.Text("Nothing is claimed about these"))
+		xlsx.Text("Differ from their template"), xlsx.Text("Nothing is claimed about these"))
 	s.Row()
-	s.Chart("Stack instances by status", []sheet.Bar{
-		{Label: "In sync, read", Count: n.InSync - n.InSyncSampled, Tone: sheet.Good},
-		{Label: "In sync, sampled", Count: n.InSyncSampled, Tone: sheet.Muted},
-		{Label: "Drifted", Count: n.Drifted, Tone: sheet.Bad},
-		{Label: "Not checked", Count: n.NotChecked, Tone: sheet.Warn},
+	s.Chart("Stack instances by status", []xlsx.Bar{
+		{Label: "In sync, read", Count: n.InSync - n.InSyncSampled, Tone: xlsx.Good},
+		{Label: "In sync, sampled", Count: n.InSyncSampled, Tone: xlsx.Muted},
+		{Label: "Drifted", Count: n.Drifted, Tone: xlsx.Bad},
+		{Label: "Not checked", Count: n.NotChecked, Tone: xlsx.Warn},
 	})
 	s.Row()
-	s.fact("Coverage", sheet.Text(string(summary.Coverage)+". "+coverageMeanings[summary.Coverage]).With(tones[string(summary.Coverage)]))
+	s.fact("Coverage", xlsx.Text(string(summary.Coverage)+". "+coverageMeanings[summary.Coverage]).With(tones[string(summary.Coverage)]))
 	s.fact("Resources", counted("%d compared and %d not checked, in the instances that were read", summary.Resources.Checked, summary.Resources.NotChecked))
 	s.fact("Left out by filters", counted("StackSets: %d. Instances of the other sets: %d.", summary.Filtered.StackSets, summary.Filtered.Instances))
 }
@@ -123,7 +123,7 @@ func (s summarySheet) topPatterns() {
 		} else {
 			change += ": " + excerpt(p.Expected, 40) + " → " + excerpt(p.Actual, 40)
 		}
-		row(wordCell(p.Severity), sheet.Int(p.Open), sheet.Text(cmp.Or(p.StackSet, "(Control Tower)")), sheet.Text(excerpt(change, 200)))
+		row(wordCell(p.Severity), xlsx.Int(p.Open), xlsx.Text(cmp.Or(p.StackSet, "(Control Tower)")), xlsx.Text(excerpt(change, 200)))
 	}
 }
 
@@ -139,7 +139,7 @@ func excerpt(s string, limit int) string {
 func (s summarySheet) gaps() {
 	n := s.r.Summary.Gaps
 	s.section(counted("Gaps: %d", n.Total).String())
-	byCause := func(label string, total int, tone sheet.Tone, pick func(*Gap) bool) {
+	byCause := func(label string, total int, tone xlsx.Tone, pick func(*Gap) bool) {
 		counts := map[GapKind]int{}
 		for i := range s.r.Gaps {
 			if pick(&s.r.Gaps[i]) {
@@ -152,11 +152,11 @@ func (s summarySheet) gaps() {
 		}
 		slices.Sort(causes)
 		text := strings.TrimSuffix(counted("%d: %s", total, strings.Join(causes, ", ")).String(), ": ")
-		s.fact(label, sheet.Text(text).With(alarmCell(total, tone).Tone))
+		s.fact(label, xlsx.Text(text).With(alarmCell(total, tone).Tone))
 	}
-	byCause("Blocking", n.Blocking, sheet.Warn, func(g *Gap) bool { return g.Blocking })
-	byCause("Not blocking", n.Total-n.Blocking, sheet.Plain, func(g *Gap) bool { return !g.Blocking })
+	byCause("Blocking", n.Blocking, xlsx.Warn, func(g *Gap) bool { return g.Blocking })
+	byCause("Not blocking", n.Total-n.Blocking, xlsx.Plain, func(g *Gap) bool { return !g.Blocking })
 	if n.Accepted > 0 {
-		s.fact("Of those, accepted", sheet.Int(n.Accepted))
+		s.fact("Of those, accepted", xlsx.Int(n.Accepted))
 	}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/driftaudit/driftaudit/internal/sheet"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
 type workbook struct {
@@ -168,7 +168,7 @@ func TestWorkbookOfACleanRealAudit(t *testing.T) {
 func TestWorkbookRollsOver(t *testing.T) {
 	r := largeReport(250, 3)
 	var out bytes.Buffer
-	if err := writeXLSX(&out, r, "0", sheet.Options{TempDir: t.TempDir(), MaxRows: 100}); err != nil {
+	if err := writeXLSX(&out, r, "0", xlsx.Options{TempDir: t.TempDir(), MaxRows: 100}); err != nil {
 		t.Fatal(err)
 	}
 	book := openWorkbook(t, out.Bytes())

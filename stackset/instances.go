@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/driftaudit/driftaudit/internal/paging"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 )
 
 // Instance is the set's stack in one account and Region.

@@ -11,8 +11,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/driftaudit/driftaudit/internal/paging"
-	"github.com/driftaudit/driftaudit/internal/wait"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
+	"github.com/driftaudit/driftaudit/internal/awsclient/wait"
 )
 
 var (

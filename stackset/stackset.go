@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/driftaudit/driftaudit/internal/paging"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 )
 
 // CallAs is the role in which the caller addresses a set.

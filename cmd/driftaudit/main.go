@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/driftaudit/driftaudit/internal/awsconfig"
+	"github.com/driftaudit/driftaudit/internal/awsclient"
 	"github.com/driftaudit/driftaudit/internal/cli"
 )
 
@@ -18,6 +18,6 @@ func main() {
 	// Ctrl-C also ends a tee that reads the output, and the next log line must not kill the run.
 	signal.Ignore(syscall.SIGPIPE)
 	os.Exit(cli.Main(ctx, cli.Env{
-		Args: os.Args[1:], Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, LoadAWS: awsconfig.Load,
+		Args: os.Args[1:], Environ: os.Environ(), Stdout: os.Stdout, Stderr: os.Stderr, LoadAWS: awsclient.Load,
 	}))
 }

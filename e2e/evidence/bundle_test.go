@@ -11,7 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 )
 
 var sealed = []string{"findings.csv", "findings.ocsf.jsonl", "judging.json", "observations.jsonl", "report.html", "report.json", "report.xlsx"}

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
-	"github.com/driftaudit/driftaudit/internal/clitest"
-	"github.com/driftaudit/driftaudit/internal/worksheet/worksheettest"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
+	"github.com/driftaudit/driftaudit/internal/decision/worksheet/worksheettest"
 	"github.com/driftaudit/driftaudit/report"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 )
 
 func TestTheGuidesCommandsWork(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 	"github.com/driftaudit/driftaudit/internal/bundle"
-	"github.com/driftaudit/driftaudit/internal/clitest"
 )
 
 func rewrite(t *testing.T, path string, change func(string) string) {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
-	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 )
 
 func TestADryRunShowsWhatIsInTheWayAndTouchesNothing(t *testing.T) {

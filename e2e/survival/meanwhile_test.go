@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
-	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 )
 
 // These tests change the organization, or leave detections running, between two sessions.

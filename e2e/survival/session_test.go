@@ -14,13 +14,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/rs/zerolog"
 
-	"github.com/driftaudit/driftaudit/internal/audit"
 	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 	"github.com/driftaudit/driftaudit/internal/bundle"
-	"github.com/driftaudit/driftaudit/internal/clitest"
-	"github.com/driftaudit/driftaudit/internal/journal"
 	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observe"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -74,8 +74,8 @@ func (r *run) command(ctx context.Context, begun bool) (*report.Report, error) {
 
 func (r *run) observe(ctx context.Context, begun bool) (_ *report.Report, err error) {
 	load := func(ctx context.Context) (aws.Config, error) { return r.w.LoadAWS(ctx, "", "") }
-	o := audit.Options{
-		Reload: load, Log: zerolog.Nop(), Progress: &audit.Progress{},
+	o := observe.Options{
+		Reload: load, Log: zerolog.Nop(), Progress: &observe.Progress{},
 		Watched: func(observed.Found, observed.Where) bool { return false },
 		Run:     observed.Run{ID: "test", Scope: observed.Scope{CallAs: observed.Auto, AllResources: r.allResources}},
 		Session: observed.Session{Settings: observed.Settings{Concurrency: 2, Rate: 2, BusyWait: 30 * time.Minute, Timeout: 5 * time.Hour}},
@@ -96,7 +96,7 @@ func (r *run) observe(ctx context.Context, begun bool) (_ *report.Report, err er
 	if err != nil {
 		return nil, err
 	}
-	_, err = audit.Run(ctx, o)
+	_, err = observe.Run(ctx, o)
 	if err := errors.Join(err, o.Journal.Close()); err != nil {
 		return nil, err
 	}

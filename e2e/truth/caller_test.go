@@ -9,7 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
-	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 	"github.com/driftaudit/driftaudit/report"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
-	"github.com/driftaudit/driftaudit/internal/clitest"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 	"github.com/driftaudit/driftaudit/report"
 )
 

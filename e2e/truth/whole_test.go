@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
 	"github.com/driftaudit/driftaudit/internal/awssim/sample"
-	"github.com/driftaudit/driftaudit/internal/clitest"
 	"github.com/driftaudit/driftaudit/report"
 )
 

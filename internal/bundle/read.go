@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/driftaudit/driftaudit/internal/journal"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
 	"github.com/driftaudit/driftaudit/report"
 )
 

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
 	"github.com/driftaudit/driftaudit/internal/judge"
-	"github.com/driftaudit/driftaudit/internal/worksheet"
 	"github.com/driftaudit/driftaudit/report"
 )
 

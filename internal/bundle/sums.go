@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/text/textfile"
 )
 
 // sums holds the SHA-256 of files, by name.

@@ -11,8 +11,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/journal"
 	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
 	"github.com/driftaudit/driftaudit/report"
 )
 

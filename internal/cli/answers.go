@@ -8,7 +8,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/decision"
-	"github.com/driftaudit/driftaudit/internal/decisionfile"
+	"github.com/driftaudit/driftaudit/internal/decision/files"
 )
 
 // lookupIn binds a list of ids to the bundle in dir, which is read only if there is such a list.
@@ -54,7 +54,7 @@ func (a *app) warnOfUngivenAnswers(decisions []decision.Decision, dirs ...string
 		if !edited {
 			continue
 		}
-		typed, err := decisionfile.Read([]string{path}, lookupIn(dir, nil))
+		typed, err := files.Read([]string{path}, lookupIn(dir, nil))
 		if err != nil || slices.ContainsFunc(typed, func(d decision.Decision) bool { return d.FromSheet() && d.Sheet.Revision > known[d.Match.Target()] }) {
 			a.complain(zerolog.WarnLevel, path+" has been typed into, and its answers count only if you give it with --decisions")
 		}

@@ -14,8 +14,8 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
-	"github.com/driftaudit/driftaudit/internal/audit"
-	"github.com/driftaudit/driftaudit/internal/console"
+	"github.com/driftaudit/driftaudit/internal/cli/console"
+	"github.com/driftaudit/driftaudit/internal/observe"
 	"github.com/driftaudit/driftaudit/internal/version"
 )
 
@@ -61,7 +61,7 @@ func Main(ctx context.Context, env Env) int {
 	}
 	a.complain(zerolog.ErrorLevel, err.Error())
 	_, misused := errors.AsType[usageError](err)
-	_, unmatched := errors.AsType[audit.ScopeError](err)
+	_, unmatched := errors.AsType[observe.ScopeError](err)
 	switch {
 	case !a.started:
 		console.New(env.Stderr, false).Lines("See " + command.CommandPath() + " --help.")

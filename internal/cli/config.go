@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/driftaudit/driftaudit/internal/textfile"
+	"github.com/driftaudit/driftaudit/internal/text/textfile"
 )
 
 const (

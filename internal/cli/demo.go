@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/driftaudit/driftaudit/internal/demo"
+	"github.com/driftaudit/driftaudit/internal/awssim/demo"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/version"
 )

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/throttle"
 )
 
 // group is a set of flags under one heading in the help.

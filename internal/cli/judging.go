@@ -12,7 +12,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/decision"
-	"github.com/driftaudit/driftaudit/internal/decisionfile"
+	"github.com/driftaudit/driftaudit/internal/decision/files"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/version"
 )
@@ -61,7 +61,7 @@ func (f *judgingFlags) over(inputs judge.Inputs, flags *pflag.FlagSet) (judge.In
 			return inputs, fmt.Errorf("--baseline: %w", err)
 		}
 	}
-	given, err := decisionfile.Read(f.decisions, lookupIn(cmp.Or(f.bundle, f.baseline), decision.Join(carried, inputs.Decisions)))
+	given, err := files.Read(f.decisions, lookupIn(cmp.Or(f.bundle, f.baseline), decision.Join(carried, inputs.Decisions)))
 	if err != nil {
 		return inputs, err
 	}

@@ -6,12 +6,12 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/driftaudit/driftaudit/internal/audit"
-	"github.com/driftaudit/driftaudit/internal/console"
+	"github.com/driftaudit/driftaudit/internal/cli/console"
+	"github.com/driftaudit/driftaudit/internal/observe"
 )
 
 // watch shows progress on stderr until stop is called: bars on a terminal, and log lines elsewhere.
-func (a *app) watch(p *audit.Progress) (log zerolog.Logger, stop func()) {
+func (a *app) watch(p *observe.Progress) (log zerolog.Logger, stop func()) {
 	level, _ := zerolog.ParseLevel(a.general.logLevel) // the flag has checked it
 	if !console.IsTerminal(a.Stderr) || a.general.logFormat == "json" || a.getenv("TERM") == "dumb" {
 		log = a.logger(a.Stderr, level)

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/notify"
+	"github.com/driftaudit/driftaudit/internal/observe/redact"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/redact"
-	"github.com/driftaudit/driftaudit/internal/throttle"
 )
 
 func (a *app) notifyCommand() *cobra.Command {

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
-	"github.com/driftaudit/driftaudit/internal/journal"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
 )
 
 func (a *app) resume(ctx context.Context, dir string, r request, judging *judgingFlags, flags *pflag.FlagSet) error {

@@ -12,13 +12,13 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
-	"github.com/driftaudit/driftaudit/internal/audit"
-	"github.com/driftaudit/driftaudit/internal/awsconfig"
+	"github.com/driftaudit/driftaudit/internal/awsclient"
 	"github.com/driftaudit/driftaudit/internal/bundle"
-	"github.com/driftaudit/driftaudit/internal/journal"
 	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observe"
+	"github.com/driftaudit/driftaudit/internal/observe/redact"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/redact"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
 	"github.com/driftaudit/driftaudit/internal/version"
 )
 
@@ -80,20 +80,20 @@ Exit codes: 0 complete and passed, 3 open findings, 4 incomplete,
 }
 
 // session prepares a new run's options, from the user's AWS settings.
-func (a *app) session(ctx context.Context, r request) (audit.Options, error) {
+func (a *app) session(ctx context.Context, r request) (observe.Options, error) {
 	profile, region := r.settings.Profile, r.settings.Region
 	load := func(ctx context.Context) (aws.Config, error) { return a.LoadAWS(ctx, profile, region) }
 	cfg, err := load(ctx)
 	if err != nil {
-		return audit.Options{}, fmt.Errorf("could not load the AWS settings: %s", redact.Text(err.Error()))
+		return observe.Options{}, fmt.Errorf("could not load the AWS settings: %s", redact.Text(err.Error()))
 	}
 	if cfg.Region == "" {
-		return audit.Options{}, errors.New("no AWS Region is set: give --region, set AWS_REGION, or add one to the profile")
+		return observe.Options{}, errors.New("no AWS Region is set: give --region, set AWS_REGION, or add one to the profile")
 	}
-	r.settings.Region, r.settings.Endpoints, r.settings.ExternalIDSet = cfg.Region, awsconfig.Endpoints(cfg), r.externalID != ""
+	r.settings.Region, r.settings.Endpoints, r.settings.ExternalIDSet = cfg.Region, awsclient.Endpoints(cfg), r.externalID != ""
 	now := time.Now().UTC().Truncate(time.Millisecond)
-	options := audit.Options{
-		Config: cfg, Reload: load, ExternalID: r.externalID, Watched: r.inputs.Baseline.Watched(), Progress: &audit.Progress{},
+	options := observe.Options{
+		Config: cfg, Reload: load, ExternalID: r.externalID, Watched: r.inputs.Baseline.Watched(), Progress: &observe.Progress{},
 		Run:     observed.Run{ID: uuid.NewString(), StartedAt: now, Simulated: r.simulated, Scope: r.scope},
 		Session: observed.Session{At: now, ToolVersion: version.String(), Settings: r.settings},
 	}
@@ -125,17 +125,17 @@ func (a *app) run(ctx context.Context, r request) error {
 }
 
 // observe runs one session, and then judges and seals whatever it came to.
-func (a *app) observe(ctx context.Context, b *bundle.Bundle, options audit.Options, inputs judge.Inputs) error {
+func (a *app) observe(ctx context.Context, b *bundle.Bundle, options observe.Options, inputs judge.Inputs) error {
 	var stop func()
 	options.Log, stop = a.watch(options.Progress)
-	end, err := audit.Run(ctx, options)
+	end, err := observe.Run(ctx, options)
 	stop()
 	err = errors.Join(err, options.Journal.Close())
 	settings, resumed := options.Session.Settings, options.Remaining != nil
 	options.State = nil // the journal is read again, as verify will read it, and needs the memory
 
 	var state *observed.State
-	if _, lost := errors.AsType[audit.JournalError](err); err != nil && !lost {
+	if _, lost := errors.AsType[observe.JournalError](err); err != nil && !lost {
 		if !resumed {
 			b.Discard()
 		}
@@ -174,7 +174,7 @@ func (a *app) dryRun(ctx context.Context, r request) error {
 	}
 	var stop func()
 	options.Log, stop = a.watch(options.Progress)
-	preview, err := audit.DryRun(ctx, options)
+	preview, err := observe.DryRun(ctx, options)
 	stop()
 	switch {
 	case err != nil:

@@ -3,7 +3,7 @@ package decision
 import (
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/digest"
+	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/report"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/glob"
+	"github.com/driftaudit/driftaudit/internal/text/glob"
 	"github.com/driftaudit/driftaudit/report"
 )
 

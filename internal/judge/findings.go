@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/digest"
-	"github.com/driftaudit/driftaudit/internal/glob"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/internal/text/glob"
 	"github.com/driftaudit/driftaudit/report"
 )
 

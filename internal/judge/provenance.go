@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/rules"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/rules"
 	"github.com/driftaudit/driftaudit/report"
 )
 

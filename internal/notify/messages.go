@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/driftaudit/driftaudit/internal/phrase"
+	"github.com/driftaudit/driftaudit/internal/text/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
 

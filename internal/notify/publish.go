@@ -14,9 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sns/types"
 	"golang.org/x/time/rate"
 
-	"github.com/driftaudit/driftaudit/internal/awserr"
-	"github.com/driftaudit/driftaudit/internal/digest"
-	"github.com/driftaudit/driftaudit/internal/phrase"
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/internal/text/phrase"
 )
 
 // perSecond leaves room for two mails for each message. SNS would accept more,

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/glob"
+	"github.com/driftaudit/driftaudit/internal/text/glob"
 )
 
 // Scope is what the run covers. A resumed run keeps it.

@@ -1,0 +1,51 @@
+// Package awserr turns the SDK's errors into failures that are safe to record.
+package awserr
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/aws/smithy-go"
+
+	"github.com/driftaudit/driftaudit/internal/observe/redact"
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// Failure describes err, or is nil if err is. Where one call failed inside
+// another, as AssumeRole does inside any call that needs its credentials, it
+// names the inner one.
+func Failure(err error) *observed.Failure {
+	if err == nil {
+		return nil
+	}
+	if known, ok := errors.AsType[*observed.Failure](err); ok {
+		return known
+	}
+	f := &observed.Failure{}
+	for {
+		op, ok := errors.AsType[*smithy.OperationError](err)
+		if !ok {
+			break
+		}
+		f.Action, err = Action(op.ServiceID, op.OperationName), op.Err
+	}
+	f.Message = err.Error()
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		f.Code, f.Message = api.ErrorCode(), api.ErrorMessage()
+	}
+	f.Message = redact.Text(f.Message)
+	return f
+}
+
+// Action is IAM's name for an operation of the SDK.
+func Action(serviceID, operation string) string {
+	return strings.ToLower(strings.ReplaceAll(serviceID, " ", "")) + ":" + operation
+}
+
+// Code is AWS's error code, or empty if AWS gave none.
+func Code(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorCode()
+	}
+	return ""
+}

@@ -1,0 +1,85 @@
+// Package renew keeps credentials working through a run that outlasts them.
+package renew
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/smithy-go/middleware"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+)
+
+// Expired reports whether AWS refused a call because its credentials have run out.
+func Expired(err error) bool { return strings.HasPrefix(awserr.Code(err), "ExpiredToken") }
+
+// With makes cfg use the cache. When AWS says that the credentials have
+// expired, which a wrong local clock or a key with no stated expiry hides from
+// the cache, it fetches new ones and makes the call once more.
+func With(cfg aws.Config, cache *aws.CredentialsCache) aws.Config {
+	cfg.Credentials = cache
+	return around(cfg, "Renew", func(call func() error) {
+		if Expired(call()) {
+			cache.Invalidate()
+			_ = call()
+		}
+	})
+}
+
+// Reloading makes cfg load its credentials afresh whenever they expire, which
+// picks up a file that a login tool has rewritten. It calls lost when that
+// gives none that work.
+func Reloading(cfg aws.Config, load func(context.Context) (aws.Config, error), lost func(error)) aws.Config {
+	var used atomic.Bool
+	first := cfg.Credentials
+	retrieve := func(ctx context.Context) (aws.Credentials, error) {
+		provider := first
+		if used.Swap(true) {
+			fresh, err := load(ctx)
+			if err != nil {
+				return aws.Credentials{}, err
+			}
+			provider = fresh.Credentials
+		}
+		if provider == nil {
+			return aws.Credentials{}, errors.New("no credentials are configured")
+		}
+		return provider.Retrieve(ctx)
+	}
+	cfg = around(cfg, "Lost", func(call func() error) {
+		if err := call(); Expired(err) {
+			lost(err)
+		}
+	})
+	return With(cfg, aws.NewCredentialsCache(aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		credentials, err := retrieve(ctx)
+		if err != nil {
+			lost(err)
+		}
+		return credentials, err
+	})))
+}
+
+// around wraps each of cfg's calls, retries included, inside any wrapper that
+// was added before. It takes the place of an earlier wrapper of the same name.
+func around(cfg aws.Config, name string, wrap func(call func() error)) aws.Config {
+	step := middleware.InitializeMiddlewareFunc(name, func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (out middleware.InitializeOutput, metadata middleware.Metadata, err error) {
+		wrap(func() error {
+			out, metadata, err = next.HandleInitialize(ctx, in)
+			return err
+		})
+		return out, metadata, err
+	})
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
+		if _, ok := stack.Initialize.Get(name); ok {
+			_, err := stack.Initialize.Swap(name, step)
+			return err
+		}
+		return stack.Initialize.Add(step, middleware.After)
+	})
+	return cfg
+}

@@ -1,0 +1,118 @@
+// Package throttle keeps the SDK's calls within AWS's quotas and this
+// machine's sockets, and retries the ones that fail for a passing reason. The
+// limits sit in the client, where nested fan-outs cannot multiply them.
+package throttle
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/smithy-go/middleware"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+)
+
+// maxInFlight bounds the requests on the wire. With as many idle connections,
+// the process stays well inside a limit of 1,024 open files.
+const maxInFlight = 256
+
+type key struct{ account, region, action string }
+
+type limiter struct {
+	scale    float64
+	inFlight gate
+	outages  outages
+
+	mu      sync.Mutex
+	buckets map[key]*bucket
+}
+
+// Apply returns cfg with pacing, retries and one shared HTTP client. The rate
+// is in requests a second to each StackSet API; other APIs scale with it.
+func Apply(cfg aws.Config, rate float64) aws.Config {
+	l := &limiter{scale: rate / StackSetQuota, inFlight: gate{free: maxInFlight}, outages: outages{of: map[key]*outage{}}, buckets: map[key]*bucket{}}
+	cfg.HTTPClient = shared(cfg.HTTPClient)
+	retryer := newRetryer()
+	cfg.Retryer, cfg.RetryMaxAttempts = func() aws.Retryer { return retryer }, 0
+	pace := middleware.FinalizeMiddlewareFunc("Pace", l.pace)
+	bound := middleware.FinalizeMiddlewareFunc("InFlight", l.bound)
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
+		// Inside Retry, so that each attempt is paced, and before signing, so
+		// that no signature goes stale in a queue.
+		if err := stack.Finalize.Insert(pace, "Retry", middleware.After); err != nil {
+			return err
+		}
+		// After the credentials, whose renewal needs a place of its own.
+		return stack.Finalize.Insert(bound, "GetIdentity", middleware.After)
+	})
+	return cfg
+}
+
+type accountKey struct{}
+
+// InAccount charges cfg's calls to the quotas of an account other than the caller's.
+func InAccount(cfg aws.Config, account string) aws.Config {
+	step := middleware.InitializeMiddlewareFunc("Account", func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+		return next.HandleInitialize(middleware.WithStackValue(ctx, accountKey{}, account), in)
+	})
+	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
+		return stack.Initialize.Add(step, middleware.After)
+	})
+	return cfg
+}
+
+func (l *limiter) pace(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+	b := l.bucket(ctx)
+	if err := b.wait(ctx); err != nil {
+		return middleware.FinalizeOutput{}, middleware.Metadata{}, err
+	}
+	sent := time.Now()
+	out, metadata, err := next.HandleFinalize(ctx, in)
+	switch {
+	case err == nil:
+		b.succeeded()
+	case isThrottle(err):
+		b.throttled(sent)
+	}
+	return out, metadata, err
+}
+
+func (l *limiter) bound(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+	if err := l.inFlight.enter(ctx); err != nil {
+		return middleware.FinalizeOutput{}, middleware.Metadata{}, err
+	}
+	defer l.inFlight.leave()
+	k := keyOf(ctx)
+	if err := l.outages.check(k); err != nil {
+		return middleware.FinalizeOutput{}, middleware.Metadata{}, err
+	}
+	out, metadata, err := next.HandleFinalize(ctx, in)
+	l.outages.note(k, err)
+	return out, metadata, err
+}
+
+// keyOf tells whose call it is, where and to which API. The caller's own account is empty.
+func keyOf(ctx context.Context) key {
+	account, _ := middleware.GetStackValue(ctx, accountKey{}).(string)
+	return key{account, awsmiddleware.GetRegion(ctx), awserr.Action(awsmiddleware.GetServiceID(ctx), awsmiddleware.GetOperationName(ctx))}
+}
+
+func (l *limiter) bucket(ctx context.Context) *bucket {
+	k := keyOf(ctx)
+	service, _, _ := strings.Cut(k.action, ":")
+	q := quotaOf(service, k.action)
+	if q.global {
+		k.region = ""
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.buckets[k] == nil {
+		l.buckets[k] = newBucket(q.perSecond * l.scale)
+	}
+	return l.buckets[k]
+}

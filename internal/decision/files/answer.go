@@ -1,0 +1,107 @@
+package files
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+)
+
+// answerKeys are the YAML keys and, capitalised, the input columns.
+var answerKeys = []string{"decision", "owner", "reason", "expires", "approver", "ticket"}
+
+// answerFields lists a's fields in the order of answerKeys.
+func answerFields(a *decision.Answer) []*string {
+	return []*string{&a.Decision, &a.Owner, &a.Reason, &a.Expires, &a.Approver, &a.Ticket}
+}
+
+// checkAnswer lists what is wrong with an answer, the form of its date aside.
+func checkAnswer(a decision.Answer, allowed ...string) (faults []string) {
+	switch {
+	case a.Decision == "":
+		faults = append(faults, "there is no decision: give one of "+strings.Join(allowed, ", "))
+	case !slices.Contains(allowed, a.Decision):
+		faults = append(faults, unknown("decision", a.Decision, allowed))
+	}
+	var missing []string
+	for i, field := range answerFields(&a) {
+		key := answerKeys[i]
+		if *field == "" && a.Decision == decision.Accept && slices.Contains([]string{"owner", "reason", "expires"}, key) {
+			missing = append(missing, key)
+		}
+		if utf8.RuneCountInString(*field) > maxTextRunes {
+			faults = append(faults, fmt.Sprintf("%s is longer than the limit of %d characters", key, maxTextRunes))
+		}
+	}
+	if len(missing) > 0 {
+		faults = append(faults, "an acceptance needs an owner, a reason and an expiry date; missing: "+strings.Join(missing, ", "))
+	}
+	return faults
+}
+
+// tidy makes one line of composed text, with no stray, non-breaking or invisible characters.
+func tidy(s string) string {
+	return strings.Join(strings.Fields(strings.Map(func(c rune) rune {
+		switch {
+		case c == '\u200b', c == '\u2060', c == '\ufeff', unicode.Is(unicode.Bidi_Control, c):
+			return -1
+		case unicode.IsControl(c), c == '\ufffe', c == '\uffff':
+			return ' '
+		}
+		return c
+	}, norm.NFC.String(s))), " ")
+}
+
+var wordBreaks = strings.NewReplacer("-", "_", " ", "_")
+
+// keyOf gives the usual spelling of a key or a heading.
+func keyOf(s string) string { return wordBreaks.Replace(strings.ToLower(tidy(s))) }
+
+// quote shows outside text in a message.
+func quote(s string) string {
+	if utf8.RuneCountInString(s) > 60 {
+		return fmt.Sprintf("%.60q...", s)
+	}
+	return fmt.Sprintf("%q", s)
+}
+
+// unknown words the fault of a misspelling, with the likeliest fix.
+func unknown(what, got string, known []string) string {
+	best, least, lower := "", 4, strings.ToLower(got)
+	for _, word := range known {
+		if len(got) > len(word)+least {
+			continue
+		}
+		if d := distance(lower, strings.ToLower(word)); d < least && 2*d <= len(word) {
+			best, least = word, d
+		}
+	}
+	if best != "" {
+		return fmt.Sprintf("unknown %s %s: did you mean %q?", what, quote(got), best)
+	}
+	return fmt.Sprintf("unknown %s %s: use one of %s", what, quote(got), strings.Join(known, ", "))
+}
+
+// distance counts the edits that turn a into b.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}

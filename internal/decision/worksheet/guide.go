@@ -1,0 +1,66 @@
+package worksheet
+
+import (
+	"fmt"
+
+	"github.com/driftaudit/driftaudit/internal/xlsx"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+var instructions = [][2]string{
+	{"Fill in", "Type only in the yellow columns of the Decisions sheet, from Decision to Ticket. Leave alone the rows that are not yours."},
+	{"accept", "The difference or gap may stay for now. Give an owner, a reason and the last day."},
+	{"promote", "The template will be changed to match. Expires is the due date. The finding stays open until that is done."},
+	{"revert", "The resource will be changed back. Expires is the due date. The finding stays open until that is done."},
+	{"withdraw", "Takes back the decision that an earlier spreadsheet made on this row. Clearing all its yellow cells does the same."},
+	{"Patterns", "One answer on a Pattern row covers that change in every instance, later ones too. An answer on a Finding row overrides it."},
+	{"Changes", "An answer holds for the values, or for a gap's accounts and Regions, that the row shows. If they change, the row reopens. " +
+		"Where a value is redacted or unseen, no answer covers a particular one, and Notes says so."},
+	{"Earlier answers", "A prefilled row that you leave as it is changes nothing. If its Decision cell is empty, the value has changed: choose again."},
+	{"Saving", "You may sort, filter, move columns and delete rows. Keep the ID and Digest columns. Save as .xlsx, or save the Decisions sheet as CSV."},
+	{"Returning", "driftaudit report BUNDLE --out NEW --decisions decisions.xlsx  (repeat --decisions for each copy)"},
+}
+
+func leftOutText(n int) string {
+	return fmt.Sprintf("%d rows did not fit in this sheet. report.json has them all: answer their patterns here, or decide on them in YAML.", n)
+}
+
+// guide holds the instructions, and the cells for signing.
+func guide(run report.Run, reportDigest string, asked, leftOut int) *xlsx.Page {
+	p := xlsx.NewPage(guideSheet, 17, 30, 16, 36)
+	wide := func(look xlsx.Look, cell xlsx.Cell) { p.Row(xlsx.Span{Cell: cell, Look: look}) }
+	pair := func(label string, cell xlsx.Cell) {
+		p.Row(xlsx.Span{Cell: xlsx.Text(label), Look: xlsx.Label, Columns: 1}, xlsx.Span{Cell: cell})
+	}
+	wide(xlsx.Title, xlsx.Text("Drift decisions"))
+	if run.Simulated {
+		wide(xlsx.Banner, xlsx.Text("SIMULATED: this is not an audit of a real organization.").With(xlsx.Warn))
+	}
+	if leftOut > 0 {
+		wide(xlsx.Banner, xlsx.Text(leftOutText(leftOut)).With(xlsx.Warn))
+	}
+	p.Row()
+	wide(xlsx.Section, xlsx.Text("How to answer"))
+	for _, line := range instructions {
+		pair(line[0], xlsx.Text(line[1]))
+	}
+	p.Row()
+	wide(xlsx.Section, xlsx.Text("Sign-off"))
+	pair("Run", xlsx.Text(run.ID))
+	pair("Organization", xlsx.Text(run.OrganizationID))
+	pair("Judged as of", xlsx.Date(run.AsOf))
+	pair("Rows", xlsx.Int(asked))
+	pair("Report SHA-256", xlsx.ID(reportDigest))
+	wide(xlsx.Note, xlsx.Text("The signatures below refer to the report.json with this digest. The tool does not read them."))
+	line := func(look xlsx.Look, label string, labelLook xlsx.Look, cells ...string) {
+		spans := []xlsx.Span{{Cell: xlsx.Text(label), Look: labelLook, Columns: 1}}
+		for _, text := range cells {
+			spans = append(spans, xlsx.Span{Cell: xlsx.Text(text), Look: look, Columns: 1})
+		}
+		p.Row(spans...)
+	}
+	line(xlsx.Header, "", xlsx.Header, "Name", "Date", "Signature")
+	line(xlsx.Input, "Prepared by", xlsx.Label, "", "", "")
+	line(xlsx.Input, "Reviewed by", xlsx.Label, "", "", "")
+	return p
+}

@@ -1,0 +1,180 @@
+package worksheet
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/files"
+	"github.com/driftaudit/driftaudit/internal/text/phrase"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+const (
+	stateBlocking = "BLOCKING"
+	statePartly   = "PARTLY ACCEPTED"
+	stateAbsent   = "NOT SEEN"
+
+	maxShownRunes = 1000
+	cutMark       = " … [cut: report.json has the rest]"
+)
+
+// row is one question.
+type row struct {
+	rowType, what, stackSet, where, expected, actual string
+	severity                                         report.Severity
+	state, assigned, notes                           string
+	answer                                           decision.Answer
+	id, pattern, digest                              string
+}
+
+// shorten cuts the cells that only inform, and returns the row's size.
+func (r *row) shorten() int {
+	size := len(r.digest) + len(r.answer.Owner) + len(r.answer.Reason) + len(r.answer.Approver) + len(r.answer.Ticket)
+	for _, text := range []*string{&r.what, &r.stackSet, &r.where, &r.expected, &r.actual, &r.assigned, &r.notes} {
+		if utf8.RuneCountInString(*text) > maxShownRunes {
+			*text = fmt.Sprintf("%.*s%s", maxShownRunes, *text, cutMark)
+		}
+		size += len(*text)
+	}
+	return size
+}
+
+func notice(text string) row { return row{rowType: "Notice", what: text} }
+
+func (a *asker) pattern(p *report.Pattern) row {
+	members := a.members[p.ID]
+	r := row{
+		rowType: "Pattern", id: p.ID, pattern: p.ID, stackSet: p.StackSet, severity: p.Severity,
+		what: what(members[0]), expected: p.Expected, actual: p.Actual, assigned: strings.Join(p.Owners, ", "),
+		where: fmt.Sprintf("%s in %s\n%s", phrase.Count(len(members), "finding"), phrase.Count(p.Accounts, "account"), phrase.Some(p.Regions, 3)),
+	}
+	accepted, exceptions := 0, 0
+	var inForce []*report.Decision // one of each, in order
+	uses := map[report.Decision]int{}
+	for _, f := range members {
+		if f.State == report.StateAccepted {
+			accepted++
+		}
+		if m := (decision.Match{ID: f.ID}); a.answered(m) || a.inYAML[m.Target()] {
+			exceptions++
+		}
+		if f.Decision != nil {
+			if uses[*f.Decision]++; uses[*f.Decision] == 1 {
+				inForce = append(inForce, f.Decision)
+			}
+		}
+	}
+	switch accepted {
+	case 0:
+		r.state = string(report.StateOpen)
+	case len(members):
+		r.state = string(report.StateAccepted)
+	default:
+		r.state = statePartly
+	}
+	var notes []string
+	if exceptions > 0 {
+		notes = append(notes, fmt.Sprintf("An answer here does not reach the %s answered singly, below.", phrase.Count(exceptions, "finding")))
+	}
+	for _, d := range inForce[:min(len(inForce), 3)] {
+		notes = append(notes, fmt.Sprintf("For %d of %d: %s", uses[*d], len(members), standing(d)))
+	}
+	r.notes = join(" ", append(notes, remarks(p.Note, members[0]))...)
+	var shared *report.Decision
+	if len(inForce) == 1 && uses[*inForce[0]] == len(members) {
+		shared = inForce[0]
+	}
+	stamp := files.Stamp{Subject: files.Pattern, BoundTo: a.binder.Pattern(p.ID)}
+	a.prefill(&r, decision.Match{PatternID: p.ID}, stamp, shared, always)
+	return r
+}
+
+// finding shows a copy of inForce, which is nil where the pattern's row shows it.
+func (a *asker) finding(f *report.Finding, inForce *report.Decision) row {
+	r := row{
+		rowType: "Finding", id: f.ID, pattern: f.PatternID, stackSet: f.StackSet, severity: f.Severity, state: string(f.State),
+		what: what(f), where: join("\n", a.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
+		assigned: f.Owner, notes: join(" ", standing(f.Decision), remarks(f.Note, f)),
+	}
+	if f.Kind == report.KindControlTower {
+		r.where = join("\n", r.where, f.PhysicalID) // its target
+	}
+	if len(a.members[f.PatternID]) > 1 {
+		r.rowType = "Finding in a pattern"
+	}
+	stamp := files.Stamp{Subject: files.Finding, BoundTo: a.binder.Finding(f)}
+	a.prefill(&r, decision.Match{ID: f.ID}, stamp, inForce, func(d decision.Decision) bool { return d.CoversFinding(f) })
+	return r
+}
+
+func (a *asker) gap(g *report.Gap) row {
+	accounts, regions := slices.Clone(g.Accounts), g.Regions
+	if len(accounts) == 0 && g.Account != "" {
+		accounts = []string{g.Account}
+	}
+	if len(regions) == 0 {
+		regions = []string{g.Region}
+	}
+	for i, id := range accounts {
+		accounts[i] = join(" ", a.names[id], id)
+	}
+	r := row{
+		rowType: "Gap", id: g.ID, stackSet: g.StackSet, what: join("\n", join(" ", string(g.Kind), g.LogicalID), g.Detail),
+		where: join("\n", phrase.Some(accounts, 10), phrase.Some(regions, 10)), notes: join(" ", standing(g.Decision), g.Remedy),
+	}
+	switch {
+	case g.Blocking:
+		r.state = stateBlocking
+	case g.Decision.Decision == decision.Accept && g.Decision.Status == report.DecisionActive:
+		r.state = string(report.StateAccepted)
+	default:
+		r.state = "NOT BLOCKING"
+	}
+	stamp := files.Stamp{Subject: files.Gap, BoundTo: a.binder.Gap(g)}
+	a.prefill(&r, decision.Match{Gap: g.ID}, stamp, g.Decision, func(d decision.Decision) bool { return d.CoversGap(g) })
+	return r
+}
+
+// absent lists a decision that has no row of its own, so that it can be withdrawn.
+func (a *asker) absent(d decision.Decision) row {
+	subject, id := files.SubjectOf(d.Match)
+	r := row{
+		rowType: "Earlier decision", id: id, state: stateAbsent,
+		what:  "Nothing in this audit needs this decision.",
+		notes: fmt.Sprintf("From %s. It applies again if the same thing comes back, unless you withdraw it.", d.Source),
+	}
+	a.prefill(&r, d.Match, files.Stamp{Subject: subject, BoundTo: d.Sheet.BoundTo}, nil, always)
+	return r
+}
+
+func always(decision.Decision) bool { return true }
+
+func what(f *report.Finding) string {
+	return join("\n", join(" ", string(f.Kind), join("/", f.NestedPath, f.LogicalID)), f.ResourceType, f.Path)
+}
+
+func standing(d *report.Decision) string {
+	if d == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%s, %s (%s).", d.Status, join(" by ", d.Decision, d.Owner), d.Source)
+	if d.Status == report.DecisionValueChanged {
+		text += " What it was made for has changed: choose a decision again."
+	}
+	return text
+}
+
+func remarks(note string, f *report.Finding) string {
+	if caveat := decision.Caveat(f); !strings.Contains(note, caveat) {
+		return join(" ", caveat, note)
+	}
+	return note
+}
+
+// join leaves out the empty parts.
+func join(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(s string) bool { return s == "" }), separator)
+}

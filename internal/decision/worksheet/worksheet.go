@@ -1,0 +1,108 @@
+// Package worksheet writes decisions.xlsx, the one file of a bundle that
+// people type into. Package decisionfile reads it back.
+package worksheet
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/files"
+	"github.com/driftaudit/driftaudit/internal/xlsx"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// The decisions come first, because a program that converts to CSV takes the first sheet.
+const (
+	decisionsSheet = "Decisions"
+	guideSheet     = "Instructions and sign-off"
+)
+
+// Write writes the workbook for a judged report. decisions are those that were
+// applied to it, and reportDigest is the SHA-256 of its report.json. Equal
+// input gives equal bytes.
+func Write(w io.Writer, r *report.Report, decisions []decision.Decision, reportDigest, tempDir string) error {
+	options := xlsx.Options{
+		Title: "Drift decisions", Author: "driftaudit", Created: r.Run.FinishedAt,
+		Footer: "report.json SHA-256 " + reportDigest, TempDir: tempDir,
+	}
+	if r.Run.Simulated {
+		options.Stamp = "SIMULATED"
+	}
+	book, err := xlsx.New(options)
+	if err != nil {
+		return err
+	}
+	defer book.Close()
+
+	rows, leftOut := questions(r, decisions)
+	asked := len(rows)
+	switch {
+	case leftOut > 0:
+		rows = slices.Insert(rows, 0, notice(leftOutText(leftOut)))
+	case asked == 0:
+		rows = append(rows, notice("This audit has nothing to decide."))
+	}
+	xlsx.AddTable(book, xlsx.Table[row]{Name: decisionsSheet, Columns: columns(r.Run), Rows: rows, Freeze: 2})
+	book.AddPage(guide(r.Run, reportDigest, asked, leftOut))
+	return book.Write(w)
+}
+
+var stateTones = map[string]xlsx.Tone{
+	string(report.StateOpen): xlsx.Bad, stateBlocking: xlsx.Bad, string(report.StateAccepted): xlsx.Good,
+	statePartly: xlsx.Warn, stateAbsent: xlsx.Muted,
+}
+
+func columns(run report.Run) []xlsx.Column[row] {
+	shown := func(header string, width float64, text func(*row) string) xlsx.Column[row] {
+		return xlsx.Column[row]{Header: header, Width: width, Wrap: true, Value: func(r *row) xlsx.Cell { return xlsx.Text(text(r)) }}
+	}
+	typed := func(header string, width float64, text func(*row) string) xlsx.Column[row] {
+		c := shown(header, width, text)
+		c.Input = true
+		return c
+	}
+	choice := typed(files.HeadingDecision, 11, func(r *row) string { return r.answer.Decision })
+	choice.Choices = []string{decision.Accept, decision.Promote, decision.Revert, decision.Withdraw}
+	state := xlsx.Column[row]{Header: "State", Width: 11, Wrap: true, Value: func(r *row) xlsx.Cell {
+		return xlsx.Text(r.state).With(stateTones[r.state])
+	}}
+	assigned := shown("Assigned to", 18, func(r *row) string { return r.assigned })
+	assigned.Lines = 3 // a pattern can have every team in the organization
+	// A CSV of the sheet has no other place to say where it is from.
+	audit := strings.TrimSpace(simulatedMark(run) + " " + run.AsOf)
+	return []xlsx.Column[row]{
+		shown("Row type", 12, func(r *row) string { return strings.TrimSpace(r.rowType + " " + simulatedMark(run)) }),
+		shown("What", 36, func(r *row) string { return r.what }),
+		shown("StackSet", 16, func(r *row) string { return r.stackSet }),
+		shown("Where", 24, func(r *row) string { return r.where }),
+		shown("Expected", 18, func(r *row) string { return r.expected }),
+		shown("Actual", 18, func(r *row) string { return r.actual }),
+		shown("Severity", 10, func(r *row) string { return string(r.severity) }),
+		state,
+		choice,
+		typed(files.HeadingOwner, 15, func(r *row) string { return r.answer.Owner }),
+		typed(files.HeadingReason, 28, func(r *row) string { return r.answer.Reason }),
+		{
+			Header: files.HeadingExpires, Width: 12, Input: true, Blank: xlsx.KindDate,
+			DatePrompt: "The last day of an acceptance, or the day that a promotion or revert is due.",
+			Value:      func(r *row) xlsx.Cell { return xlsx.Date(r.answer.Expires) },
+		},
+		typed(files.HeadingApprover, 14, func(r *row) string { return r.answer.Approver }),
+		typed(files.HeadingTicket, 12, func(r *row) string { return r.answer.Ticket }),
+		assigned,
+		shown("Notes", 66, func(r *row) string { return r.notes }),
+		shown(files.HeadingID, 21, func(r *row) string { return r.id }),
+		shown("Pattern", 21, func(r *row) string { return r.pattern }),
+		{Header: files.HeadingDigest, Width: 12, Value: func(r *row) xlsx.Cell { return xlsx.Text(r.digest).With(xlsx.Muted) }},
+		shown("Audit of", 22, func(*row) string { return audit }),
+	}
+}
+
+func simulatedMark(run report.Run) string {
+	if run.Simulated {
+		return "SIMULATED"
+	}
+	return ""
+}

@@ -1,0 +1,113 @@
+package rules
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+const (
+	accountMask = "${AWS::AccountId}"
+	regionMask  = "${AWS::Region}"
+)
+
+func patternID(f *report.Finding, set *report.StackSet) string {
+	// With its own dollar signs doubled, no text can imitate a mask.
+	masked := func(text string) string { return mask(strings.ReplaceAll(text, "$", "$$"), f) }
+	return digest.ID("P", set.OwningAccount, set.AdminRegion, f.StackSet, f.NestedPath, f.LogicalID,
+		string(f.Kind), f.Path, f.DifferenceType, masked(f.Expected), masked(f.Actual))
+}
+
+// mask replaces the finding's own account id and Region in text.
+func mask(text string, f *report.Finding) string {
+	return replaceWhole(replaceWhole(text, f.Account, accountMask), f.Region, regionMask)
+}
+
+// replaceWhole skips an occurrence that is only a part of a longer number.
+func replaceWhole(text, old, replacement string) string {
+	if old == "" || !strings.Contains(text, old) {
+		return text
+	}
+	digitAt := func(i int) bool { return i >= 0 && i < len(text) && '0' <= text[i] && text[i] <= '9' }
+	var b strings.Builder
+	for done := 0; ; {
+		found := strings.Index(text[done:], old)
+		if found < 0 {
+			return b.String() + text[done:]
+		}
+		start, end := done+found, done+found+len(old)
+		if digitAt(start-1) && digitAt(start) || digitAt(end-1) && digitAt(end) {
+			b.WriteString(text[done:end])
+		} else {
+			b.WriteString(text[done:start] + replacement)
+		}
+		done = end
+	}
+}
+
+// Patterns groups the findings by PatternID, once their states and owners are
+// final. Those with an open finding come first, then the more severe, then the larger.
+func Patterns(r *report.Report) []report.Pattern {
+	groups := map[string][]*report.Finding{}
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		groups[f.PatternID] = append(groups[f.PatternID], f)
+	}
+	patterns := make([]report.Pattern, 0, len(groups))
+	for _, findings := range groups {
+		patterns = append(patterns, summarize(findings))
+	}
+	slices.SortFunc(patterns, func(a, b report.Pattern) int {
+		return cmp.Or(
+			cmp.Compare(min(b.Open, 1), min(a.Open, 1)),
+			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
+			cmp.Compare(b.Findings, a.Findings),
+			cmp.Compare(a.ID, b.ID),
+		)
+	})
+	return patterns
+}
+
+func summarize(findings []*report.Finding) report.Pattern {
+	first := slices.MinFunc(findings, func(a, b *report.Finding) int { return cmp.Compare(a.ID, b.ID) })
+	p := report.Pattern{
+		ID: first.PatternID, Kind: first.Kind, Severity: first.Severity,
+		StackSetID: first.StackSetID, StackSet: first.StackSet, NestedPath: first.NestedPath,
+		LogicalID: first.LogicalID, ResourceType: first.ResourceType, Path: first.Path,
+		Expected: mask(first.Expected, first), Actual: mask(first.Actual, first),
+		Note: first.Note, Findings: len(findings),
+	}
+	accounts, regions, owners := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	for _, f := range findings {
+		accounts[f.Account], regions[f.Region], owners[f.Owner] = true, true, true
+		p.Redacted = p.Redacted || f.Redacted
+		if f.Severity.Rank() > p.Severity.Rank() {
+			p.Severity = f.Severity
+		}
+		if f.Note != first.Note {
+			p.Note = "" // What is said of one instance is not true of the pattern.
+		}
+		switch f.State {
+		case report.StateAccepted:
+			p.Accepted++
+		case report.StateEquivalent:
+			p.Equivalent++
+		default:
+			p.Open++
+		}
+	}
+	p.Accounts, p.Regions, p.Owners = len(named(accounts)), named(regions), named(owners)
+	return p
+}
+
+// named returns the keys other than "", sorted and never nil.
+func named(set map[string]bool) []string {
+	delete(set, "")
+	names := slices.AppendSeq(make([]string, 0, len(set)), maps.Keys(set))
+	slices.Sort(names)
+	return names
+}

@@ -1,0 +1,80 @@
+package observe
+
+import (
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// AWS does not say how long a check takes. A small stack can take half a
+// minute, and users report about four minutes for a set checked in parallel.
+const (
+	quickCheck = 30 * time.Second
+	slowCheck  = 4 * time.Minute
+)
+
+// Estimate is how long a run would take.
+type Estimate struct {
+	// Low and High assume that the instances which had drifted at their last
+	// check have drifted now, and differ in how long a check takes.
+	Low, High time.Duration
+	// AllDrifted is High if every instance has drifted.
+	AllDrifted time.Duration
+}
+
+// load is the work in one lane.
+type load struct {
+	sets, instances, pages int
+	reads, mostReads       int // through the admin account
+}
+
+func (p *previewer) estimate(runs []*setRun, survey time.Duration) Estimate {
+	loads := map[*lane]*load{}
+	for _, s := range runs {
+		if loads[s.lane] == nil {
+			loads[s.lane] = &load{}
+		}
+		if rows := s.seen.Population.Rows; s.filter.IncludesAny(rows) {
+			p.add(loads[s.lane], rows)
+		}
+	}
+	var e Estimate
+	for _, l := range loads {
+		e.Low = max(e.Low, survey+p.duration(l, quickCheck, l.reads))
+		e.High = max(e.High, survey+p.duration(l, slowCheck, l.reads))
+		e.AllDrifted = max(e.AllDrifted, survey+p.duration(l, slowCheck, l.mostReads))
+	}
+	return e
+}
+
+func (p *previewer) add(l *load, instances []observed.Instance) {
+	l.sets++
+	l.instances += len(instances)
+	l.pages += ceilDiv(len(instances), pageRows)
+	sampled := map[observed.Peers]bool{}
+	for _, i := range instances {
+		if !p.filter.Includes(i.Where) || p.settings.RoleName != "" && !p.noRole[i.Account] {
+			continue
+		}
+		l.mostReads++
+		if p.scope.AllResources || i.DriftStatus == observed.Drifted {
+			l.reads++
+		} else if !sampled[i.Peers()] {
+			sampled[i.Peers()] = true
+			l.reads++
+		}
+	}
+}
+
+// duration is the longest of three things that overlap: detecting, listing and reading.
+func (p *previewer) duration(l *load, check time.Duration, reads int) time.Duration {
+	if l.sets == 0 {
+		return 0
+	}
+	paced := func(calls int) time.Duration {
+		return time.Duration(float64(calls) / p.settings.Rate * float64(time.Second))
+	}
+	waves := max(ceilDiv(l.sets, p.settings.Concurrency), ceilDiv(l.instances, capacity))
+	last := paced(l.pages/l.sets + reads/l.sets)
+	return max(time.Duration(waves)*check+last, check+paced(max(l.pages, reads)))
+}

@@ -1,0 +1,44 @@
+package observe
+
+import (
+	"testing"
+	"testing/synctest"
+)
+
+func TestLaneGivesTheFewestWavesThatFit(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		size size
+		want int
+	}{
+		{"small", size{3, 3}, 3},
+		{"uneven Regions", size{1000, 1, 1}, 1000},
+		{"larger than the lane", size{3000, 3000, 3000, 3000}, 1000},
+		{"unknown", nil, 1},
+	} {
+		got, leave, err := newLane(5).enter(t.Context(), func() size { return c.size })
+		if err != nil || got != c.want {
+			t.Fatalf("%s: %d accounts at once, want %d (%v)", c.name, got, c.want, err)
+		}
+		leave()
+	}
+}
+
+func TestTheLastSetWaitsForRoomRatherThanCrawl(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, large := newLane(5), func() size { return size{1000, 1000, 1000, 1000} }
+		_, leave, _ := l.enter(t.Context(), large)
+		granted := make(chan int, 1)
+		go func() {
+			accounts, _, _ := l.enter(t.Context(), large)
+			granted <- accounts
+		}()
+		if synctest.Wait(); len(granted) > 0 {
+			t.Fatal("8,000 instances do not fit, yet the second set began")
+		}
+		leave()
+		if got := <-granted; got != 1000 {
+			t.Errorf("%d accounts at once, want all 1000", got)
+		}
+	})
+}

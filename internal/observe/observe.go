@@ -1,0 +1,207 @@
+// Package observe is the fan-out: it finds an organization's StackSets, has AWS
+// check them, reads the results, and appends each fact to a journal. It judges
+// nothing. A failure is a fact like any other, and returns an error only when
+// the whole run must stop.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/awsclient/renew"
+	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
+	"github.com/driftaudit/driftaudit/org"
+)
+
+// Options describe one session of a run.
+type Options struct {
+	// Config holds the caller's credentials and Region. Reload loads it again
+	// when the credentials expire.
+	Config aws.Config
+	Reload func(context.Context) (aws.Config, error)
+
+	Run        observed.Run
+	Session    observed.Session
+	ExternalID string
+	Journal    *journal.Writer
+
+	// State is what earlier sessions saw, and is nil for a new run. The audit
+	// adds to it. Remaining tells what is left to do on a set that it names.
+	State     *observed.State
+	Remaining map[string]observed.Remaining
+	// Watched reports whether an instance must be read even if it rolls up as in sync.
+	Watched func(observed.Found, observed.Where) bool
+	// BaselineOrganization is the organization that the baseline is for, if there is one.
+	BaselineOrganization string
+
+	Log      zerolog.Logger
+	Progress *Progress
+}
+
+// ScopeError means that the scope which was asked for is wrong or matches nothing.
+type ScopeError string
+
+func (e ScopeError) Error() string { return string(e) }
+
+// JournalError means that an observation could not be recorded. Detections may be running.
+type JournalError struct{ error }
+
+func (e JournalError) Error() string { return "could not record observations: " + e.error.Error() }
+
+// stop is the cause of a session's early end, after which a bundle is still written.
+type stop struct {
+	reason observed.EndReason
+	detail string
+}
+
+func (s stop) Error() string { return string(s.reason) }
+
+type auditor struct {
+	Options
+	scope    observed.Scope
+	settings observed.Settings
+	cancel   context.CancelCauseFunc
+
+	// These are set by the survey, before any set is worked on.
+	cfg       aws.Config
+	identity  *observed.Identity
+	access    *org.Access
+	directory *observed.Directory
+	filter    *observed.Filter
+	regions   regionList
+
+	memberReads *semaphore.Weighted
+
+	mu sync.Mutex // guards Journal and State
+}
+
+// Run carries a session to its end, and tells how it ended. Ending ctx
+// interrupts it. An error means that no audit could be made or recorded.
+func Run(ctx context.Context, options Options) (observed.EndReason, error) {
+	return session(ctx, options, (*auditor).audit)
+}
+
+func session(parent context.Context, options Options, work func(*auditor, context.Context, []observed.Found) error) (observed.EndReason, error) {
+	// The limiter gives up early near a context's deadline, so the timeout is a timer.
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	defer cancel(nil)
+	defer context.AfterFunc(parent, func() { cancel(stop{reason: observed.Interrupted}) })()
+	defer time.AfterFunc(options.Session.Settings.Timeout, func() { cancel(stop{reason: observed.TimedOut}) }).Stop()
+
+	a := &auditor{
+		Options: options, scope: options.Run.Scope, settings: options.Session.Settings, cancel: cancel,
+		memberReads: semaphore.NewWeighted(maxMemberReads),
+	}
+	a.cfg = renew.Reloading(throttle.Apply(options.Config, a.settings.Rate), options.Reload, func(err error) {
+		cancel(stop{observed.CredentialsExpired, awserr.Failure(err).Error()})
+	})
+	if a.State == nil {
+		a.State = observed.NewState()
+		if err := cmp.Or(a.write(observed.Record{Run: &a.Run}), a.write(observed.Record{Session: &a.Session})); err != nil {
+			return "", errors.New(err.Error()) // nothing has begun, so there is nothing to keep
+		}
+	}
+	sets, err := a.survey(ctx)
+	if err == nil {
+		err = work(a, ctx, sets)
+	}
+	return a.finish(ctx, err)
+}
+
+func (a *auditor) finish(ctx context.Context, err error) (observed.EndReason, error) {
+	end := observed.End{At: now(), Reason: observed.Completed}
+	cause := context.Cause(ctx)
+	s, stopped := errors.AsType[stop](cause)
+	switch {
+	case stopped && s.reason == observed.CredentialsExpired && a.identity == nil:
+		return "", noCredentials(s.detail)
+	case stopped && a.identity == nil && a.State.Identity != nil:
+		return s.reason, nil // a resumed run that never got started
+	case stopped:
+		end.Reason, end.Detail = s.reason, s.detail
+	case cause != nil:
+		return "", cause
+	case err != nil:
+		return "", err
+	}
+	return end.Reason, a.write(observed.Record{End: &end})
+}
+
+func noCredentials(detail string) error {
+	// Instance metadata is the SDK's last resort, so its failure says only that nothing else was set.
+	if strings.HasPrefix(detail, "ec2imds:") {
+		return errors.New("no AWS credentials were found: sign in, name a --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	return fmt.Errorf("no usable AWS credentials: sign in again or name another --profile (%s)", detail)
+}
+
+// audit works on all sets at once. The lanes and the limiter decide who goes when.
+func (a *auditor) audit(ctx context.Context, sets []observed.Found) error {
+	var all sync.WaitGroup
+	all.Go(func() { a.readTags(ctx, a.State.Plan.Tags) })
+	all.Go(func() { a.readTower(ctx) })
+	a.Progress.Sets.Store(int64(len(sets)))
+	for _, run := range a.prepare(sets) {
+		all.Go(func() {
+			run.run(ctx)
+			a.Progress.SetsDone.Add(1)
+		})
+	}
+	all.Wait()
+	return a.checkSomethingInScope(sets)
+}
+
+// record notes a fact, unless the session is ending: a call that fails only
+// for that reason is not a fact about AWS. It reports whether to go on.
+func (a *auditor) record(ctx context.Context, record observed.Record) bool {
+	if ctx.Err() != nil {
+		return false
+	}
+	if err := a.write(record); err != nil {
+		a.cancel(err)
+		return false
+	}
+	return true
+}
+
+func (a *auditor) write(record observed.Record) error {
+	redactRecord(record)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	at := now()
+	if err := a.Journal.Append(at, record); err != nil {
+		return JournalError{err}
+	}
+	a.State.Apply(at, record)
+	return nil
+}
+
+// locked runs a look at the state while other goroutines may be adding to it.
+func locked[T any](a *auditor, look func() T) T {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return look()
+}
+
+// config enters an account, and charges calls to that account's quotas.
+func (a *auditor) config(ctx context.Context, account, region string) (aws.Config, error) {
+	cfg, err := a.access.Config(ctx, account, region)
+	if err != nil || account == a.identity.Account {
+		return cfg, err
+	}
+	return throttle.InAccount(cfg, account), nil
+}
+
+func now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }

@@ -1,0 +1,63 @@
+package observe
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/observe/tower"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/org"
+)
+
+// readTags records every tag of the accounts in scope, since which one names
+// the owner is chosen when judging. Tags are not worth a long wait, so a refusal
+// or a run of failures stands for the accounts that are left.
+func (a *auditor) readTags(ctx context.Context, accounts []string) {
+	const atOnce = 8
+	var final atomic.Pointer[observed.Failure]
+	var failing atomic.Int32
+	each(ctx, accounts, atOnce, func(account string) {
+		if earlier := locked(a, func() *observed.AccountTags { return a.State.Tags[account] }); earlier != nil && earlier.Failure == nil {
+			return
+		}
+		record := &observed.AccountTags{Account: account, Failure: final.Load()}
+		if record.Failure == nil {
+			tags, err := org.AccountTags(ctx, a.cfg, account)
+			if record.Tags, record.Failure = tags, awserr.Failure(err); err == nil {
+				failing.Store(0)
+			} else if record.Failure.Denied() || failing.Add(1) >= atOnce {
+				final.Store(record.Failure)
+			}
+		}
+		a.record(ctx, observed.Record{Tags: record})
+	})
+}
+
+// readTower asks Control Tower in the Regions that were searched in the management account.
+func (a *auditor) readTower(ctx context.Context) {
+	if earlier := a.State.Tower; !a.State.Plan.Tower || earlier != nil && len(earlier.Failures) == 0 {
+		return
+	}
+	entry := a.State.Entries[a.identity.Management]
+	if entry.Failure != nil {
+		return
+	}
+	var units []string
+	for _, u := range a.directory.OUs() {
+		units = append(units, u.ARN)
+	}
+	cfg, err := a.config(ctx, entry.Account, a.cfg.Region)
+	if err != nil {
+		a.record(ctx, observed.Record{Tower: &observed.Tower{Failures: []observed.TowerFailure{{Failure: *awserr.Failure(err)}}}})
+		return
+	}
+	seen := tower.Observe(ctx, func(region string) aws.Config {
+		regional := cfg.Copy()
+		regional.Region = region
+		return regional
+	}, entry.Regions, units)
+	a.record(ctx, observed.Record{Tower: &seen})
+}

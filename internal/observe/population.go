@@ -1,0 +1,97 @@
+package observe
+
+import (
+	"context"
+	"iter"
+	"maps"
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/stackset"
+)
+
+const pageRows = 100
+
+// listPopulation records which instances there are, so that they are named
+// even if their detection is never read. It calls inScope once, when it first
+// meets an instance that counts, and from then on gives way to all other listings.
+func (s *setRun) listPopulation(ctx context.Context, inScope func()) error {
+	class := urgent
+	ranked := throttle.WithPriority(ctx, func() int { return priority(class, 0) })
+	return recordPages(ctx, s, "", s.instances(ranked), instancePage, func(rows []observed.Instance) {
+		if class == urgent && inScope != nil && s.filter.IncludesAny(rows) {
+			class = spare
+			inScope()
+		}
+	})
+}
+
+func instancePage(page *observed.Page[observed.Instance]) observed.Record {
+	return observed.Record{Instances: page}
+}
+
+func (s *setRun) instances(ctx context.Context) iter.Seq2[observed.Instance, error] {
+	return func(yield func(observed.Instance, error) bool) {
+		for i, err := range s.client.Instances(ctx, stackset.InstanceFilter{}) {
+			if !yield(observed.Instance{
+				Where: observed.Where{Account: i.Account, Region: i.Region}, StackID: i.StackID,
+				Status: i.Status, DetailedStatus: i.DetailedStatus, Reason: i.Reason, DriftStatus: i.DriftStatus, CheckedAt: i.CheckedAt,
+			}, err) {
+				return
+			}
+		}
+	}
+}
+
+// recordPages records a listing as it arrives, and tells after of each page.
+func recordPages[T observed.Instance | observed.Result](
+	ctx context.Context, s *setRun, operation string, rows iter.Seq2[T, error],
+	wrap func(*observed.Page[T]) observed.Record, after func([]T),
+) error {
+	page := &observed.Page[T]{Ref: s.ref(operation)}
+	flush := func() bool {
+		ok := s.record(ctx, wrap(page))
+		if ok && after != nil {
+			after(page.Rows)
+		}
+		page = &observed.Page[T]{Ref: page.Ref, Number: page.Number + 1}
+		return ok
+	}
+	for row, err := range rows {
+		if err != nil {
+			return err
+		}
+		if page.Rows = append(page.Rows, row); len(page.Rows) == pageRows && !flush() {
+			return context.Cause(ctx)
+		}
+	}
+	page.Last = true
+	flush()
+	return context.Cause(ctx)
+}
+
+// size counts the set's instances if they have all been listed, and else
+// estimates them from its targets. The estimate only sets the pace: the
+// concurrency that is sent caps the set at the room that it was given.
+func (s *setRun) size() size {
+	perRegion := map[string]int{}
+	whole := locked(s.auditor, func() bool {
+		for _, i := range s.seen.Population.Seen() {
+			perRegion[i.Region]++
+		}
+		return s.seen.Population.Whole
+	})
+	if !whole {
+		d := s.seen.Description
+		targeted := s.directory.Targeted(d.Targets, s.identity.Management)
+		for _, region := range slices.Concat(d.Regions, slices.Collect(maps.Keys(targeted)), slices.Collect(maps.Keys(perRegion))) {
+			accounts := len(targeted[region])
+			if accounts == 0 {
+				accounts = max(len(s.directory.Members()), pageRows)
+			}
+			perRegion[region] = max(perRegion[region], accounts)
+		}
+	}
+	return slices.Collect(maps.Values(perRegion))
+}

@@ -1,0 +1,147 @@
+package observe
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/observe/stack"
+	"github.com/driftaudit/driftaudit/internal/observe/trail"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
+	"github.com/driftaudit/driftaudit/stackset"
+)
+
+// Preview is what a run would do.
+type Preview struct {
+	State *observed.State
+	End   observed.EndReason
+	// Holders gives the operation that holds a set now, by the set's id.
+	Holders  map[string]stackset.Operation
+	Problems []Problem
+	Estimate Estimate
+}
+
+// Problem is a call that the run needs, and that failed when it was tried.
+type Problem struct {
+	Account string
+	Failure *observed.Failure
+}
+
+type previewer struct {
+	*auditor
+	guard  sync.Mutex
+	result *Preview
+	probed map[string]bool // by account
+	noRole map[string]bool // the accounts that would be read through the admin's
+}
+
+type nowhere struct{}
+
+func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
+func (nowhere) Sync() error                 { return nil }
+func (nowhere) Close() error                { return nil }
+
+// DryRun surveys the scope and tries the reading calls. It starts nothing, and keeps no journal.
+func DryRun(ctx context.Context, options Options) (*Preview, error) {
+	options.Journal = journal.NewWriter(nowhere{})
+	p := &previewer{result: &Preview{Holders: map[string]stackset.Operation{}}, probed: map[string]bool{}, noRole: map[string]bool{}}
+	var err error
+	p.result.End, err = session(ctx, options, func(a *auditor, ctx context.Context, sets []observed.Found) error {
+		p.auditor, p.result.State = a, a.State
+		return p.preview(ctx, sets)
+	})
+	return p.result, err
+}
+
+func (p *previewer) preview(ctx context.Context, sets []observed.Found) error {
+	surveyed := time.Since(p.Session.At)
+	p.Progress.Sets.Store(int64(len(sets)))
+	runs := p.prepare(sets)
+	var organization sync.WaitGroup
+	organization.Go(func() { p.readTower(ctx) })
+	organization.Go(func() { p.readTags(ctx, p.State.Plan.Tags[:min(1, len(p.State.Plan.Tags))]) })
+	each(ctx, runs, len(runs), func(s *setRun) {
+		defer p.Progress.SetsDone.Add(1)
+		if err := s.describe(ctx); err != nil {
+			s.trouble(ctx, err)
+		} else if err := s.listPopulation(ctx, nil); err != nil {
+			s.trouble(ctx, err)
+		} else if s.filter.IncludesAny(s.seen.Population.Rows) {
+			p.probeSet(ctx, s)
+		}
+	})
+	organization.Wait()
+	p.result.Estimate = p.estimate(runs, surveyed)
+	return p.checkSomethingInScope(sets)
+}
+
+// probeSet asks about an operation that does not exist: any answer but a refusal shows that the call is allowed.
+func (p *previewer) probeSet(ctx context.Context, s *setRun) {
+	const noOperation = "driftaudit-dry-run"
+	holder, err := s.holder(ctx)
+	p.problem(s.found.Account, awserr.Failure(err))
+	if holder.ID != "" {
+		p.guard.Lock()
+		p.result.Holders[s.found.ID] = holder
+		p.guard.Unlock()
+	}
+	first := s.seen.Population.Rows[0]
+	_, describeErr := s.client.Operation(ctx, noOperation)
+	_, driftsErr := s.client.ResourceDrifts(ctx, noOperation, first.Account, first.Region)
+	errs := []error{describeErr, driftsErr}
+	for _, err := range s.client.Results(ctx, noOperation) {
+		errs = append(errs, err)
+		break
+	}
+	for _, err := range errs {
+		if failure := awserr.Failure(err); failure.Denied() {
+			p.problem(s.found.Account, failure)
+		}
+	}
+	if p.settings.RoleName != "" {
+		each(ctx, s.seen.Population.Rows, 64, func(i observed.Instance) {
+			if s.readable(&observed.Detection{}, i) && p.first(i.Account) {
+				p.probeMember(ctx, i)
+			}
+		})
+	}
+}
+
+func (p *previewer) first(account string) bool {
+	p.guard.Lock()
+	defer p.guard.Unlock()
+	seen := p.probed[account]
+	p.probed[account] = true
+	return !seen
+}
+
+func (p *previewer) probeMember(ctx context.Context, i observed.Instance) {
+	cfg, err := p.config(ctx, i.Account, i.Region)
+	if err != nil {
+		if p.State.Entries[i.Account] == nil { // else the survey has reported it
+			p.problem(i.Account, awserr.Failure(err))
+		}
+		p.guard.Lock()
+		defer p.guard.Unlock()
+		p.noRole[i.Account] = true
+		return
+	}
+	for _, failure := range stack.Probe(ctx, cfg, i.StackID) {
+		p.problem(i.Account, failure)
+	}
+	if !p.scope.NoCloudTrail {
+		p.problem(i.Account, trail.Lookup(ctx, cfg, trail.Resource{
+			Partition: p.identity.Partition, Account: i.Account, Region: i.Region, Type: observed.NestedStackType, PhysicalID: i.StackID,
+		}).Failure)
+	}
+}
+
+func (p *previewer) problem(account string, failure *observed.Failure) {
+	if failure != nil {
+		p.guard.Lock()
+		defer p.guard.Unlock()
+		p.result.Problems = append(p.result.Problems, Problem{account, failure})
+	}
+}

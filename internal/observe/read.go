@@ -1,0 +1,194 @@
+package observe
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
+	"github.com/driftaudit/driftaudit/internal/observe/stack"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/stackset"
+)
+
+const (
+	// maxMemberReads bounds the instances being read in their own accounts.
+	// Most of them are waiting for a quota or a nested stack, not on the wire.
+	maxMemberReads = 1024
+	// sampleTries is how many instances are tried before a group goes without a sample.
+	sampleTries = 3
+)
+
+// readable reports whether an instance counts and has a stack within reach.
+func (s *setRun) readable(d *observed.Detection, i observed.Instance) bool {
+	return s.filter.Includes(i.Where) && i.StackID != "" && !d.Suspended(i, s.directory)
+}
+
+// read reads the detection's rows: every instance's in its own account, where
+// that works, and of the rest those that the design calls for. It returns the
+// time of the last read that may have been partial.
+func (s *setRun) read(ctx context.Context, d *observed.Detection) time.Time {
+	var instances []observed.Instance
+	for _, i := range d.Instances.Rows {
+		if status := d.Result(i.Where).Status; s.readable(d, i) && (status == "SUCCEEDED" || status == "FAILED" || d.RollsUpDrifted(i)) {
+			instances = append(instances, i)
+		}
+	}
+	if s.settings.RoleName != "" {
+		s.readInMembers(s.ranked(ctx, thorough), d, instances)
+	}
+	r := &adminReader{setRun: s, d: d}
+	r.readAll(ctx, instances)
+	return r.lastShort
+}
+
+func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection, instances []observed.Instance) {
+	todo := slices.DeleteFunc(slices.Clone(instances), func(i observed.Instance) bool {
+		earlier := d.Reads[i.Where]
+		return earlier.Whole() && earlier.Member
+	})
+	s.Progress.Reads.Add(int64(len(todo)))
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	for _, i := range todo {
+		if s.memberReads.Acquire(ctx, 1) != nil {
+			return
+		}
+		reading.Go(func() {
+			defer s.memberReads.Release(1)
+			defer s.Progress.ReadsDone.Add(1)
+			s.readInMember(ctx, d, i)
+		})
+	}
+}
+
+func (s *setRun) readInMember(ctx context.Context, d *observed.Detection, i observed.Instance) {
+	cfg, err := s.config(ctx, i.Account, i.Region)
+	read := &observed.Read{Where: i.Where, Member: true, Stack: observed.Stack{Failure: awserr.Failure(err)}}
+	if err == nil {
+		read = stack.Read(ctx, cfg, stack.Task{
+			Partition: s.identity.Partition, Instance: i, Detection: d, Templates: s.templates, CloudTrail: !s.scope.NoCloudTrail,
+		})
+	}
+	read.Ref = s.ref(d.ID)
+	earlier := locked(s.auditor, func() *observed.Read { return d.Reads[i.Where] })
+	if read.Failure == nil || earlier == nil || earlier.Failure != nil { // else an earlier session's rows are better than none
+		s.record(ctx, observed.Record{Read: read})
+	}
+}
+
+// fellBack reports whether an instance could not be read in its own account. A
+// role that works by now would show more than the admin account did.
+func (s *setRun) fellBack() bool {
+	d := s.seen.Latest()
+	return d.Listed() && slices.ContainsFunc(d.Instances.Rows, func(i observed.Instance) bool { return d.MemberFailure(i.Where) != nil })
+}
+
+// adminReader reads through the admin account, which AWS limits to 2 instances a second.
+type adminReader struct {
+	*setRun
+	d *observed.Detection
+
+	guard     sync.Mutex
+	denied    *observed.Failure // after one refusal, the rest would only use up the quota
+	lastShort time.Time
+}
+
+func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance) {
+	var drifted, doubted []observed.Instance
+	groups := map[observed.Peers][]observed.Instance{}
+	for _, i := range instances {
+		inSync := r.d.RollsUpInSync(i)
+		switch {
+		case r.d.RollsUpDrifted(i):
+			drifted = append(drifted, i)
+		case !inSync || r.Watched(r.found, i.Where) || r.d.AdminFailure(i.Where) != nil: // an earlier session's, which no sample makes up for
+			doubted = append(doubted, i)
+		}
+		if inSync {
+			groups[i.Peers()] = append(groups[i.Peers()], i)
+		}
+	}
+	r.readEach(r.ranked(ctx, needed), drifted)
+	r.readEach(r.ranked(ctx, doubtful), doubted)
+	var sampling sync.WaitGroup
+	for _, peers := range groups {
+		sampling.Go(func() {
+			r.sample(r.ranked(ctx, needed), peers)
+			if r.scope.AllResources || r.contradicted(peers) {
+				r.readEach(r.ranked(ctx, thorough), peers)
+			}
+		})
+	}
+	sampling.Wait()
+}
+
+// rows returns the read of an instance, if one gave rows.
+func (r *adminReader) rows(i observed.Instance) *observed.Read {
+	if read := locked(r.auditor, func() *observed.Read { return r.d.Reads[i.Where] }); read != nil && read.Failure == nil {
+		return read
+	}
+	return nil
+}
+
+func (r *adminReader) sample(ctx context.Context, peers []observed.Instance) {
+	sampled := func(i observed.Instance) bool { return r.rows(i).Typical() }
+	if slices.ContainsFunc(peers, sampled) {
+		return
+	}
+	unread := slices.DeleteFunc(slices.Clone(peers), func(i observed.Instance) bool { return r.rows(i) != nil })
+	for _, i := range unread[:min(len(unread), sampleTries)] {
+		if r.readEach(ctx, []observed.Instance{i}); sampled(i) {
+			return
+		}
+	}
+}
+
+func (r *adminReader) contradicted(peers []observed.Instance) bool {
+	return slices.ContainsFunc(peers, func(i observed.Instance) bool {
+		read := r.rows(i)
+		return read != nil && r.d.Contradicts(read)
+	})
+}
+
+func (r *adminReader) readEach(ctx context.Context, instances []observed.Instance) {
+	todo := slices.DeleteFunc(slices.Clone(instances), func(i observed.Instance) bool { return r.rows(i) != nil })
+	r.Progress.Reads.Add(int64(len(todo)))
+	// Enough workers to keep one waiting at the limiter while others are on the wire.
+	each(ctx, todo, min(4+int(r.settings.Rate), 32), func(i observed.Instance) {
+		r.record(ctx, observed.Record{Read: r.readOne(ctx, i)})
+		r.Progress.ReadsDone.Add(1)
+	})
+}
+
+func (r *adminReader) readOne(ctx context.Context, i observed.Instance) *observed.Read {
+	read := &observed.Read{Ref: r.ref(r.d.ID), Where: i.Where}
+	r.guard.Lock()
+	read.Failure = r.denied
+	r.guard.Unlock()
+	if read.Failure != nil {
+		return read
+	}
+	drifts, err := r.client.ResourceDrifts(ctx, r.d.ID, i.Account, i.Region)
+	read.Rows, read.Failure = paging.Convert(drifts, row), awserr.Failure(err)
+	r.guard.Lock()
+	defer r.guard.Unlock()
+	if read.Failure.Denied() {
+		r.denied = read.Failure
+	}
+	if err == nil && len(drifts) == 0 {
+		r.lastShort = time.Now()
+	}
+	return read
+}
+
+func row(d stackset.ResourceDrift) observed.Row {
+	return observed.Row{
+		LogicalID: d.LogicalID, PhysicalID: d.PhysicalID, Type: d.Type, Status: d.Status, CheckedAt: d.CheckedAt,
+		Differences: paging.Convert(d.Differences, func(p stackset.Difference) observed.Difference {
+			return observed.Difference{Path: p.Path, Type: p.Type, Expected: p.Expected, Actual: p.Actual}
+		}),
+	}
+}

@@ -1,0 +1,67 @@
+package observe
+
+import (
+	"github.com/driftaudit/driftaudit/internal/observe/redact"
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// redactRecord removes secrets from a record, in place, on its only way to the
+// journal. Failures were redacted when they were made.
+func redactRecord(r observed.Record) {
+	switch {
+	case r.Tags != nil:
+		redactTags(r.Tags.Tags)
+	case r.Description != nil:
+		redactTags(r.Description.Tags)
+	case r.Operation != nil:
+		redactText(&r.Operation.Reason)
+	case r.Closing != nil:
+		for i := range r.Closing.Later {
+			redactText(&r.Closing.Later[i].Reason)
+		}
+	case r.Instances != nil:
+		for i := range r.Instances.Rows {
+			redactText(&r.Instances.Rows[i].Reason)
+		}
+	case r.Results != nil:
+		for i := range r.Results.Rows {
+			redactText(&r.Results.Rows[i].Reason)
+		}
+	case r.Read != nil:
+		redactStack(&r.Read.Stack)
+		for i := range r.Read.Nested {
+			redactStack(&r.Read.Nested[i])
+		}
+	}
+}
+
+func redactText(s *string) {
+	if *s != "" {
+		*s = redact.Text(*s)
+	}
+}
+
+func redactTags(tags map[string]string) {
+	for key, value := range tags {
+		tags[key] = redact.Tag(key, value)
+	}
+}
+
+func redactStack(stack *observed.Stack) {
+	if stack.Check != nil {
+		redactText(&stack.Check.Reason)
+	}
+	for i := range stack.Rows {
+		row := &stack.Rows[i]
+		if row.Status == observed.InSync {
+			row.PhysicalID = ""
+		}
+		redactText(&row.PhysicalID)
+		redactText(&row.Reason)
+		for j := range row.Differences {
+			d := &row.Differences[j]
+			d.Expected, d.Actual, d.Redacted = redact.Difference(row.Type, d.Path, d.Expected, d.Actual)
+			redactText(&d.Path)
+		}
+	}
+}

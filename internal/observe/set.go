@@ -1,0 +1,192 @@
+package observe
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/rs/zerolog"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/observe/stack"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/template"
+	"github.com/driftaudit/driftaudit/stackset"
+)
+
+// setRun is the work on one StackSet. Only its own goroutines add to seen.
+type setRun struct {
+	*auditor
+	found observed.Found
+	seen  *observed.Set
+	lane  *lane
+	log   zerolog.Logger
+
+	// attached tells the lane that the set has its slot, or needs none.
+	attached func()
+
+	client    *stackset.Set
+	templates *stack.Templates // nil if the set's template is unreadable
+	// turn is the order in which the lane's detections ended. Earlier sets
+	// are read first, so each is done soon after its detection.
+	turn int
+}
+
+func (a *auditor) prepare(sets []observed.Found) []*setRun {
+	lanes := map[observed.Where]*lane{}
+	runs := make([]*setRun, len(sets))
+	for i, f := range sets {
+		at := observed.Where{Account: f.Owner, Region: f.Region}
+		if lanes[at] == nil {
+			lanes[at] = newLane(a.settings.Concurrency)
+		}
+		runs[i] = &setRun{
+			auditor: a, found: f, lane: lanes[at], attached: func() {},
+			seen: locked(a, func() *observed.Set { return a.State.Set(f.ID) }),
+			log:  a.Log.With().Str("stack_set", f.Name).Str("account", f.Account).Str("region", f.Region).Logger(),
+		}
+		if runs[i].seen.Latest().MayBeRunning() {
+			lanes[at].attaching.Add(1)
+			runs[i].attached = sync.OnceFunc(lanes[at].attaching.Done)
+		}
+	}
+	return runs
+}
+
+func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, error) {
+	cfg, err := a.config(ctx, f.Account, f.Region)
+	if err != nil {
+		return nil, err
+	}
+	return stackset.Open(cfg, f.Name, stackset.CallAs(f.CallAs)), nil
+}
+
+func (s *setRun) run(ctx context.Context) {
+	defer s.attached()
+	if s.Remaining[s.found.ID] == observed.Nothing && !s.fellBack() {
+		return
+	}
+	if err := s.attempt(ctx); err != nil {
+		s.trouble(ctx, err)
+	}
+}
+
+func (s *setRun) trouble(ctx context.Context, err error) {
+	_, busy := errors.AsType[busyError](err)
+	trouble := &observed.Trouble{Set: s.found.ID, Busy: busy, Failure: awserr.Failure(err)}
+	if s.record(ctx, observed.Record{Trouble: trouble}) {
+		s.log.Warn().Str("cause", trouble.Failure.Error()).Msg("could not audit")
+	}
+}
+
+func (s *setRun) attempt(ctx context.Context) error {
+	if err := s.describe(ctx); err != nil {
+		if s.client != nil {
+			_ = s.listPopulation(ctx, nil) // to name the instances that go unchecked; err is the cause to report
+		}
+		return err
+	}
+	d, err := s.resumable(ctx)
+	if err != nil {
+		return err
+	}
+	if d == nil || !d.Operation.Finished {
+		if d, err = s.detect(ctx, d); err != nil || d == nil {
+			return err
+		}
+		// A deployment that was waited out may have changed the template.
+		if err := s.describe(ctx); err != nil {
+			return err
+		}
+	}
+	s.attached()
+	s.turn = s.lane.nextTurn()
+	if err := s.collect(ctx, d); err != nil {
+		return err
+	}
+	return s.close(ctx, d, s.read(ctx, d))
+}
+
+// resumable returns an earlier session's detection, if it is still of use.
+func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
+	d := s.seen.Latest()
+	wanting := d.Listed() && s.Remaining[s.found.ID] == observed.DetectAgain
+	if d == nil || wanting && s.settled(d) {
+		return nil, nil
+	}
+	op, err := s.client.Operation(ctx, d.ID)
+	if errors.Is(err, stackset.ErrNoOperation) {
+		return nil, nil // never started, and detect sends the same id again
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.note(ctx, op, d.Operation != nil && d.Operation.Adopted) == nil {
+		return nil, context.Cause(ctx)
+	}
+	if !op.Finished() {
+		return d, nil
+	}
+	later, err := s.later(ctx, d)
+	if err != nil || (&observed.Closing{Later: later}).Replaced() {
+		return nil, err
+	}
+	if wanting { // perhaps only because AWS's lists were behind
+		if err := s.list(ctx, d); err != nil || !s.settled(d) {
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+func (s *setRun) describe(ctx context.Context) (err error) {
+	if s.client == nil {
+		if s.client, err = s.open(ctx, s.found); err != nil {
+			return err
+		}
+	}
+	got, err := s.client.Describe(ctx)
+	if err != nil {
+		return err
+	}
+	d := &observed.Description{
+		Set: s.found.ID, ARN: got.ARN, PermissionModel: got.PermissionModel,
+		ManagedExecution: got.ManagedExecution, Regions: got.Regions, Tags: got.Tags,
+	}
+	if parsed, err := template.Parse(got.Template); err != nil {
+		d.TemplateError, s.templates = awserr.Failure(err).Message, nil
+	} else {
+		d.Macros, s.templates = parsed.Macros(), stack.NewTemplates(parsed)
+		for _, r := range parsed.Resources() {
+			d.Resources = append(d.Resources, observed.Resource(r))
+		}
+	}
+	if got.PermissionModel == observed.ServiceManaged {
+		d.Targets, err = s.client.Targets(ctx)
+		d.TargetsFailure = awserr.Failure(err)
+	}
+	s.record(ctx, observed.Record{Description: d})
+	return context.Cause(ctx)
+}
+
+func (s *setRun) ref(operation string) observed.Ref {
+	return observed.Ref{Set: s.found.ID, Operation: operation}
+}
+
+func (s *setRun) operation(op stackset.Operation) observed.Operation {
+	return observed.Operation{
+		Ref: s.ref(op.ID), Action: op.Action, Status: op.Status, Finished: op.Finished(), Reason: op.Reason,
+		StartedAt: op.StartedAt, EndedAt: op.EndedAt, Counts: (*observed.Counts)(op.Counts),
+	}
+}
+
+// note records the state of a detection and returns all that is known of it,
+// or nil if the session is ending.
+func (s *setRun) note(ctx context.Context, op stackset.Operation, adopted bool) *observed.Detection {
+	record := s.operation(op)
+	record.Adopted = adopted
+	if !s.record(ctx, observed.Record{Operation: &record}) {
+		return nil
+	}
+	return s.seen.Latest()
+}

@@ -1,0 +1,156 @@
+package tower
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/controltower"
+	"github.com/aws/aws-sdk-go-v2/service/controltower/types"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+const pageSize = 100
+
+// home reads a landing zone in its home Region.
+type home struct {
+	client *controltower.Client
+	seen   observed.Tower
+}
+
+func (h *home) note(target, operation string, err error) {
+	if err != nil {
+		h.seen.Failures = append(h.seen.Failures, failure(h.seen.LandingZone.Region, target, operation, err))
+	}
+}
+
+func (h *home) readLandingZone(ctx context.Context) {
+	zone := h.seen.LandingZone
+	out, err := h.client.GetLandingZone(ctx, &controltower.GetLandingZoneInput{LandingZoneIdentifier: &zone.ARN})
+	h.note(zone.ARN, "GetLandingZone", err)
+	if err != nil || out.LandingZone == nil {
+		return
+	}
+	zone.Status = string(out.LandingZone.Status)
+	if drift := out.LandingZone.DriftStatus; drift != nil {
+		zone.DriftStatus = string(drift.Status)
+	}
+}
+
+func (h *home) readControls(ctx context.Context, ouARNs []string) {
+	defer func() { h.seen.Controls = ordered(h.seen.Controls) }()
+
+	// The API's model makes the target optional, which saves a call for each OU.
+	err := h.gatherControls(ctx, nil)
+	if awserr.Code(err) != "ValidationException" || len(ouARNs) == 0 {
+		h.note("", "ListEnabledControls", err)
+		return
+	}
+	for _, ou := range ouARNs {
+		err := h.gatherControls(ctx, &ou)
+		if awserr.Code(err) == "ResourceNotFoundException" {
+			continue // not registered with Control Tower
+		}
+		h.note(ou, "ListEnabledControls", err)
+		if err != nil && ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// gatherControls asks for the copies that accounts inherit only where they have
+// drifted, since there is one for each account and control.
+func (h *home) gatherControls(ctx context.Context, target *string) error {
+	in := controltower.ListEnabledControlsInput{TargetIdentifier: target, MaxResults: aws.Int32(pageSize)}
+	if err := gather(&h.seen.Controls, h.controls(ctx, in)); err != nil {
+		return err
+	}
+	in.IncludeChildren = true
+	in.Filter = &types.EnabledControlFilter{DriftStatuses: []types.DriftStatus{types.DriftStatusDrifted}}
+	return gather(&h.seen.Controls, h.controls(ctx, in))
+}
+
+func (h *home) controls(ctx context.Context, in controltower.ListEnabledControlsInput) iter.Seq2[observed.Enabled, error] {
+	return paging.Rows(func(token *string) ([]observed.Enabled, *string, error) {
+		in.NextToken = token
+		out, err := h.client.ListEnabledControls(ctx, &in)
+		if err != nil {
+			return nil, nil, err
+		}
+		return paging.Convert(out.EnabledControls, func(c types.EnabledControlSummary) observed.Enabled {
+			e := enabled(c.Arn, c.ControlIdentifier, cmp.Or(c.TargetIdentifier, in.TargetIdentifier), c.ParentIdentifier, c.StatusSummary)
+			if c.DriftStatusSummary != nil {
+				e.DriftStatus = string(c.DriftStatusSummary.DriftStatus)
+			}
+			return e
+		}), out.NextToken, nil
+	})
+}
+
+// readBaselines includes children, since only they name an account that was moved.
+func (h *home) readBaselines(ctx context.Context) {
+	err := gather(&h.seen.Baselines, paging.Rows(func(token *string) ([]observed.Enabled, *string, error) {
+		out, err := h.client.ListEnabledBaselines(ctx, &controltower.ListEnabledBaselinesInput{
+			IncludeChildren: true, MaxResults: aws.Int32(pageSize), NextToken: token,
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+		return paging.Convert(out.EnabledBaselines, func(b types.EnabledBaselineSummary) observed.Enabled {
+			e := enabled(b.Arn, b.BaselineIdentifier, b.TargetIdentifier, b.ParentIdentifier, b.StatusSummary)
+			if d := b.DriftStatusSummary; d != nil && d.Types != nil && d.Types.Inheritance != nil {
+				e.DriftStatus = string(d.Types.Inheritance.Status)
+			}
+			return e
+		}), out.NextToken, nil
+	}))
+	h.note("", "ListEnabledBaselines", err)
+	h.seen.Baselines = ordered(h.seen.Baselines)
+}
+
+func enabled(arn, identifier, target, parent *string, status *types.EnablementStatusSummary) observed.Enabled {
+	e := observed.Enabled{
+		ARN: aws.ToString(arn), Identifier: aws.ToString(identifier),
+		Target: aws.ToString(target), Parent: aws.ToString(parent),
+	}
+	if status != nil {
+		e.Status = string(status.Status)
+	}
+	return e
+}
+
+// gather keeps the rows that came before an error: drift that was seen is still drift.
+func gather(into *[]observed.Enabled, rows iter.Seq2[observed.Enabled, error]) error {
+	for row, err := range rows {
+		if err != nil {
+			return err
+		}
+		*into = append(*into, row)
+	}
+	return nil
+}
+
+// ordered keeps one row for each thing. Of two that differ, the drifted one
+// sorts first and stays.
+func ordered(rows []observed.Enabled) []observed.Enabled {
+	slices.SortStableFunc(rows, func(a, b observed.Enabled) int {
+		return cmp.Or(compare(a, b), cmp.Compare(driftedFirst(a), driftedFirst(b)))
+	})
+	return slices.CompactFunc(rows, func(a, b observed.Enabled) bool { return compare(a, b) == 0 })
+}
+
+func compare(a, b observed.Enabled) int {
+	return cmp.Or(cmp.Compare(a.Target, b.Target), cmp.Compare(a.Identifier, b.Identifier), cmp.Compare(a.ARN, b.ARN))
+}
+
+func driftedFirst(e observed.Enabled) int {
+	if e.DriftStatus == string(types.DriftStatusDrifted) {
+		return 0
+	}
+	return 1
+}

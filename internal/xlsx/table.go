@@ -1,0 +1,201 @@
+package xlsx
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// Column defines one column of a table of T.
+type Column[T any] struct {
+	Header string
+	Width  float64 // in characters
+	Value  func(*T) Cell
+	// Wrap lets a long value take several lines.
+	Wrap bool
+	// Lines, if set, is the most lines that this column makes a row grow to.
+	Lines int
+	// Input tints a column that is there to be typed into.
+	Input bool
+	// Blank is the kind that an empty cell is formatted as.
+	Blank Kind
+	// Choices, if any, are offered in a drop-down, and nothing else is let in.
+	Choices []string
+	// DatePrompt, if set, is shown beside a selected cell, and only dates are let in.
+	DatePrompt string
+	Hidden     bool
+}
+
+// Table is a sheet with headers in its first row and one record in each further row.
+type Table[T any] struct {
+	Name    string
+	Columns []Column[T]
+	Rows    []T
+	// Freeze is how many columns stay in view, and are printed on each page.
+	Freeze int
+}
+
+const (
+	// maxLines bounds a row's height. The cell still holds all of its value.
+	maxLines = 12
+	// pageWidth is how many characters are still legible across a landscape page.
+	pageWidth = 240
+)
+
+// Names returns the sheets that a table of so many rows fills: name, then
+// "name (2)" and so on.
+func (b *Book) Names(name string, rows int) []string {
+	names := []string{name}
+	for rows -= b.capacity(); rows > 0; rows -= b.capacity() {
+		names = append(names, fmt.Sprintf("%s (%d)", name, len(names)+1))
+	}
+	return names
+}
+
+func (b *Book) capacity() int {
+	if n := b.options.MaxRows; n > 0 && n < excelize.TotalRows {
+		return n
+	}
+	return excelize.TotalRows - 1
+}
+
+// AddTable adds t to the book, on as many sheets as it needs.
+func AddTable[T any](b *Book, t Table[T]) {
+	rest := t.Rows
+	for _, name := range b.Names(t.Name, len(t.Rows)) {
+		n := min(len(rest), b.capacity())
+		t.Name, t.Rows, rest = name, rest[:n], rest[n:]
+		t.write(b)
+	}
+}
+
+func (t Table[T]) write(b *Book) {
+	// A table with no row under its headers is invalid, so it gets a blank one.
+	l := layout{name: t.Name, rows: max(len(t.Rows), 1) + 1, landscape: true, pagesWide: t.pagesWide()}
+	for i, c := range t.Columns {
+		l.widths = append(l.widths, c.Width)
+		if c.Hidden {
+			l.hidden = append(l.hidden, i+1)
+		}
+	}
+	stream := b.startSheet(l)
+	if stream == nil {
+		return
+	}
+	t.writeHeaders(b, stream)
+	t.writeRows(b, stream)
+	for i, c := range t.Columns {
+		cells := cellName(i+1, 2) + ":" + cellName(i+1, l.rows)
+		if len(c.Choices) > 0 {
+			b.offer(t.Name, cells, c.Choices)
+		}
+		if c.DatePrompt != "" {
+			b.askForDate(t.Name, cells, c.DatePrompt)
+		}
+	}
+	area := "A1:" + cellName(len(t.Columns), l.rows)
+	b.check(b.file.AddIgnoredErrors(t.Name, area, excelize.IgnoredErrorsNumberStoredAsText))
+	b.check(stream.AddTable(&excelize.Table{
+		Range: area, Name: tableName(t.Name), StyleName: "TableStyleLight1", ShowRowStripes: new(false),
+	}))
+	b.check(stream.Flush())
+	b.repeatInPrint(t.Name, t.Freeze)
+}
+
+func (t Table[T]) pagesWide() int {
+	pages, used, repeated := 1, 0.0, 0.0
+	for i, c := range t.Columns {
+		if c.Hidden {
+			continue
+		}
+		if i < t.Freeze {
+			repeated += c.Width
+		}
+		if used += c.Width; used > pageWidth {
+			pages, used = pages+1, repeated+c.Width
+		}
+	}
+	return pages
+}
+
+func (t Table[T]) writeHeaders(b *Book, stream *excelize.StreamWriter) {
+	pane := "bottomLeft"
+	if t.Freeze > 0 {
+		pane = "bottomRight"
+	}
+	b.check(stream.SetPanes(&excelize.Panes{
+		Freeze: true, XSplit: t.Freeze, YSplit: 1, TopLeftCell: cellName(t.Freeze+1, 2), ActivePane: pane,
+	}))
+	const filterButton = 2
+	cells, lines := make([]any, len(t.Columns)), 2
+	for i, c := range t.Columns {
+		numeric := slices.ContainsFunc(t.Rows[:min(len(t.Rows), 200)], func(row T) bool { return c.Value(&row).Kind == KindInt })
+		cells[i] = excelize.Cell{Value: c.Header, StyleID: b.style(styleKey{look: Header, wrap: true, right: numeric})}
+		lines = max(lines, Text(c.Header).lines(c.Width-filterButton, 3))
+	}
+	b.check(stream.SetRow("A1", cells, excelize.RowOpts{Height: Header.height(lines)}))
+}
+
+func (t Table[T]) writeRows(b *Book, stream *excelize.StreamWriter) {
+	cells, values := make([]excelize.Cell, len(t.Columns)), make([]any, len(t.Columns))
+	for i := range cells {
+		values[i] = &cells[i]
+	}
+	for row := 0; row < len(t.Rows) && b.err == nil; row++ {
+		lines := 1
+		for i, c := range t.Columns {
+			cell := c.Value(&t.Rows[row])
+			key := styleKey{kind: cell.Kind, tone: cell.Tone, wrap: c.Wrap, right: cell.Kind == KindInt}
+			if cells[i].Value = cell.value(); cells[i].Value == nil {
+				key.kind = c.Blank
+			}
+			if c.Input {
+				key.look = Input
+			}
+			cells[i].StyleID = b.style(key)
+			if c.Wrap && !c.Hidden {
+				lines = max(lines, cell.lines(Body.characters(c.Width), cmp.Or(c.Lines, maxLines)))
+			}
+		}
+		b.check(stream.SetRow(cellName(1, row+2), values, excelize.RowOpts{Height: Body.height(lines)}))
+	}
+}
+
+// offer puts a drop-down on the cells of area.
+func (b *Book) offer(sheet, area string, choices []string) {
+	rule := excelize.NewDataValidation(true)
+	rule.Sqref = area
+	b.check(rule.SetDropList(choices))
+	rule.SetError(excelize.DataValidationErrorStyleStop, "Not one of the choices", "Choose from: "+strings.Join(choices, ", "))
+	b.check(b.file.AddDataValidation(sheet, rule))
+}
+
+// askForDate lets only dates into the cells of area.
+func (b *Book) askForDate(sheet, area, prompt string) {
+	const firstDay, lastDay = 36526, 2958465 // the years 2000 to 9999, as date cells hold them
+	rule := excelize.NewDataValidation(true)
+	rule.Sqref = area
+	rule.SetInput("Year-month-day", prompt)
+	rule.SetError(excelize.DataValidationErrorStyleStop, "Not a date", "Type year-month-day, such as 2027-03-31.")
+	b.check(rule.SetRange(firstDay, lastDay, excelize.DataValidationTypeDate, excelize.DataValidationOperatorBetween))
+	b.check(b.file.AddDataValidation(sheet, rule))
+}
+
+// repeatInPrint puts the headers and the frozen columns on each printed page.
+func (b *Book) repeatInPrint(sheet string, columns int) {
+	titles := quoteSheet(sheet) + "$1:$1"
+	if last, err := excelize.ColumnNumberToName(columns); err == nil {
+		titles = quoteSheet(sheet) + "$A:$" + last + "," + titles
+	}
+	b.check(b.file.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Titles", RefersTo: titles, Scope: sheet}))
+}
+
+// tableName has a suffix so that it never reads as a cell's address.
+func tableName(sheet string) string {
+	words := strings.FieldsFunc(sheet, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.Join(append(words, "table"), "_")
+}
