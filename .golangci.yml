@@ -25,32 +25,43 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # The import direction: observe, then judge, then render.
+    # The import direction: observe, then judge, then render. A pkg is a prefix, unless it ends in $.
     depguard:
       rules:
-        judge-and-render-stay-offline:
-          files:
-            - "**/report/**"
-            - "**/internal/{observed,journal,judge,rules,decision,decisionfile,worksheet,sheet,render,page,bundle,redact,template}/**"
-            - "!$test"
+        only-observing-talks-to-aws:
+          files: ["**/report/**", "**/internal/{observed,judge,decision,bundle,xlsx,template,text}/**", "!$test"]
           deny:
-            - {pkg: github.com/aws, desc: judging and rendering never talk to AWS}
-            - {pkg: net/http, desc: judging and rendering need no network}
-            - {pkg: github.com/driftaudit/driftaudit/internal/audit, desc: they read the journal instead}
-        render-does-not-judge:
-          files: ["**/report/**", "**/internal/{sheet,render,page}/**", "!$test"]
-          deny:
-            - {pkg: github.com/driftaudit/driftaudit/internal/judge, desc: writers only show the document}
-            - {pkg: github.com/driftaudit/driftaudit/internal/rules, desc: writers only show the document}
-            - {pkg: github.com/driftaudit/driftaudit/internal/observed, desc: writers only show the document}
-        observe-does-not-judge:
-          files: ["**/org/**", "**/stackset/**", "**/internal/{audit,member,trail,tower,throttle}/**", "!$test"]
+            - {pkg: github.com/aws, desc: judging and rendering are offline}
+            - {pkg: net/http, desc: judging and rendering are offline}
+            - {pkg: github.com/driftaudit/driftaudit/internal/awsclient, desc: judging and rendering are offline}
+            - {pkg: github.com/driftaudit/driftaudit/internal/observe$, desc: they read the journal instead}
+            - {pkg: github.com/driftaudit/driftaudit/internal/observe/, desc: they read the journal instead}
+        observing-does-not-judge:
+          files: ["**/org/**", "**/stackset/**", "**/internal/{observe,observed,awsclient}/**", "!$test"]
           deny:
             - {pkg: github.com/driftaudit/driftaudit/internal/judge, desc: observing records facts}
-            - {pkg: github.com/driftaudit/driftaudit/internal/rules, desc: observing records facts}
+            - {pkg: github.com/driftaudit/driftaudit/internal/decision, desc: observing records facts}
+            - {pkg: github.com/driftaudit/driftaudit/internal/bundle, desc: observing records facts}
             - {pkg: github.com/driftaudit/driftaudit/report, desc: observing records facts}
+        judging-is-pure:
+          files: ["**/internal/judge/**", "!$test"]
+          deny:
+            - {pkg: os, desc: it is a function of its arguments}
+            - {pkg: github.com/driftaudit/driftaudit/internal/bundle, desc: it is a function of its arguments}
+            - {pkg: github.com/driftaudit/driftaudit/internal/observed/journal, desc: it is a function of its arguments}
+        rendering-does-not-judge:
+          files: ["**/report/**", "**/internal/{xlsx,template,text}/**", "!$test"]
+          deny:
+            - {pkg: github.com/driftaudit/driftaudit/internal/judge, desc: writers only show the document}
+            - {pkg: github.com/driftaudit/driftaudit/internal/decision, desc: writers only show the document}
+            - {pkg: github.com/driftaudit/driftaudit/internal/observed, desc: writers only show the document}
+        the-command-line-stays-on-top:
+          files: ["**/internal/**", "!**/internal/{cli,awssim/clitest}/**", "!$test"]
+          deny:
+            - {pkg: github.com/driftaudit/driftaudit/internal/cli, desc: nothing below it knows flags or the terminal}
+            - {pkg: github.com/spf13, desc: nothing below it knows flags or the terminal}
         product-does-not-know-the-simulator:
-          files: ["$all", "!$test", "!**/internal/{awssim,demo,clitest}/**", "!**/bench/**"]
+          files: ["$all", "!**/internal/awssim/**", "!**/internal/cli/demo.go", "!**/bench/**", "!$test"]
           deny:
             - {pkg: github.com/driftaudit/driftaudit/internal/awssim, desc: only the demo and tests may use it}
   exclusions:
