@@ -28,7 +28,7 @@ func Caveat(f *report.Finding) string {
 // tally records what became of one decision.
 type tally struct {
 	findings, gaps int // where it won and still holds
-	outgrown       int // where it won, but what the person saw has changed
+	valueChanged   int // where it won, but what the person saw has changed
 	hidden         bool
 	equivalent     bool
 	// rival is a different answer of the same rank that beat it; overrider is any other that did.
@@ -92,7 +92,7 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 	d, t := j.winner(found)
 	f.Owner = cmp.Or(d.Owner, f.Owner)
 	if !d.CoversFinding(f) {
-		t.outgrown++
+		t.valueChanged++
 		f.Decision = d.shown(report.DecisionValueChanged)
 		return
 	}
@@ -110,7 +110,7 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 func (j *ruling) gap(g *report.Gap, found []candidate) {
 	d, t := j.winner(found)
 	if !d.CoversGap(g) {
-		t.outgrown++
+		t.valueChanged++
 		g.Decision = d.shown(report.DecisionValueChanged)
 		return
 	}
@@ -122,7 +122,7 @@ func (j *ruling) gap(g *report.Gap, found []candidate) {
 }
 
 // winner picks by rank and then by order. A winner that has expired or been
-// outgrown still wins, so that a broader acceptance cannot hide the lapse.
+// valueChanged still wins, so that a broader acceptance cannot hide the lapse.
 func (j *ruling) winner(found []candidate) (*Decision, *tally) {
 	best := slices.MaxFunc(found, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.index, b.index))
@@ -130,7 +130,7 @@ func (j *ruling) winner(found []candidate) (*Decision, *tally) {
 	won := &j.decisions[best.index]
 	for _, c := range found {
 		switch lost := &j.decisions[c.index]; {
-		case c == best, c.rank == byPlace:
+		case c == best, c.rank == byProperty:
 		case c.rank == best.rank && lost.conflictsWith(*won):
 			j.tallies[c.index].rival = won
 		default:
@@ -180,7 +180,7 @@ func (t tally) use(d Decision, asOf string) report.DecisionUse {
 		status = d.standing(asOf)
 		note(status == report.DecisionExpired, "Its last day was "+d.Expires+".")
 		note(status == report.DecisionOverdue, "It was due on "+d.Expires+".")
-	case t.outgrown > 0:
+	case t.valueChanged > 0:
 		status = report.DecisionValueChanged
 	case t.rival != nil:
 		status = report.DecisionConflicting
@@ -190,8 +190,8 @@ func (t tally) use(d Decision, asOf string) report.DecisionUse {
 		note(t.equivalent, "It matches only equivalent differences, which need no decision.")
 		note(!t.equivalent, "It matches nothing in this audit.")
 	}
-	note(t.outgrown > 0 && d.Match.Gap != "", "The gap has spread to accounts or Regions that the decision did not cover.")
-	note(t.outgrown > 0 && d.Match.Gap == "", fmt.Sprintf("Findings with a value that the decision did not cover: %d.", t.outgrown))
+	note(t.valueChanged > 0 && d.Match.Gap != "", "The gap has spread to accounts or Regions that the decision did not cover.")
+	note(t.valueChanged > 0 && d.Match.Gap == "", fmt.Sprintf("Findings with a value that the decision did not cover: %d.", t.valueChanged))
 	if t.rival != nil {
 		note(true, fmt.Sprintf("%s gives a different answer (%s), and wins because it was given later.",
 			t.rival.Source, strings.TrimSpace(t.rival.Decision+" "+t.rival.Expires)))

@@ -16,18 +16,18 @@ const (
 // Binder says what a person sees when they answer a row, as a list of words.
 // Stored decisions depend on these words: a golden test pins them.
 type Binder struct {
-	places   map[string]string   // pattern id to its property
-	siblings map[string][]string // property to the marks of all patterns on it
+	properties map[string]string   // pattern id to its property
+	siblings   map[string][]string // property to the marks of all patterns on it
 }
 
 // NewBinder prepares the bindings of a report's findings and their patterns.
 func NewBinder(findings []report.Finding) *Binder {
-	b := &Binder{places: map[string]string{}, siblings: map[string][]string{}}
+	b := &Binder{properties: map[string]string{}, siblings: map[string][]string{}}
 	for i := range findings {
 		f := &findings[i]
-		if _, ok := b.places[f.PatternID]; !ok {
-			p := place(f)
-			b.places[f.PatternID] = p
+		if _, ok := b.properties[f.PatternID]; !ok {
+			p := property(f)
+			b.properties[f.PatternID] = p
 			b.siblings[p] = append(b.siblings[p], patternMark(f.PatternID))
 		}
 	}
@@ -42,7 +42,7 @@ func (*Binder) Finding(f *report.Finding) []string { return []string{valueMark(f
 // binds the pattern's own value; the rest lets a later audit tell a value that
 // has changed since from one that was already there.
 func (b *Binder) Pattern(id string) []string {
-	p, ok := b.places[id]
+	p, ok := b.properties[id]
 	if !ok || len(b.siblings[p]) > maxSiblings {
 		return nil
 	}
@@ -106,7 +106,7 @@ func valueMark(f *report.Finding) string { return mark(f.Expected, f.Actual) }
 
 func patternMark(id string) string { return mark(id)[:10] }
 
-func place(f *report.Finding) string {
+func property(f *report.Finding) string {
 	return mark(f.StackSet, f.NestedPath, f.LogicalID, string(f.Kind), f.Path)
 }
 

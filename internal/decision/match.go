@@ -15,9 +15,9 @@ type rank int
 
 const (
 	byGlob rank = iota
-	// byPlace is a spreadsheet's decision on a pattern, meeting a value of the
+	// byProperty is a spreadsheet's decision on a pattern, meeting a value of the
 	// same property that the person never saw. It keeps globs from hiding it.
-	byPlace
+	byProperty
 	byPattern
 	byID
 )
@@ -38,16 +38,16 @@ type facet struct {
 
 // matcher indexes decisions.
 type matcher struct {
-	decisions []Decision
-	ous       map[string][]string // account to every name of the OUs above it
-	targets   map[string][]int
-	places    map[string][]int
-	globs     []int
-	facets    []facet
+	decisions  []Decision
+	ous        map[string][]string // account to every name of the OUs above it
+	targets    map[string][]int
+	properties map[string][]int
+	globs      []int
+	facets     []facet
 }
 
 func newMatcher(accounts []report.Account, decisions []Decision, skip func(int) bool) *matcher {
-	m := &matcher{decisions: decisions, ous: map[string][]string{}, targets: map[string][]int{}, places: map[string][]int{}}
+	m := &matcher{decisions: decisions, ous: map[string][]string{}, targets: map[string][]int{}, properties: map[string][]int{}}
 	for _, a := range accounts {
 		m.ous[a.ID] = ouNames(a)
 	}
@@ -57,7 +57,7 @@ func newMatcher(accounts []report.Account, decisions []Decision, skip func(int) 
 		case target != "":
 			m.targets[target] = append(m.targets[target], i)
 			if d.Sheet != nil && d.Match.PatternID != "" && len(d.Sheet.BoundTo) > 0 {
-				m.places[d.Sheet.BoundTo[0]] = append(m.places[d.Sheet.BoundTo[0]], i)
+				m.properties[d.Sheet.BoundTo[0]] = append(m.properties[d.Sheet.BoundTo[0]], i)
 			}
 		case d.Match.String() != "":
 			m.globs = append(m.globs, i)
@@ -105,11 +105,11 @@ func (m *matcher) finding(found []candidate, f *report.Finding) []candidate {
 	}
 	named(Match{ID: f.ID}, byID)
 	named(Match{PatternID: f.PatternID}, byPattern)
-	if len(m.places) > 0 {
+	if len(m.properties) > 0 {
 		mark := patternMark(f.PatternID)
-		for _, i := range m.places[place(f)] {
+		for _, i := range m.properties[property(f)] {
 			if !slices.Contains(m.decisions[i].Sheet.BoundTo, mark) {
-				found = append(found, candidate{i, byPlace})
+				found = append(found, candidate{i, byProperty})
 			}
 		}
 	}

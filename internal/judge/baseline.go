@@ -42,19 +42,19 @@ func (b *Baseline) Watched() func(observed.Found, observed.Where) bool {
 	return func(set observed.Found, at observed.Where) bool { return watched[instance{keyOf(set), at}] }
 }
 
-// fate is what became of a baseline finding that this audit does not report.
+// resolution is what became of a baseline finding that this audit does not report.
 // Absence alone resolves nothing: without a resolution it stays unverified.
-type fate struct {
+type resolution struct {
 	resolution report.Resolution
 	detail     string
 }
 
-func fixed(detail string) fate      { return fate{report.ResolvedFixed, detail} }
-func removed(detail string) fate    { return fate{report.ResolvedRemoved, detail} }
-func unverified(detail string) fate { return fate{detail: detail} }
+func fixed(detail string) resolution      { return resolution{report.ResolvedFixed, detail} }
+func removed(detail string) resolution    { return resolution{report.ResolvedRemoved, detail} }
+func unverified(detail string) resolution { return resolution{detail: detail} }
 
-func (j *judge) settle(f report.EarlierFinding, how fate) {
-	// Resuming either audit can leave this one's look the older of the two.
+func (j *judge) carryOver(f report.EarlierFinding, how resolution) {
+	// Resuming either audit can leave this one's check the older of the two.
 	if how.resolution != "" && j.inputs.Baseline.FinishedAt.After(j.out.Run.StartedAt) {
 		how = unverified("This audit began before the baseline's ended, so its look may be the older one.")
 	}
@@ -66,17 +66,17 @@ func (j *judge) settle(f report.EarlierFinding, how fate) {
 	}
 }
 
-func (s *setJudge) settleBaseline() {
+func (s *setJudge) resolveBaseline() {
 	key := keyOf(s.found)
 	for _, f := range s.earlier[key] {
 		if s.ids[f.ID] == 0 {
-			s.settle(f, s.fateOf(f))
+			s.carryOver(f, s.resolve(f))
 		}
 	}
 	delete(s.earlier, key)
 }
 
-func (s *setJudge) fateOf(f report.EarlierFinding) fate {
+func (s *setJudge) resolve(f report.EarlierFinding) resolution {
 	at := observed.Where{Account: f.Account, Region: f.Region}
 	i, exists := s.seen.Population.Find(at)
 	switch {
@@ -98,14 +98,14 @@ func (s *setJudge) fateOf(f report.EarlierFinding) fate {
 		return unverified("The account is suspended or closed.")
 	case f.Kind == report.KindOutdatedInstance:
 		return fixed("The instance is current.")
-	case f.Kind == report.KindOrphanedInstance && s.placementKnown() && len(s.about.Targets) > 0:
+	case f.Kind == report.KindOrphanedInstance && s.placementKnown() && len(s.description.Targets) > 0:
 		return fixed("The account is under a target OU.")
 	}
-	return s.fateByRead(f, i)
+	return s.resolveByRead(f, i)
 }
 
-func (s *setJudge) fateByRead(f report.EarlierFinding, i observed.Instance) fate {
-	l := s.looks[i.Where]
+func (s *setJudge) resolveByRead(f report.EarlierFinding, i observed.Instance) resolution {
+	l := s.assessments[i.Where]
 	if l == nil || len(l.doubts) > 0 {
 		return unverified("The instance's resources were not freshly read.")
 	}
@@ -119,13 +119,13 @@ func (s *setJudge) fateByRead(f report.EarlierFinding, i observed.Instance) fate
 	path := ""
 	steps := append(strings.FieldsFunc(f.NestedPath, func(r rune) bool { return r == '/' }), f.LogicalID)
 	for n, id := range steps {
-		at := slices.IndexFunc(l.stacks, func(sl stackLook) bool { return sl.Path == path })
+		at := slices.IndexFunc(l.stacks, func(sl stackAssessment) bool { return sl.Path == path })
 		if at < 0 {
 			break
 		}
 		row := slices.IndexFunc(l.stacks[at].fresh, func(r observed.Row) bool { return r.LogicalID == id })
 		if row >= 0 && n == len(steps)-1 {
-			return fateByRow(f, l.stacks[at].fresh[row])
+			return resolveByRow(f, l.stacks[at].fresh[row])
 		}
 		if row < 0 && s.lacks(l.stacks[at], i, id) {
 			return removed("The resource is no longer in the stack.")
@@ -135,13 +135,13 @@ func (s *setJudge) fateByRead(f report.EarlierFinding, i observed.Instance) fate
 	return unverified("The resource was not compared in this audit.")
 }
 
-func fateByRow(f report.EarlierFinding, row observed.Row) fate {
+func resolveByRow(f report.EarlierFinding, row observed.Row) resolution {
 	switch {
 	case row.Status == observed.InSync:
 		return fixed("The resource is in sync.")
 	case row.Status == observed.Deleted:
 		return removed("The resource has since been deleted, which is a finding of its own.")
-	case row.Status == observed.Modified && slices.ContainsFunc(row.Differences, func(d observed.Difference) bool { return succeeds(d, f) }):
+	case row.Status == observed.Modified && slices.ContainsFunc(row.Differences, func(d observed.Difference) bool { return supersedes(d, f) }):
 		return removed("The property still differs in another way or place, which is a finding of its own.")
 	case row.Status == observed.Modified && len(row.Differences) > 0 && (f.Path != "" || f.Kind == report.KindDeleted):
 		return fixed("This difference is gone. The resource has others.")
@@ -149,9 +149,9 @@ func fateByRow(f report.EarlierFinding, row observed.Row) fate {
 	return unverified("AWS did not say how the resource differs now.")
 }
 
-// succeeds reports whether d is f's drift under another id: on the same property,
+// supersedes reports whether d is f's drift under another id: on the same property,
 // on one that holds it or lies within it, or moved to another index of its list.
-func succeeds(d observed.Difference, f report.EarlierFinding) bool {
+func supersedes(d observed.Difference, f report.EarlierFinding) bool {
 	unnumbered := func(path string) []string {
 		return slices.DeleteFunc(strings.Split(path, "/"), func(step string) bool { return strings.Trim(step, "0123456789") == "" })
 	}
@@ -161,47 +161,47 @@ func succeeds(d observed.Difference, f report.EarlierFinding) bool {
 }
 
 // lacks reports whether a resource with no fresh row is known to have left its stack.
-func (s *setJudge) lacks(stack stackLook, i observed.Instance, id string) bool {
+func (s *setJudge) lacks(stack stackAssessment, i observed.Instance, id string) bool {
 	named := func(r observed.Resource) bool { return r.LogicalID == id }
 	if stack.Inventory != nil {
 		return !slices.ContainsFunc(stack.Inventory.WithoutRow, named) &&
 			!slices.ContainsFunc(stack.stale, func(r observed.Row) bool { return r.LogicalID == id })
 	}
-	return stack.Path == "" && i.Current() && s.d.Passed(i) && s.about.TemplateError == "" && len(s.about.Macros) == 0 &&
-		!slices.ContainsFunc(s.about.Resources, named)
+	return stack.Path == "" && i.Current() && s.d.Succeeded(i) && s.description.TemplateError == "" && len(s.description.Macros) == 0 &&
+		!slices.ContainsFunc(s.description.Resources, named)
 }
 
-func (j *judge) settleTower(statuses map[string]string, whole bool) {
+func (j *judge) resolveTower(statuses map[string]string, whole bool) {
 	for _, f := range j.earlier[setKey{}] {
 		switch status, listed := statuses[f.ID]; {
 		case status == observed.Drifted:
 		case status == observed.InSync:
-			j.settle(f, fixed("Control Tower calls it in sync."))
+			j.carryOver(f, fixed("Control Tower calls it in sync."))
 		case !listed && whole && j.targetInScope(f.LogicalID, f.PhysicalID):
-			j.settle(f, removed("Control Tower no longer lists it."))
+			j.carryOver(f, removed("Control Tower no longer lists it."))
 		default:
-			j.settle(f, unverified("Control Tower gave no answer on it."))
+			j.carryOver(f, unverified("Control Tower gave no answer on it."))
 		}
 	}
 	delete(j.earlier, setKey{})
 }
 
-// settleUnseenSets accounts for the findings of sets that were not audited.
+// resolveUnseenSets accounts for the findings of sets that were not audited.
 // A set is gone only if a listing that would show it does not.
-func (j *judge) settleUnseenSets(found []observed.Found) {
+func (j *judge) resolveUnseenSets(found []observed.Found) {
 	for key, findings := range j.earlier {
 		how := unverified("This audit did not look there.")
-		search := j.state.Searches[observed.Place{Account: key.owner, Region: key.region, CallAs: observed.Self}]
+		search := j.state.Searches[observed.SearchLocation{Account: key.owner, Region: key.region, CallAs: observed.Self}]
 		whole := search != nil && search.Failure == nil
 		if !whole && j.inputs.Baseline.ServiceManaged[findings[0].StackSetID] && j.state.Identity != nil && key.owner == j.state.Identity.Management {
-			search = j.state.Searches[observed.Place{Account: j.state.Identity.Account, Region: key.region, CallAs: observed.DelegatedAdmin}]
+			search = j.state.Searches[observed.SearchLocation{Account: j.state.Identity.Account, Region: key.region, CallAs: observed.DelegatedAdmin}]
 			whole = search != nil && search.Failure == nil
 		}
 		if whole && !slices.ContainsFunc(found, func(f observed.Found) bool { return keyOf(f) == key }) {
 			how = removed("The StackSet no longer exists.")
 		}
 		for _, f := range findings {
-			j.settle(f, how)
+			j.carryOver(f, how)
 		}
 	}
 	order := func(a, b report.EarlierFinding) int {

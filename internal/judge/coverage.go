@@ -12,20 +12,20 @@ import (
 // coverage measures which of a set's resources CloudFormation compared. No API
 // tells which types it supports, so this goes by the rows alone.
 type coverage struct {
-	about  *observed.Description
-	nested []string // the logical ids of the set's nested stacks
+	description *observed.Description
+	nested      []string // the logical ids of the set's nested stacks
 
 	resources     map[string]*report.TemplateResource
 	comparedTypes map[string]bool
-	comparedIn    map[observed.Peers]map[string]bool
+	comparedIn    map[observed.SampleGroup]map[string]bool
 }
 
-func newCoverage(about *observed.Description) *coverage {
+func newCoverage(description *observed.Description) *coverage {
 	c := &coverage{
-		about: about, resources: map[string]*report.TemplateResource{},
-		comparedTypes: map[string]bool{}, comparedIn: map[observed.Peers]map[string]bool{},
+		description: description, resources: map[string]*report.TemplateResource{},
+		comparedTypes: map[string]bool{}, comparedIn: map[observed.SampleGroup]map[string]bool{},
 	}
-	for _, r := range about.Resources {
+	for _, r := range description.Resources {
 		c.note(r, report.ComparisonUncertain, "No instance that was read shows it.")
 		if r.Type == observed.NestedStackType {
 			c.nested = append(c.nested, r.LogicalID)
@@ -34,7 +34,7 @@ func newCoverage(about *observed.Description) *coverage {
 	return c
 }
 
-// note keeps the surest word on a resource: compared anywhere, then not compared, then uncertain.
+// note keeps the strongest result for a resource: compared anywhere, then not compared, then uncertain.
 func (c *coverage) note(r observed.Resource, how report.Comparison, note string) {
 	known := c.resources[r.LogicalID]
 	if known == nil || known.Coverage == report.ComparisonUncertain || how == report.Compared && known.Coverage != how {
@@ -42,11 +42,11 @@ func (c *coverage) note(r observed.Resource, how report.Comparison, note string)
 	}
 }
 
-func (c *coverage) learn(i observed.Instance, l *look) {
-	if c.comparedIn[i.Peers()] == nil {
-		c.comparedIn[i.Peers()] = map[string]bool{}
+func (c *coverage) learn(i observed.Instance, l *readAssessment) {
+	if c.comparedIn[i.SampleGroup()] == nil {
+		c.comparedIn[i.SampleGroup()] = map[string]bool{}
 	}
-	peers := c.comparedIn[i.Peers()]
+	peers := c.comparedIn[i.SampleGroup()]
 	for _, stack := range l.stacks {
 		if stack.Path != "" && stack.Check.Complete() {
 			c.note(observed.Resource{LogicalID: stack.Path, Type: observed.NestedStackType}, report.Compared, "Checked on its own.")
@@ -64,8 +64,8 @@ func (c *coverage) learn(i observed.Instance, l *look) {
 	}
 }
 
-// measure adds to a look the resources that have no answer.
-func (c *coverage) measure(i observed.Instance, l *look) {
+// measure adds to an assessment the resources that have no answer.
+func (c *coverage) measure(i observed.Instance, l *readAssessment) {
 	if len(l.doubts) > 0 {
 		return
 	}
@@ -79,7 +79,7 @@ func (c *coverage) measure(i observed.Instance, l *look) {
 	}
 }
 
-func (c *coverage) measureStack(l *look, stack stackLook) {
+func (c *coverage) measureStack(l *readAssessment, stack stackAssessment) {
 	for _, row := range stack.fresh {
 		if !row.Compared() && !row.Unknown() {
 			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
@@ -93,7 +93,7 @@ func (c *coverage) measureStack(l *look, stack stackLook) {
 	}
 	for _, row := range stack.stale {
 		if counts(row) || row.Unknown() {
-			l.passedOver(staleRow(join(stack.Path, row.LogicalID)))
+			l.missingResult(staleRow(join(stack.Path, row.LogicalID)))
 		} else {
 			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
 		}
@@ -104,33 +104,33 @@ func staleRow(id string) cause {
 	return cause{kind: report.GapStaleResult, logicalID: id, key: "row", detail: "AWS's result for the resource is from before this detection.", remedy: "--resume runs a new detection."}
 }
 
-// passedOver counts a resource that CloudFormation is known to compare, and
+// missingResult counts a resource that CloudFormation is known to compare, and
 // that has no answer here. A failed check explains that by itself.
-func (l *look) passedOver(why cause) {
+func (l *readAssessment) missingResult(why cause) {
 	l.notChecked++
-	if l.passed {
+	if l.succeeded {
 		l.unknown = append(l.unknown, why)
 	}
 }
 
-func (c *coverage) notCompared(l *look, path string, r observed.Resource) {
+func (c *coverage) notCompared(l *readAssessment, path string, r observed.Resource) {
 	if r.Type == observed.NestedStackType {
 		return
 	}
 	r.LogicalID = join(path, r.LogicalID)
 	l.notChecked++
-	if l.passed {
+	if l.succeeded {
 		l.limits = append(l.limits, cause{kind: report.GapResourceNotCompared, logicalID: r.LogicalID, detail: "CloudFormation did not compare this " + r.Type + "."})
 		c.note(r, report.NotCompared, "")
 	}
 }
 
 // measureByTemplate infers the stack's resources from the set's template.
-func (c *coverage) measureByTemplate(i observed.Instance, l *look) {
+func (c *coverage) measureByTemplate(i observed.Instance, l *readAssessment) {
 	uncertain := func(id, detail string) {
 		l.limits = append(l.limits, cause{kind: report.GapCoverageUncertain, logicalID: id, detail: detail})
 	}
-	macros := strings.Join(c.about.Macros, ", ")
+	macros := strings.Join(c.description.Macros, ", ")
 	if macros != "" {
 		uncertain("", "The template uses "+macros+", so the stack may hold resources that the template does not name.")
 	}
@@ -145,19 +145,19 @@ func (c *coverage) measureByTemplate(i observed.Instance, l *look) {
 	for _, row := range l.stacks[0].fresh {
 		hasRow[row.LogicalID] = true
 	}
-	for _, r := range c.about.Resources {
+	for _, r := range c.description.Resources {
 		switch {
 		case hasRow[r.LogicalID] || r.Type == observed.NestedStackType:
 		case hasOldRow[r.LogicalID] && !r.Conditional && i.Current():
-			l.passedOver(staleRow(r.LogicalID))
+			l.missingResult(staleRow(r.LogicalID))
 		case r.Conditional && c.comparedTypes[r.Type]: // it would have a row if it were there
 		case r.Conditional || macros != "" || !i.Current():
 			why := "a Condition, a transform or a missed deployment may have left it out"
 			uncertain(r.LogicalID, "This "+r.Type+" has no row: CloudFormation did not compare it, or "+why+".")
 			c.note(r, report.ComparisonUncertain, "It has no row, but "+why+".")
-		case c.comparedIn[i.Peers()][r.LogicalID]:
+		case c.comparedIn[i.SampleGroup()][r.LogicalID]:
 			// AWS may omit the row of a resource that could not be read.
-			l.passedOver(cause{
+			l.missingResult(cause{
 				kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted",
 				detail: "The resource has no row here, although it was compared in other instances.",
 				remedy: "It could not be read, or the stack has a template of its own. A run with --role-name tells which.",

@@ -32,11 +32,11 @@ func (s *setJudge) nestedUnread(i observed.Instance) (doubts []cause) {
 // templateUnread states that an instance which could not be read in its own
 // account may have diverged unseen. A refusal is a limit; any other cause may pass.
 func (s *setJudge) templateUnread(i observed.Instance) {
-	f, l, entry := s.d.MemberFailure(i.Where), s.looks[i.Where], s.state.Entries[i.Account]
+	f, l, entry := s.d.MemberFailure(i.Where), s.assessments[i.Where], s.state.Entries[i.Account]
 	switch {
 	case f == nil || l != nil && l.read.Member || !i.Current():
 	case entry != nil && entry.Failure != nil: // the account has its own gap
-	case f.Code == "ValidationError" && !s.d.Passed(i): // the stack is gone, and its check has the gap
+	case f.Code == "ValidationError" && !s.d.Succeeded(i): // the stack is gone, and its check has the gap
 	case f.Denied():
 		c := failedAs(report.GapTemplateUnreadable, templateNotCompared, f)
 		c.remedy = "Create the audit role in the account, and allow it that call."

@@ -24,7 +24,7 @@ func (s *setJudge) finding(at observed.Where, f report.Finding) {
 	s.out.Findings = append(s.out.Findings, f)
 }
 
-func (s *setJudge) rowFindings(i observed.Instance, l *look) {
+func (s *setJudge) rowFindings(i observed.Instance, l *readAssessment) {
 	for _, stack := range l.stacks {
 		for _, row := range stack.fresh {
 			if !row.Drifted() {
@@ -102,7 +102,7 @@ func (s *setJudge) diverged(i observed.Instance, read *observed.Read) {
 		s.gap(failed(report.GapUnreadable, "The stack's template could not be fetched", t.Failure), i.Where)
 	case t.Error != "":
 		s.gap(cause{kind: report.GapTemplateUnreadable, key: "stack", detail: "The stack's template could not be compared: " + t.Error}, i.Where)
-	case t.Differs() && read.Closing.Deployed():
+	case t.Differs() && read.LaterOperations.Deployed():
 		s.gap(cause{kind: report.GapSuperseded, key: "template", detail: "The stack's template is not the StackSet's, but a deployment ran while they were compared."}, i.Where)
 	case t.Differs():
 		var parts []string

@@ -23,11 +23,11 @@ func (s *setJudge) instance(i observed.Instance) report.Instance {
 		doubts = []cause{{kind: report.GapAccountSuspended, detail: "The account is suspended or closed."}}
 	case s.d == nil:
 		s.outdated(i)
-		doubts = []cause{s.halted}
+		doubts = []cause{s.stopCause}
 	default:
 		s.outdated(i)
 		s.templateUnread(i)
-		drifted, doubts = s.weigh(i, &out)
+		drifted, doubts = s.statusOf(i, &out)
 	}
 	for _, doubt := range doubts {
 		s.gap(doubt, i.Where)
@@ -43,29 +43,29 @@ func (s *setJudge) instance(i observed.Instance) report.Instance {
 	return out
 }
 
-// weigh sets the roll-up beside the rows. Rows outrank it.
-func (s *setJudge) weigh(i observed.Instance, out *report.Instance) (drifted bool, doubts []cause) {
-	l := s.looks[i.Where]
+// statusOf combines AWS's status for the stack with its rows, which outrank it.
+func (s *setJudge) statusOf(i observed.Instance, out *report.Instance) (drifted bool, doubts []cause) {
+	l := s.assessments[i.Where]
 	drifted = s.d.RollsUpDrifted(i)
 	switch {
 	case l != nil && l.read.Check.Complete():
 		out.SecondTry, out.CheckedAt = true, l.read.Check.StartedAt
 		drifted = drifted || l.read.Check.DriftStatus == observed.Drifted
-		doubts = oddStatus(l.read.Check.DriftStatus, l)
-	case s.d.Passed(i):
-		doubts = oddStatus(i.DriftStatus, l)
+		doubts = unexpectedStatus(l.read.Check.DriftStatus, l)
+	case s.d.Succeeded(i):
+		doubts = unexpectedStatus(i.DriftStatus, l)
 	default:
 		doubts = s.checkFailure(i, l)
 	}
 	switch {
 	case l != nil:
-		doubts = append(doubts, s.weighRead(i, l, drifted, len(doubts) > 0)...)
+		doubts = append(doubts, s.judgeRead(i, l, drifted, len(doubts) > 0)...)
 		if len(l.doubts) == 0 {
 			out.Resources = report.ResourceCounts{Basis: report.BasisRead, Checked: l.compared, NotChecked: l.notChecked}
 		}
 		return drifted || l.drifted, doubts
 	case s.d.RollsUpInSync(i) && s.d.AdminFailure(i.Where) == nil:
-		if doubts = s.weighSample(i); len(doubts) == 0 {
+		if doubts = s.judgeBySample(i); len(doubts) == 0 {
 			out.Resources.Basis = report.BasisSampled
 		}
 	case len(doubts) == 0:
@@ -74,9 +74,9 @@ func (s *setJudge) weigh(i observed.Instance, out *report.Instance) (drifted boo
 	return drifted, doubts
 }
 
-// oddStatus doubts a check that succeeded with neither of the two answers,
+// unexpectedStatus doubts a check that succeeded with neither of the two answers,
 // unless its rows tell why.
-func oddStatus(status string, l *look) []cause {
+func unexpectedStatus(status string, l *readAssessment) []cause {
 	explained := l != nil && len(l.doubts) == 0 && (len(l.unknown) > 0 || l.compared == 0 && status == "NOT_CHECKED")
 	if status == observed.InSync || status == observed.Drifted || explained {
 		return nil
@@ -85,7 +85,7 @@ func oddStatus(status string, l *look) []cause {
 }
 
 // checkFailure tells why this detection did not check the instance. It is never empty.
-func (s *setJudge) checkFailure(i observed.Instance, l *look) []cause {
+func (s *setJudge) checkFailure(i observed.Instance, l *readAssessment) []cause {
 	result, op := s.d.Result(i.Where), s.d.Operation
 	named := observed.ResourceFailures(result.Reason)
 	var c cause
@@ -132,9 +132,9 @@ func resourceFailures(kind report.GapKind, nestedPath string, named []observed.R
 	return causes
 }
 
-// weighRead reports the rows' findings and limits, and returns their doubts.
+// judgeRead reports the rows' findings and limits, and returns their doubts.
 // Where the check failed, that is the cause, and the rows need add no other.
-func (s *setJudge) weighRead(i observed.Instance, l *look, rollsUpDrifted, checkFailed bool) []cause {
+func (s *setJudge) judgeRead(i observed.Instance, l *readAssessment, rollsUpDrifted, checkFailed bool) []cause {
 	s.rowFindings(i, l)
 	s.diverged(i, l.read)
 	doubts := l.nestedDoubts
@@ -177,7 +177,7 @@ func (s *setJudge) unread(i observed.Instance) cause {
 	if f := s.d.AdminFailure(i.Where); f != nil {
 		return failed(report.GapUnreadable, "The instance's resources could not be read", f)
 	}
-	return s.halted
+	return s.stopCause
 }
 
 func join(nestedPath, logicalID string) string {

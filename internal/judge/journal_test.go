@@ -36,7 +36,7 @@ type audit struct {
 	instances   []observed.Instance
 	results     []observed.Result
 	reads       []*observed.Read
-	closing     *observed.Closing
+	closing     *observed.LaterOperations
 	tower       *observed.Tower
 	end         observed.EndReason
 }
@@ -70,7 +70,7 @@ func newAudit(role bool) *audit {
 			Ref: ref, Action: observed.DetectDrift, Status: "SUCCEEDED", Finished: true,
 			StartedAt: began, EndedAt: began.Add(2 * time.Minute), Counts: &observed.Counts{Total: 2, InSync: 2},
 		},
-		closing: &observed.Closing{Ref: ref},
+		closing: &observed.LaterOperations{Ref: ref},
 		end:     observed.Completed,
 	}
 	a.search.Account, a.search.Region, a.search.CallAs = management, region, observed.Self
@@ -130,7 +130,7 @@ func (a *audit) state() *observed.State {
 		records = append(records, observed.Record{Read: read})
 	}
 	if a.closing != nil {
-		records = append(records, observed.Record{Closing: a.closing})
+		records = append(records, observed.Record{LaterOperations: a.closing})
 	}
 	if a.tower != nil {
 		records = append(records, observed.Record{Tower: a.tower})

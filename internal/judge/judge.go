@@ -70,7 +70,7 @@ func facts(state *observed.State, inputs Inputs) *judge {
 		}
 	}
 	j.tower(found)
-	j.settleUnseenSets(found)
+	j.resolveUnseenSets(found)
 	j.accounts()
 	switch {
 	case len(j.unfinished) > 0:

@@ -11,20 +11,20 @@ import (
 // placementKnown reports whether the set's targets can be held against the
 // organization. A self-managed set has none, and may deploy anywhere.
 func (s *setJudge) placementKnown() bool {
-	return s.about.PermissionModel == observed.ServiceManaged && s.about.TargetsFailure == nil && s.found.Owner != "" &&
+	return s.description.PermissionModel == observed.ServiceManaged && s.description.TargetsFailure == nil && s.found.Owner != "" &&
 		s.state.Directory.Known() && s.seen.Population.Whole
 }
 
 // placement finds accounts that lack an instance, and instances that lack an account.
 func (s *setJudge) placement(inScope []observed.Instance) {
-	if f := s.about.TargetsFailure; f != nil && len(inScope) > 0 {
+	if f := s.description.TargetsFailure; f != nil && len(inScope) > 0 {
 		s.gap(failed(report.GapUnreadable, "The target OUs could not be listed, so placement was not checked", f), observed.Where{})
 	}
 	if !s.placementKnown() {
 		return
 	}
 	directory := s.state.Directory
-	targeted := directory.Targeted(s.about.Targets, s.found.Owner)
+	targeted := directory.Targeted(s.description.Targets, s.found.Owner)
 	covered := map[string]bool{}
 	for _, region := range slices.Sorted(maps.Keys(targeted)) {
 		for _, account := range targeted[region] {
@@ -45,7 +45,7 @@ func (s *setJudge) placement(inScope []observed.Instance) {
 			continue
 		case !member:
 			f.Actual = "left the organization"
-		case len(s.about.Targets) > 0:
+		case len(s.description.Targets) > 0:
 			f.Actual = "outside every target OU"
 		default:
 			continue

@@ -7,8 +7,8 @@ import (
 // sample is what the instances that were read say of their unread peers. All
 // of them roll up as in sync.
 type sample struct {
-	proof        *look // a trusted read that compared something
-	empty        bool  // a trusted read compared nothing
+	proof        *readAssessment // a trusted read that compared something
+	empty        bool            // a trusted read compared nothing
 	contradicted bool
 	doubt        *cause // why a read is no proof
 }
@@ -17,12 +17,12 @@ func (s *setJudge) addToSample(i observed.Instance) {
 	if !s.d.RollsUpInSync(i) {
 		return
 	}
-	m := s.samples[i.Peers()]
+	m := s.samples[i.SampleGroup()]
 	if m == nil {
 		m = &sample{}
-		s.samples[i.Peers()] = m
+		s.samples[i.SampleGroup()] = m
 	}
-	l := s.looks[i.Where]
+	l := s.assessments[i.Where]
 	m.contradicted = m.contradicted || l != nil && s.d.Contradicts(l.read)
 	switch {
 	case s.d.AdminFailure(i.Where) != nil && m.doubt == nil:
@@ -39,13 +39,13 @@ func (s *setJudge) addToSample(i observed.Instance) {
 	}
 }
 
-// weighSample returns the doubts about an instance that was not read.
-func (s *setJudge) weighSample(i observed.Instance) []cause {
-	m := s.samples[i.Peers()]
+// judgeBySample returns the doubts about an instance that was not read.
+func (s *setJudge) judgeBySample(i observed.Instance) []cause {
+	m := s.samples[i.SampleGroup()]
 	nested := s.nestedUnread(i)
 	switch {
 	case m.contradicted || s.state.Run.Scope.AllResources:
-		return []cause{s.halted} // it was to be read
+		return []cause{s.stopCause} // it was to be read
 	case m.empty && len(nested) > 0:
 		return nested // what can be compared may be inside them
 	case m.empty:
@@ -53,7 +53,7 @@ func (s *setJudge) weighSample(i observed.Instance) []cause {
 	case m.proof == nil && m.doubt != nil:
 		return []cause{*m.doubt}
 	case m.proof == nil:
-		return []cause{s.halted}
+		return []cause{s.stopCause}
 	}
 	for _, limit := range m.proof.limits {
 		s.gap(limit, i.Where)

@@ -11,38 +11,38 @@ import (
 // setJudge judges one StackSet.
 type setJudge struct {
 	*judge
-	found observed.Found
-	seen  *observed.Set
-	about *observed.Description // never nil
+	found       observed.Found
+	seen        *observed.Set
+	description *observed.Description // never nil
 	// d is the detection to judge by, or nil if none was listed to its end.
 	d *observed.Detection
-	// halted is why whatever is missing is missing: the set's trouble, or the run's early end.
-	halted cause
+	// stopCause explains whatever has no record: the set's failure, or the run's early end.
+	stopCause cause
 
-	looks    map[observed.Where]*look
-	samples  map[observed.Peers]*sample
-	coverage *coverage
-	row      report.StackSet
-	heaviest weight
-	cutShort bool
-	ids      map[string]int // how often each finding's id has come up
+	assessments map[observed.Where]*readAssessment
+	samples     map[observed.SampleGroup]*sample
+	coverage    *coverage
+	row         report.StackSet
+	heaviest    weight
+	cutShort    bool
+	ids         map[string]int // how often each finding's id has come up
 }
 
 func (j *judge) set(found observed.Found) {
-	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), about: &observed.Description{}, ids: map[string]int{}}
+	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), description: &observed.Description{}, ids: map[string]int{}}
 	if s.seen.Description != nil {
-		s.about = s.seen.Description
+		s.description = s.seen.Description
 	}
 	// Where Organizations would not name the management account, the set's ARN does.
-	if arn := strings.Split(s.about.ARN, ":"); found.Owner == "" && len(arn) > 4 {
+	if arn := strings.Split(s.description.ARN, ":"); found.Owner == "" && len(arn) > 4 {
 		s.found.Owner = arn[4]
 	}
 	// A resumed run may find that the instances which a detection failed on are gone, and none is left.
 	emptied := s.seen.Relisted && !j.filter.IncludesAny(s.seen.Population.Rows)
-	if d := s.seen.Evidence(); d.Listed() && !emptied {
+	if d := s.seen.LatestListed(); d.Listed() && !emptied {
 		s.d = d
 	}
-	s.halted = s.haltCause()
+	s.stopCause = s.whyStopped()
 	s.describe()
 
 	population := s.seen.Population.Seen()
@@ -56,7 +56,7 @@ func (j *judge) set(found observed.Found) {
 		}
 	}
 	s.row.FilteredOut = len(population) - len(inScope)
-	s.lookAtAll(inScope)
+	s.assessReads(inScope)
 	for _, i := range inScope {
 		judged := s.instance(i)
 		count(&s.row.Instances, &judged)
@@ -64,7 +64,7 @@ func (j *judge) set(found observed.Found) {
 	}
 	s.placement(inScope)
 	s.conclude(len(population), len(inScope))
-	s.settleBaseline()
+	s.resolveBaseline()
 	j.out.StackSets = append(j.out.StackSets, s.row)
 }
 
@@ -72,12 +72,12 @@ func (s *setJudge) describe() {
 	f := s.found
 	s.row = report.StackSet{
 		ID: f.ID, Name: f.Name, AdminAccount: f.Account, OwningAccount: f.Owner, AdminRegion: f.Region, CallAs: f.CallAs,
-		PermissionModel: f.PermissionModel, ControlTower: f.ControlTower(), Owner: s.owner(s.about.Tags),
+		PermissionModel: f.PermissionModel, ControlTower: f.ControlTower(), Owner: s.owner(s.description.Tags),
 	}
-	if s.about.PermissionModel != "" {
-		s.row.PermissionModel = s.about.PermissionModel
+	if s.description.PermissionModel != "" {
+		s.row.PermissionModel = s.description.PermissionModel
 	}
-	d := s.seen.Evidence()
+	d := s.seen.LatestListed()
 	if d == nil || d.Operation == nil {
 		return
 	}
@@ -87,8 +87,8 @@ func (s *setJudge) describe() {
 	s.row.AWSCounts = (*report.AWSCounts)(op.Counts)
 }
 
-func (s *setJudge) haltCause() cause {
-	switch t := s.seen.Trouble; {
+func (s *setJudge) whyStopped() cause {
+	switch t := s.seen.SetFailure; {
 	case t == nil:
 		return cause{kind: s.endKind()}
 	case t.Busy:
@@ -117,41 +117,41 @@ func (s *setJudge) gap(c cause, at observed.Where) {
 
 // conclude gives the set its outcome, and the gaps that belong to no instance.
 func (s *setJudge) conclude(population, inScope int) {
-	closed := s.d != nil && s.d.Closing != nil
+	closed := s.d != nil && s.d.LaterOperations != nil
 	switch {
 	case closed:
 		s.row.Outcome = report.SetAudited
-	case s.seen.Population.Whole && s.seen.Trouble == nil && population == 0:
+	case s.seen.Population.Whole && s.seen.SetFailure == nil && population == 0:
 		s.row.Outcome = report.SetNoInstances
 	case s.seen.Population.Whole && population > 0 && inScope == 0: // whatever else failed
 		s.row.Outcome = report.SetOutOfScope
 	default:
 		s.row.Outcome = report.SetNotAudited
 	}
-	// A new attempt that got nowhere leaves the old evidence, and must show too.
-	stalled := s.row.Outcome == report.SetNotAudited || closed && (s.seen.Trouble != nil || s.seen.Latest() != s.d)
-	if stalled && !s.gaps.has(s.halted, &s.found) {
-		s.gap(s.halted, observed.Where{Account: s.found.Account, Region: s.found.Region})
+	// A new attempt that ended with no listing leaves the old evidence, and must show too.
+	stalled := s.row.Outcome == report.SetNotAudited || closed && (s.seen.SetFailure != nil || s.seen.Latest() != s.d)
+	if stalled && !s.gaps.has(s.stopCause, &s.found) {
+		s.gap(s.stopCause, observed.Where{Account: s.found.Account, Region: s.found.Region})
 	}
 	if s.d != nil {
 		if s.row.TiesOut = s.d.TiesOut(s.state.Directory); !s.row.TiesOut {
 			s.gap(s.mismatch(), observed.Where{})
 		}
 	}
-	if s.about.TemplateError != "" && inScope > 0 {
+	if s.description.TemplateError != "" && inScope > 0 {
 		s.gap(cause{
 			kind: report.GapTemplateUnreadable, key: "set",
-			detail: "The StackSet's template could not be read, so no stack was held against it: " + s.about.TemplateError,
+			detail: "The StackSet's template could not be read, so no stack was held against it: " + s.description.TemplateError,
 		}, observed.Where{})
 	}
 	s.row.Resources = s.coverage.rows()
 	switch {
 	case s.heaviest == limit:
-		s.remaining[s.found.ID] = observed.Nothing
+		s.remaining[s.found.ID] = observed.NothingLeft
 	case s.heaviest == redetect && closed:
 		s.remaining[s.found.ID] = observed.DetectAgain
 	default:
-		s.remaining[s.found.ID] = observed.CarryOn
+		s.remaining[s.found.ID] = observed.Continue
 	}
 }
 

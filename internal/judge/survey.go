@@ -86,10 +86,10 @@ func (j *judge) managementUnseen() {
 // entry judges the searches in one account, and reports whether all were made.
 func (j *judge) entry(e *observed.Entry) (finished bool) {
 	at := observed.Where{Account: e.Account}
-	switch excuse := j.state.EntryExcuse(e, j.filter); {
-	case excuse == observed.OutOfSight:
+	switch reason := j.state.EntryReason(e, j.filter); {
+	case reason == observed.NotVisible:
 		j.managementUnseen()
-	case e.Failure != nil && excuse == observed.OutOfScope:
+	case e.Failure != nil && reason == observed.OutOfScope:
 		j.gaps.add(unsearchedOutOfScope(e.Failure), nil, at)
 	case e.Failure != nil:
 		j.gaps.add(failedAs(report.GapRoleUnavailable, "The audit role could not be assumed, so the account was not searched for StackSets of its own", e.Failure), nil, at)
@@ -100,7 +100,7 @@ func (j *judge) entry(e *observed.Entry) (finished bool) {
 	for _, mode := range e.Modes {
 		row := report.Search{Account: e.Account, CallAs: mode}
 		for _, region := range e.Regions {
-			search := j.state.Searches[observed.Place{Account: e.Account, Region: region, CallAs: mode}]
+			search := j.state.Searches[observed.SearchLocation{Account: e.Account, Region: region, CallAs: mode}]
 			if search != nil && search.Failure == nil {
 				row.Regions, row.StackSets = append(row.Regions, region), row.StackSets+len(search.Sets)
 				continue
@@ -126,12 +126,12 @@ func unsearchedOutOfScope(f *observed.Failure) cause {
 func (j *judge) searchCause(s *observed.Search) cause {
 	const what = "StackSets could not be listed"
 	f := s.Failure
-	switch excuse := j.state.SearchExcuse(s, j.filter); {
-	case excuse == observed.OutOfScope:
+	switch reason := j.state.SearchReason(s, j.filter); {
+	case reason == observed.OutOfScope:
 		return unsearchedOutOfScope(f)
-	case excuse == observed.RegionOutOfUse:
+	case reason == observed.RegionOutOfUse:
 		return failedAs(report.GapRegionDenied, what, f)
-	case excuse == observed.RegionNotEnabled:
+	case reason == observed.RegionNotEnabled:
 		return failedAs(report.GapRegionsAssumed, "A Region of the caller's is not enabled in the account", f)
 	case f.RegionDisabled():
 		return failedAs(report.GapRegionUnavailable, what, f)

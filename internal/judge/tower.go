@@ -75,7 +75,7 @@ func (j *judge) tower(sets []observed.Found) {
 			j.governed(g, zone.Region)
 		}
 	}
-	j.settleTower(statuses, len(t.Failures) == 0)
+	j.resolveTower(statuses, len(t.Failures) == 0)
 }
 
 // towerFailures stays quiet where Control Tower refuses and nothing suggests that it is in use.

@@ -48,8 +48,8 @@ func (a *auditor) checkMode() error {
 		return nil
 	}
 	var refusal *observed.Failure
-	for _, place := range entry.Places() {
-		failure := a.State.Searches[place].Failure
+	for _, location := range entry.SearchLocations() {
+		failure := a.State.Searches[location].Failure
 		if failure == nil {
 			return nil
 		}
@@ -107,11 +107,11 @@ func (a *auditor) searchFailed() bool {
 	return slices.ContainsFunc(a.State.Plan.Accounts, func(account string) bool {
 		entry := a.State.Entries[account]
 		if entry.Failure != nil {
-			return a.State.EntryExcuse(entry, a.filter) == observed.NoExcuse
+			return a.State.EntryReason(entry, a.filter) == observed.Blocking
 		}
-		return slices.ContainsFunc(entry.Places(), func(place observed.Place) bool {
-			search := a.State.Searches[place]
-			return search.Failure != nil && a.State.SearchExcuse(search, a.filter) == observed.NoExcuse
+		return slices.ContainsFunc(entry.SearchLocations(), func(location observed.SearchLocation) bool {
+			search := a.State.Searches[location]
+			return search.Failure != nil && a.State.SearchReason(search, a.filter) == observed.Blocking
 		})
 	})
 }

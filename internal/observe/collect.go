@@ -13,8 +13,8 @@ import (
 	"github.com/driftaudit/driftaudit/stackset"
 )
 
-// AWS's lists are eventually consistent. These are the waits before each
-// further look at lists that do not yet agree with each other.
+// AWS's lists are eventually consistent. These are the waits before lists
+// that do not yet agree with each other are fetched again.
 var lagWaits = []time.Duration{2 * time.Second, 4 * time.Second, 8 * time.Second, 16 * time.Second, 30 * time.Second, time.Minute}
 
 // settleTime is how long a detection that has just begun gets to appear in the list of operations.
@@ -26,21 +26,21 @@ func (s *setRun) collect(ctx context.Context, d *observed.Detection) error {
 	if d.Listed() && s.settled(d) {
 		return nil
 	}
-	for look := 0; ; look++ {
+	for attempt := 0; ; attempt++ {
 		if err := s.list(ctx, d); err != nil {
 			return err
 		}
-		if s.settled(d) || look == len(lagWaits) {
+		if s.settled(d) || attempt == len(lagWaits) {
 			return nil
 		}
-		if err := wait.For(ctx, lagWaits[look]); err != nil {
+		if err := wait.For(ctx, lagWaits[attempt]); err != nil {
 			return err
 		}
 		op, err := s.client.Operation(ctx, d.ID)
 		if err != nil {
 			return err
 		}
-		s.note(ctx, op, d.Operation.Adopted)
+		s.recordOperation(ctx, op, d.Operation.Adopted)
 	}
 }
 
@@ -51,7 +51,7 @@ func (s *setRun) list(ctx context.Context, d *observed.Detection) error {
 	return group.Wait()
 }
 
-// settled reports whether looking again could add anything.
+// settled reports whether listing again could add nothing.
 func (s *setRun) settled(d *observed.Detection) bool {
 	if !d.TiesOut(s.directory) {
 		return d.Operation.Counts == nil && d.Operation.Status != "SUCCEEDED"
@@ -106,7 +106,7 @@ func (s *setRun) close(ctx context.Context, d *observed.Detection, lastShortRead
 	if err != nil {
 		return err
 	}
-	if s.record(ctx, observed.Record{Closing: &observed.Closing{Ref: s.ref(d.ID), Later: later}}) {
+	if s.record(ctx, observed.Record{LaterOperations: &observed.LaterOperations{Ref: s.ref(d.ID), Later: later}}) {
 		s.log.Info().Int("instances", len(d.Instances.Rows)).Int("read", len(d.Reads)).Msg("done")
 	}
 	return nil

@@ -56,19 +56,19 @@ func (s *setRun) detect(ctx context.Context, running *observed.Detection) (*obse
 
 // whenFree waits out deployments, holding no slot meanwhile.
 func (s *setRun) whenFree(ctx context.Context, running *observed.Detection) (*observed.Detection, error) {
-	patience := s.settings.BusyWait
+	remaining := s.settings.BusyWait
 	for {
 		d, err := s.inSlot(ctx, running)
 		busy, ok := errors.AsType[busyError](err)
-		if !ok || patience <= 0 {
+		if !ok || remaining <= 0 {
 			return d, err
 		}
 		s.log.Info().Str("operation", busy.holder.ID).Msg("waiting for another operation")
 		began := time.Now()
-		if err := s.waitOut(ctx, busy, patience); err != nil {
+		if err := s.waitOut(ctx, busy, remaining); err != nil {
 			return nil, err
 		}
-		patience -= time.Since(began)
+		remaining -= time.Since(began)
 		if running = s.seen.Latest(); running != nil && (running.Operation == nil || running.Operation.Finished) {
 			running = nil
 		}
@@ -77,21 +77,21 @@ func (s *setRun) whenFree(ctx context.Context, running *observed.Detection) (*ob
 
 // waitOut returns when the holder has ended or, if it is a detection of the
 // audit's that is queued behind a deployment, when it has begun. Its polls give
-// way to all others, so the end of patience is no proof that the set is still busy.
-func (s *setRun) waitOut(ctx context.Context, busy busyError, patience time.Duration) error {
+// way to all others, so running out of time is no proof that the set is still busy.
+func (s *setRun) waitOut(ctx context.Context, busy busyError, remaining time.Duration) error {
 	s.Progress.Waiting.Add(1)
 	defer s.Progress.Waiting.Add(-1)
 	if busy.holder.ID == "" {
-		return wait.For(ctx, min(5*time.Second, patience))
+		return wait.For(ctx, min(5*time.Second, remaining))
 	}
-	patient, cancel := context.WithCancel(s.ranked(ctx, spare))
+	limited, cancel := context.WithCancel(s.ranked(ctx, spare))
 	defer cancel()
-	defer time.AfterFunc(patience, cancel).Stop()
-	err := wait.Poll(patient, func() (bool, error) {
-		op, err := s.client.Operation(patient, busy.holder.ID)
+	defer time.AfterFunc(remaining, cancel).Stop()
+	err := wait.Poll(limited, func() (bool, error) {
+		op, err := s.client.Operation(limited, busy.holder.ID)
 		return op.Finished() || op.Action == observed.DetectDrift && op.Status == "RUNNING", err
 	})
-	if patient.Err() != nil {
+	if limited.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return err
@@ -101,9 +101,9 @@ func (s *setRun) waitOut(ctx context.Context, busy busyError, patience time.Dura
 func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.Detection, error) {
 	if d == nil {
 		s.attached()
-		s.lane.attaching.Wait()
+		s.scheduler.attaching.Wait()
 	}
-	accounts, leave, err := s.lane.enter(ctx, s.size)
+	accounts, leave, err := s.scheduler.enter(ctx, s.size)
 	s.attached()
 	if err != nil {
 		return nil, err
@@ -117,7 +117,7 @@ func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.D
 	s.Progress.Detecting.Add(1)
 	defer s.Progress.Detecting.Add(-1)
 	s.log.Info().Str("operation", d.ID).Bool("adopted", d.Operation.Adopted).Msg("detecting drift")
-	op, err := s.firstLook(ctx, d.ID)
+	op, err := s.firstPoll(ctx, d.ID)
 	if err == nil && !op.Finished() {
 		op, err = s.follow(ctx, d.ID)
 	}
@@ -125,12 +125,12 @@ func (s *setRun) inSlot(ctx context.Context, d *observed.Detection) (*observed.D
 		return nil, err
 	}
 	s.log.Info().Str("status", op.Status).Msg("detection ended")
-	return s.note(ctx, op, d.Operation.Adopted), context.Cause(ctx)
+	return s.recordOperation(ctx, op, d.Operation.Adopted), context.Cause(ctx)
 }
 
-// firstLook comes after 2 s, or sooner at a higher --rate. It catches a
+// firstPoll comes after 2 s, or sooner at a higher --rate. It catches a
 // detection that a deployment got in front of, and leaves failed calls for Wait to report.
-func (s *setRun) firstLook(ctx context.Context, id string) (stackset.Operation, error) {
+func (s *setRun) firstPoll(ctx context.Context, id string) (stackset.Operation, error) {
 	seconds := min(max(4/s.settings.Rate, 0.25), 2)
 	if err := wait.For(ctx, time.Duration(seconds*float64(time.Second))); err != nil {
 		return stackset.Operation{}, err
@@ -145,7 +145,7 @@ func (s *setRun) firstLook(ctx context.Context, id string) (stackset.Operation, 
 }
 
 // follow waits for a detection's end. Giving up would hand its slot to the next
-// set, which the same outage would fail too. So a session bears an outage for as
+// set, which the same outage would fail too. So a session waits through an outage for as
 // long as it had been working, up to longestOutage.
 func (s *setRun) follow(ctx context.Context, id string) (stackset.Operation, error) {
 	var giveUp time.Time
@@ -199,14 +199,14 @@ func (s *setRun) start(ctx context.Context, accounts int) (*observed.Detection, 
 	if err != nil {
 		return nil, err
 	}
-	return s.note(ctx, stackset.Operation{ID: id, Action: observed.DetectDrift, Status: "RUNNING"}, false), context.Cause(ctx)
+	return s.recordOperation(ctx, stackset.Operation{ID: id, Action: observed.DetectDrift, Status: "RUNNING"}, false), context.Cause(ctx)
 }
 
 func (s *setRun) adopt(ctx context.Context, holder stackset.Operation, ownID string) (*observed.Detection, error) {
 	if holder.Action != observed.DetectDrift || holder.Status == "STOPPING" {
 		return nil, busyError{holder}
 	}
-	return s.note(ctx, holder, holder.ID != ownID), context.Cause(ctx)
+	return s.recordOperation(ctx, holder, holder.ID != ownID), context.Cause(ctx)
 }
 
 // holder returns the operation that has the set or is first in line for it. Its id is empty if there is none.

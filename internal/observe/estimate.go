@@ -22,20 +22,20 @@ type Estimate struct {
 	AllDrifted time.Duration
 }
 
-// load is the work in one lane.
+// load is the work in one scheduler's account and Region.
 type load struct {
 	sets, instances, pages int
 	reads, mostReads       int // through the admin account
 }
 
 func (p *previewer) estimate(runs []*setRun, survey time.Duration) Estimate {
-	loads := map[*lane]*load{}
+	loads := map[*scheduler]*load{}
 	for _, s := range runs {
-		if loads[s.lane] == nil {
-			loads[s.lane] = &load{}
+		if loads[s.scheduler] == nil {
+			loads[s.scheduler] = &load{}
 		}
 		if rows := s.seen.Population.Rows; s.filter.IncludesAny(rows) {
-			p.add(loads[s.lane], rows)
+			p.add(loads[s.scheduler], rows)
 		}
 	}
 	var e Estimate
@@ -51,7 +51,7 @@ func (p *previewer) add(l *load, instances []observed.Instance) {
 	l.sets++
 	l.instances += len(instances)
 	l.pages += ceilDiv(len(instances), pageRows)
-	sampled := map[observed.Peers]bool{}
+	sampled := map[observed.SampleGroup]bool{}
 	for _, i := range instances {
 		if !p.filter.Includes(i.Where) || p.settings.RoleName != "" && !p.noRole[i.Account] {
 			continue
@@ -59,8 +59,8 @@ func (p *previewer) add(l *load, instances []observed.Instance) {
 		l.mostReads++
 		if p.scope.AllResources || i.DriftStatus == observed.Drifted {
 			l.reads++
-		} else if !sampled[i.Peers()] {
-			sampled[i.Peers()] = true
+		} else if !sampled[i.SampleGroup()] {
+			sampled[i.SampleGroup()] = true
 			l.reads++
 		}
 	}

@@ -147,7 +147,7 @@ func noCredentials(detail string) error {
 	return fmt.Errorf("no usable AWS credentials: sign in again or name another --profile (%s)", detail)
 }
 
-// audit works on all sets at once. The lanes and the limiter decide who goes when.
+// audit works on all sets at once. The schedulers and the limiter decide who goes when.
 func (a *auditor) audit(ctx context.Context, sets []observed.Found) error {
 	var all sync.WaitGroup
 	all.Go(func() { a.readTags(ctx, a.State.Plan.Tags) })
@@ -188,11 +188,11 @@ func (a *auditor) write(record observed.Record) error {
 	return nil
 }
 
-// locked runs a look at the state while other goroutines may be adding to it.
-func locked[T any](a *auditor, look func() T) T {
+// locked reads the state while other goroutines may be adding to it.
+func locked[T any](a *auditor, read func() T) T {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return look()
+	return read()
 }
 
 // config enters an account, and charges calls to that account's quotas.

@@ -73,7 +73,7 @@ func recordPages[T observed.Instance | observed.Result](
 
 // size counts the set's instances if they have all been listed, and else
 // estimates them from its targets. The estimate only sets the pace: the
-// concurrency that is sent caps the set at the room that it was given.
+// concurrency that is sent caps the set at the budget that it was given.
 func (s *setRun) size() size {
 	perRegion := map[string]int{}
 	whole := locked(s.auditor, func() bool {

@@ -31,21 +31,21 @@ type Problem struct {
 
 type previewer struct {
 	*auditor
-	guard  sync.Mutex
+	lock   sync.Mutex
 	result *Preview
 	probed map[string]bool // by account
 	noRole map[string]bool // the accounts that would be read through the admin's
 }
 
-type nowhere struct{}
+type discard struct{}
 
-func (nowhere) Write(p []byte) (int, error) { return len(p), nil }
-func (nowhere) Sync() error                 { return nil }
-func (nowhere) Close() error                { return nil }
+func (discard) Write(p []byte) (int, error) { return len(p), nil }
+func (discard) Sync() error                 { return nil }
+func (discard) Close() error                { return nil }
 
 // DryRun surveys the scope and tries the reading calls. It starts nothing, and keeps no journal.
 func DryRun(ctx context.Context, options Options) (*Preview, error) {
-	options.Journal = journal.NewWriter(nowhere{})
+	options.Journal = journal.NewWriter(discard{})
 	p := &previewer{result: &Preview{Holders: map[string]stackset.Operation{}}, probed: map[string]bool{}, noRole: map[string]bool{}}
 	var err error
 	p.result.End, err = session(ctx, options, func(a *auditor, ctx context.Context, sets []observed.Found) error {
@@ -65,9 +65,9 @@ func (p *previewer) preview(ctx context.Context, sets []observed.Found) error {
 	each(ctx, runs, len(runs), func(s *setRun) {
 		defer p.Progress.SetsDone.Add(1)
 		if err := s.describe(ctx); err != nil {
-			s.trouble(ctx, err)
+			s.recordFailure(ctx, err)
 		} else if err := s.listPopulation(ctx, nil); err != nil {
-			s.trouble(ctx, err)
+			s.recordFailure(ctx, err)
 		} else if s.filter.IncludesAny(s.seen.Population.Rows) {
 			p.probeSet(ctx, s)
 		}
@@ -83,9 +83,9 @@ func (p *previewer) probeSet(ctx context.Context, s *setRun) {
 	holder, err := s.holder(ctx)
 	p.problem(s.found.Account, awserr.Failure(err))
 	if holder.ID != "" {
-		p.guard.Lock()
+		p.lock.Lock()
 		p.result.Holders[s.found.ID] = holder
-		p.guard.Unlock()
+		p.lock.Unlock()
 	}
 	first := s.seen.Population.Rows[0]
 	_, describeErr := s.client.Operation(ctx, noOperation)
@@ -110,8 +110,8 @@ func (p *previewer) probeSet(ctx context.Context, s *setRun) {
 }
 
 func (p *previewer) first(account string) bool {
-	p.guard.Lock()
-	defer p.guard.Unlock()
+	p.lock.Lock()
+	defer p.lock.Unlock()
 	seen := p.probed[account]
 	p.probed[account] = true
 	return !seen
@@ -123,8 +123,8 @@ func (p *previewer) probeMember(ctx context.Context, i observed.Instance) {
 		if p.State.Entries[i.Account] == nil { // else the survey has reported it
 			p.problem(i.Account, awserr.Failure(err))
 		}
-		p.guard.Lock()
-		defer p.guard.Unlock()
+		p.lock.Lock()
+		defer p.lock.Unlock()
 		p.noRole[i.Account] = true
 		return
 	}
@@ -140,8 +140,8 @@ func (p *previewer) probeMember(ctx context.Context, i observed.Instance) {
 
 func (p *previewer) problem(account string, failure *observed.Failure) {
 	if failure != nil {
-		p.guard.Lock()
-		defer p.guard.Unlock()
+		p.lock.Lock()
+		defer p.lock.Unlock()
 		p.result.Problems = append(p.result.Problems, Problem{account, failure})
 	}
 }

@@ -91,14 +91,14 @@ type adminReader struct {
 	*setRun
 	d *observed.Detection
 
-	guard     sync.Mutex
+	lock      sync.Mutex
 	denied    *observed.Failure // after one refusal, the rest would only use up the quota
 	lastShort time.Time
 }
 
 func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance) {
 	var drifted, doubted []observed.Instance
-	groups := map[observed.Peers][]observed.Instance{}
+	groups := map[observed.SampleGroup][]observed.Instance{}
 	for _, i := range instances {
 		inSync := r.d.RollsUpInSync(i)
 		switch {
@@ -108,7 +108,7 @@ func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance
 			doubted = append(doubted, i)
 		}
 		if inSync {
-			groups[i.Peers()] = append(groups[i.Peers()], i)
+			groups[i.SampleGroup()] = append(groups[i.SampleGroup()], i)
 		}
 	}
 	r.readEach(r.ranked(ctx, needed), drifted)
@@ -165,16 +165,16 @@ func (r *adminReader) readEach(ctx context.Context, instances []observed.Instanc
 
 func (r *adminReader) readOne(ctx context.Context, i observed.Instance) *observed.Read {
 	read := &observed.Read{Ref: r.ref(r.d.ID), Where: i.Where}
-	r.guard.Lock()
+	r.lock.Lock()
 	read.Failure = r.denied
-	r.guard.Unlock()
+	r.lock.Unlock()
 	if read.Failure != nil {
 		return read
 	}
 	drifts, err := r.client.ResourceDrifts(ctx, r.d.ID, i.Account, i.Region)
 	read.Rows, read.Failure = paging.Convert(drifts, row), awserr.Failure(err)
-	r.guard.Lock()
-	defer r.guard.Unlock()
+	r.lock.Lock()
+	defer r.lock.Unlock()
 	if read.Failure.Denied() {
 		r.denied = read.Failure
 	}

@@ -15,9 +15,9 @@ func redactRecord(r observed.Record) {
 		redactTags(r.Description.Tags)
 	case r.Operation != nil:
 		redactText(&r.Operation.Reason)
-	case r.Closing != nil:
-		for i := range r.Closing.Later {
-			redactText(&r.Closing.Later[i].Reason)
+	case r.LaterOperations != nil:
+		for i := range r.LaterOperations.Later {
+			redactText(&r.LaterOperations.Later[i].Reason)
 		}
 	case r.Instances != nil:
 		for i := range r.Instances.Rows {

@@ -17,37 +17,37 @@ import (
 // setRun is the work on one StackSet. Only its own goroutines add to seen.
 type setRun struct {
 	*auditor
-	found observed.Found
-	seen  *observed.Set
-	lane  *lane
-	log   zerolog.Logger
+	found     observed.Found
+	seen      *observed.Set
+	scheduler *scheduler
+	log       zerolog.Logger
 
-	// attached tells the lane that the set has its slot, or needs none.
+	// attached tells the scheduler that the set has its slot, or needs none.
 	attached func()
 
 	client    *stackset.Set
 	templates *stack.Templates // nil if the set's template is unreadable
-	// turn is the order in which the lane's detections ended. Earlier sets
+	// turn is the order in which the scheduler's detections ended. Earlier sets
 	// are read first, so each is done soon after its detection.
 	turn int
 }
 
 func (a *auditor) prepare(sets []observed.Found) []*setRun {
-	lanes := map[observed.Where]*lane{}
+	schedulers := map[observed.Where]*scheduler{}
 	runs := make([]*setRun, len(sets))
 	for i, f := range sets {
 		at := observed.Where{Account: f.Owner, Region: f.Region}
-		if lanes[at] == nil {
-			lanes[at] = newLane(a.settings.Concurrency)
+		if schedulers[at] == nil {
+			schedulers[at] = newScheduler(a.settings.Concurrency)
 		}
 		runs[i] = &setRun{
-			auditor: a, found: f, lane: lanes[at], attached: func() {},
+			auditor: a, found: f, scheduler: schedulers[at], attached: func() {},
 			seen: locked(a, func() *observed.Set { return a.State.Set(f.ID) }),
 			log:  a.Log.With().Str("stack_set", f.Name).Str("account", f.Account).Str("region", f.Region).Logger(),
 		}
 		if runs[i].seen.Latest().MayBeRunning() {
-			lanes[at].attaching.Add(1)
-			runs[i].attached = sync.OnceFunc(lanes[at].attaching.Done)
+			schedulers[at].attaching.Add(1)
+			runs[i].attached = sync.OnceFunc(schedulers[at].attaching.Done)
 		}
 	}
 	return runs
@@ -63,19 +63,19 @@ func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, er
 
 func (s *setRun) run(ctx context.Context) {
 	defer s.attached()
-	if s.Remaining[s.found.ID] == observed.Nothing && !s.fellBack() {
+	if s.Remaining[s.found.ID] == observed.NothingLeft && !s.fellBack() {
 		return
 	}
 	if err := s.attempt(ctx); err != nil {
-		s.trouble(ctx, err)
+		s.recordFailure(ctx, err)
 	}
 }
 
-func (s *setRun) trouble(ctx context.Context, err error) {
+func (s *setRun) recordFailure(ctx context.Context, err error) {
 	_, busy := errors.AsType[busyError](err)
-	trouble := &observed.Trouble{Set: s.found.ID, Busy: busy, Failure: awserr.Failure(err)}
-	if s.record(ctx, observed.Record{Trouble: trouble}) {
-		s.log.Warn().Str("cause", trouble.Failure.Error()).Msg("could not audit")
+	failure := &observed.SetFailure{Set: s.found.ID, Busy: busy, Failure: awserr.Failure(err)}
+	if s.record(ctx, observed.Record{SetFailure: failure}) {
+		s.log.Warn().Str("cause", failure.Failure.Error()).Msg("could not audit")
 	}
 }
 
@@ -100,7 +100,7 @@ func (s *setRun) attempt(ctx context.Context) error {
 		}
 	}
 	s.attached()
-	s.turn = s.lane.nextTurn()
+	s.turn = s.scheduler.nextTurn()
 	if err := s.collect(ctx, d); err != nil {
 		return err
 	}
@@ -110,8 +110,8 @@ func (s *setRun) attempt(ctx context.Context) error {
 // resumable returns an earlier session's detection, if it is still of use.
 func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	d := s.seen.Latest()
-	wanting := d.Listed() && s.Remaining[s.found.ID] == observed.DetectAgain
-	if d == nil || wanting && s.settled(d) {
+	needsRedetect := d.Listed() && s.Remaining[s.found.ID] == observed.DetectAgain
+	if d == nil || needsRedetect && s.settled(d) {
 		return nil, nil
 	}
 	op, err := s.client.Operation(ctx, d.ID)
@@ -121,17 +121,17 @@ func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.note(ctx, op, d.Operation != nil && d.Operation.Adopted) == nil {
+	if s.recordOperation(ctx, op, d.Operation != nil && d.Operation.Adopted) == nil {
 		return nil, context.Cause(ctx)
 	}
 	if !op.Finished() {
 		return d, nil
 	}
 	later, err := s.later(ctx, d)
-	if err != nil || (&observed.Closing{Later: later}).Replaced() {
+	if err != nil || (&observed.LaterOperations{Later: later}).Replaced() {
 		return nil, err
 	}
-	if wanting { // perhaps only because AWS's lists were behind
+	if needsRedetect { // perhaps only because AWS's lists were behind
 		if err := s.list(ctx, d); err != nil || !s.settled(d) {
 			return nil, err
 		}
@@ -180,9 +180,9 @@ func (s *setRun) operation(op stackset.Operation) observed.Operation {
 	}
 }
 
-// note records the state of a detection and returns all that is known of it,
+// recordOperation records the state of a detection and returns all that is known of it,
 // or nil if the session is ending.
-func (s *setRun) note(ctx context.Context, op stackset.Operation, adopted bool) *observed.Detection {
+func (s *setRun) recordOperation(ctx context.Context, op stackset.Operation, adopted bool) *observed.Detection {
 	record := s.operation(op)
 	record.Adopted = adopted
 	if !s.record(ctx, observed.Record{Operation: &record}) {

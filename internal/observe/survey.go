@@ -28,10 +28,10 @@ func (a *auditor) survey(ctx context.Context) ([]observed.Found, error) {
 	a.record(ctx, observed.Record{Plan: plan})
 	each(ctx, plan.Accounts, 64, func(account string) {
 		if entry := a.enter(ctx, account, plan); entry != nil {
-			places := entry.Places()
-			a.Progress.Searches.Add(int64(len(places)))
-			each(ctx, places, len(places), func(place observed.Place) {
-				a.search(ctx, place)
+			locations := entry.SearchLocations()
+			a.Progress.Searches.Add(int64(len(locations)))
+			each(ctx, locations, len(locations), func(location observed.SearchLocation) {
+				a.search(ctx, location)
 				a.Progress.SearchesDone.Add(1)
 			})
 		}
@@ -101,19 +101,19 @@ func (a *auditor) enter(ctx context.Context, account string, plan *observed.Plan
 	return entry
 }
 
-func (a *auditor) search(ctx context.Context, place observed.Place) {
-	if earlier := locked(a, func() *observed.Search { return a.State.Searches[place] }); earlier != nil && earlier.Failure == nil {
+func (a *auditor) search(ctx context.Context, location observed.SearchLocation) {
+	if earlier := locked(a, func() *observed.Search { return a.State.Searches[location] }); earlier != nil && earlier.Failure == nil {
 		return
 	}
 	var sets []stackset.Summary
-	cfg, err := a.config(ctx, place.Account, place.Region)
+	cfg, err := a.config(ctx, location.Account, location.Region)
 	if err == nil {
-		sets, err = stackset.List(ctx, cfg, stackset.CallAs(place.CallAs))
+		sets, err = stackset.List(ctx, cfg, stackset.CallAs(location.CallAs))
 	}
 	a.record(ctx, observed.Record{Search: &observed.Search{
-		Place:   place,
-		Sets:    paging.Convert(sets, func(s stackset.Summary) observed.SetSummary { return observed.SetSummary(s) }),
-		Failure: awserr.Failure(err),
+		SearchLocation: location,
+		Sets:           paging.Convert(sets, func(s stackset.Summary) observed.SetSummary { return observed.SetSummary(s) }),
+		Failure:        awserr.Failure(err),
 	}})
 }
 

@@ -10,12 +10,12 @@ import (
 // Detection is all that was seen of one drift detection on a set. The rules
 // that observing and judging must agree on are its methods.
 type Detection struct {
-	ID        string
-	Operation *Operation // nil until AWS has confirmed it
-	Instances Listing[Instance]
-	Results   Listing[Result]
-	Reads     map[Where]*Read
-	Closing   *Closing // nil if there was a read since
+	ID              string
+	Operation       *Operation // nil until AWS has confirmed it
+	Instances       Listing[Instance]
+	Results         Listing[Result]
+	Reads           map[Where]*Read
+	LaterOperations *LaterOperations // nil if there was a read since
 
 	refused bool
 }
@@ -71,15 +71,15 @@ func (d *Detection) Later(t time.Time) bool {
 	return !end.IsZero() && t.After(end.Add(5*time.Second))
 }
 
-// Passed reports whether this detection checked the instance, all of it. Only
+// Succeeded reports whether this detection checked the instance, all of it. Only
 // then is the instance's drift status known to be this detection's.
-func (d *Detection) Passed(i Instance) bool {
+func (d *Detection) Succeeded(i Instance) bool {
 	result := d.Result(i.Where)
 	return result.Status == "SUCCEEDED" && i.StackID != "" && d.Fresh(i.CheckedAt) && len(ResourceFailures(result.Reason)) == 0
 }
 
 // RollsUpInSync reports whether this detection called the instance in sync.
-func (d *Detection) RollsUpInSync(i Instance) bool { return d.Passed(i) && i.DriftStatus == InSync }
+func (d *Detection) RollsUpInSync(i Instance) bool { return d.Succeeded(i) && i.DriftStatus == InSync }
 
 // RollsUpDrifted reports whether this detection called the instance drifted.
 // A failed check may have renewed the time and kept an old status, so it does not count.
@@ -102,10 +102,10 @@ func (d *Detection) Suspended(i Instance, directory *Directory) bool {
 		}
 	}
 	// An account that was reinstated, or is about to close, can still be checked.
-	return (skipped || account.State == "PENDING_CLOSURE") && (!d.Listed() || !d.Passed(i))
+	return (skipped || account.State == "PENDING_CLOSURE") && (!d.Listed() || !d.Succeeded(i))
 }
 
-// Contradicts reports whether a read shows trouble, in the instance's own
+// Contradicts reports whether a read shows a fault, in the instance's own
 // stack, that an in-sync roll-up should have shown.
 func (d *Detection) Contradicts(r *Read) bool {
 	return slices.ContainsFunc(r.Rows, func(row Row) bool {
@@ -113,26 +113,26 @@ func (d *Detection) Contradicts(r *Read) bool {
 	})
 }
 
-// Peers is a group of instances for which one sample can stand. An instance
+// SampleGroup is a group of instances for which one sample can stand. An instance
 // that missed a deployment may have another template, so it is sampled apart.
-type Peers struct {
+type SampleGroup struct {
 	Region  string
 	Current bool
 }
 
-// Peers returns the instance's group.
-func (i Instance) Peers() Peers { return Peers{i.Region, i.Current()} }
+// SampleGroup returns the instance's group.
+func (i Instance) SampleGroup() SampleGroup { return SampleGroup{i.Region, i.Current()} }
 
 // Current reports whether the instance has the set's present template.
 func (i Instance) Current() bool { return i.Status == "CURRENT" }
 
 // Replaced reports whether a later detection has taken this one's place.
-func (c *Closing) Replaced() bool {
+func (c *LaterOperations) Replaced() bool {
 	return c != nil && slices.ContainsFunc(c.Later, func(o Operation) bool { return o.Action == DetectDrift })
 }
 
 // Deployed reports whether a deployment began after the detection.
-func (c *Closing) Deployed() bool {
+func (c *LaterOperations) Deployed() bool {
 	return c != nil && slices.ContainsFunc(c.Later, func(o Operation) bool { return o.Action != DetectDrift })
 }
 
@@ -146,11 +146,11 @@ func (d *Detection) TiesOut(directory *Directory) bool {
 	}
 	var inSync, drifted, other, withResult int
 	for _, i := range d.Instances.Rows {
-		passed := d.Passed(i) && !d.Suspended(i, directory)
+		succeeded := d.Succeeded(i) && !d.Suspended(i, directory)
 		switch {
-		case passed && i.DriftStatus == InSync:
+		case succeeded && i.DriftStatus == InSync:
 			inSync++
-		case passed && i.DriftStatus == Drifted:
+		case succeeded && i.DriftStatus == Drifted:
 			drifted++
 		default:
 			other++

@@ -54,7 +54,7 @@ func (l *Listing[T]) Find(at Where) (T, bool) {
 	return l.Rows[i], true
 }
 
-// distinct keeps the last word on each instance: pages can overlap when the list shifts under them.
+// distinct keeps the last row for each instance: pages can overlap when the list shifts under them.
 func distinct[T located](rows []T) []T {
 	slices.Reverse(rows)
 	slices.SortStableFunc(rows, func(a, b T) int { return a.where().Compare(b.where()) })

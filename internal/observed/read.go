@@ -15,7 +15,7 @@ const (
 	Deleted  = "DELETED"
 )
 
-// Read is a look at one instance's resources.
+// Read holds one instance's resources.
 type Read struct {
 	Ref
 	Where
@@ -25,8 +25,8 @@ type Read struct {
 	Nested []Stack `json:"nested,omitempty"`
 	// Template compares the stack's template with the set's.
 	Template *TemplateDiff `json:"template,omitempty"`
-	// Closing is the first closing after the read.
-	Closing *Closing `json:"-"`
+	// LaterOperations is the first such record after the read.
+	LaterOperations *LaterOperations `json:"-"`
 	// MemberFailure is why the read in the instance's own account failed, if
 	// this one, through the admin's, took its place.
 	MemberFailure *Failure `json:"-"`

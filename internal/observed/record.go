@@ -17,15 +17,15 @@ type Record struct {
 	Search    *Search      `json:"search,omitempty"`
 	Tower     *Tower       `json:"control_tower,omitempty"`
 
-	Description *Description    `json:"description,omitempty"`
-	Instances   *Page[Instance] `json:"instances,omitempty"`
-	Intent      *Ref            `json:"intent,omitempty"`
-	Refused     *Ref            `json:"refused,omitempty"` // the intent came to nothing
-	Operation   *Operation      `json:"operation,omitempty"`
-	Results     *Page[Result]   `json:"results,omitempty"`
-	Read        *Read           `json:"read,omitempty"`
-	Closing     *Closing        `json:"closing,omitempty"`
-	Trouble     *Trouble        `json:"trouble,omitempty"`
+	Description     *Description     `json:"description,omitempty"`
+	Instances       *Page[Instance]  `json:"instances,omitempty"`
+	Intent          *Ref             `json:"intent,omitempty"`
+	Refused         *Ref             `json:"refused,omitempty"` // the intent came to nothing
+	Operation       *Operation       `json:"operation,omitempty"`
+	Results         *Page[Result]    `json:"results,omitempty"`
+	Read            *Read            `json:"read,omitempty"`
+	LaterOperations *LaterOperations `json:"closing,omitempty"`
+	SetFailure      *SetFailure      `json:"trouble,omitempty"`
 
 	End *End `json:"end,omitempty"`
 }

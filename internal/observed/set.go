@@ -99,16 +99,16 @@ type Counts struct {
 	InProgress int `json:"in_progress"`
 }
 
-// Closing follows a detection's reads, and lists the operations that began
+// LaterOperations follows a detection's reads, and lists the operations that began
 // after it. AWS serves only the latest detection, so rows that came through
-// the admin account are trusted only once a closing shows no later one.
-type Closing struct {
+// the admin account are trusted only once this record shows no later one.
+type LaterOperations struct {
 	Ref
 	Later []Operation `json:"later,omitempty"`
 }
 
-// Trouble is what stopped the work on a set.
-type Trouble struct {
+// SetFailure is what stopped the work on a set.
+type SetFailure struct {
 	Set     string   `json:"set"`
 	Busy    bool     `json:"busy,omitempty"`
 	Failure *Failure `json:"failure"`

@@ -21,11 +21,11 @@ type State struct {
 	Tags      map[string]*AccountTags
 	Plan      *Plan
 	Entries   map[string]*Entry
-	Searches  map[Place]*Search
+	Searches  map[SearchLocation]*Search
 	Tower     *Tower
 
-	sets     map[string]*Set
-	fruitful []*Search // those that found a set, in every session
+	sets             map[string]*Set
+	nonEmptySearches []*Search // those that found a set, in every session
 }
 
 // Set is all that was seen of one StackSet.
@@ -36,7 +36,7 @@ type Set struct {
 	// Relisted is true if Population is newer than every detection's own listing.
 	Relisted   bool
 	Detections []*Detection
-	Trouble    *Trouble
+	SetFailure *SetFailure
 }
 
 // Remaining is what a resumed run has left to do on a set.
@@ -44,14 +44,14 @@ type Remaining int
 
 // What can remain.
 const (
-	CarryOn     Remaining = iota // from wherever the work stopped
+	Continue    Remaining = iota // from wherever the work stopped
 	DetectAgain                  // since checks failed, or their results were replaced
-	Nothing
+	NothingLeft
 )
 
 // NewState returns the state before the first record.
 func NewState() *State {
-	return &State{Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[Place]*Search{}, sets: map[string]*Set{}}
+	return &State{Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[SearchLocation]*Search{}, sets: map[string]*Set{}}
 }
 
 // Apply adds a record that was made at the given time.
@@ -78,9 +78,9 @@ func (s *State) Apply(at time.Time, r Record) {
 	case r.Entry != nil:
 		s.Entries[r.Entry.Account] = r.Entry
 	case r.Search != nil:
-		s.Searches[r.Search.Place] = r.Search
+		s.Searches[r.Search.SearchLocation] = r.Search
 		if len(r.Search.Sets) > 0 {
-			s.fruitful = append(s.fruitful, r.Search)
+			s.nonEmptySearches = append(s.nonEmptySearches, r.Search)
 		}
 	case r.Tower != nil:
 		s.Tower = r.Tower
@@ -94,9 +94,9 @@ func (s *State) applyToSet(r Record) {
 	case r.Description != nil:
 		// Each attempt at a set begins with its description.
 		set := s.Set(r.Description.Set)
-		set.Description, set.Trouble = r.Description, nil
-	case r.Trouble != nil:
-		s.Set(r.Trouble.Set).Trouble = r.Trouble
+		set.Description, set.SetFailure = r.Description, nil
+	case r.SetFailure != nil:
+		s.Set(r.SetFailure.Set).SetFailure = r.SetFailure
 	case r.Instances != nil && r.Instances.Operation == "":
 		set := s.Set(r.Instances.Set)
 		set.Population.add(r.Instances)
@@ -121,12 +121,12 @@ func (s *State) applyToSet(r Record) {
 		if !r.Read.Member {
 			r.Read.MemberFailure = d.MemberFailure(r.Read.Where)
 		}
-		d.Reads[r.Read.Where], d.Closing = r.Read, nil
-	case r.Closing != nil:
-		d := s.detection(r.Closing.Ref)
-		d.Closing = r.Closing
+		d.Reads[r.Read.Where], d.LaterOperations = r.Read, nil
+	case r.LaterOperations != nil:
+		d := s.detection(r.LaterOperations.Ref)
+		d.LaterOperations = r.LaterOperations
 		for _, read := range d.Reads {
-			read.Closing = cmp.Or(read.Closing, r.Closing)
+			read.LaterOperations = cmp.Or(read.LaterOperations, r.LaterOperations)
 		}
 	}
 }
@@ -167,9 +167,9 @@ func (s *Set) Latest() *Detection {
 	return s.Detections[len(s.Detections)-1]
 }
 
-// Evidence returns the detection to judge by: the last that was listed, so
-// that a new attempt which gets nowhere costs nothing, or else the latest.
-func (s *Set) Evidence() *Detection {
+// LatestListed returns the detection to judge by: the last that was listed, so
+// that a new attempt which fails loses nothing, or else the latest.
+func (s *Set) LatestListed() *Detection {
 	for _, d := range slices.Backward(s.Detections) {
 		if d.Listed() {
 			return d
@@ -181,7 +181,7 @@ func (s *Set) Evidence() *Detection {
 // Found is a StackSet, and the way to it.
 type Found struct {
 	SetSummary
-	Place
+	SearchLocation
 	// Owner is the account that the set lives in: the management account for
 	// a service-managed set, whoever calls.
 	Owner string
@@ -203,11 +203,11 @@ func (s *State) Found() []Found {
 	}
 	var found []Found
 	seen := map[string]bool{}
-	for _, search := range append(searches, s.fruitful...) {
+	for _, search := range append(searches, s.nonEmptySearches...) {
 		for _, set := range search.Sets {
 			if !seen[set.ID] {
 				seen[set.ID] = true
-				found = append(found, Found{set, search.Place, s.OwnerAt(search.Place)})
+				found = append(found, Found{set, search.SearchLocation, s.OwnerAt(search.SearchLocation)})
 			}
 		}
 	}
@@ -219,11 +219,11 @@ func (s *State) Found() []Found {
 
 // OwnerAt returns the account whose sets a place shows. It is empty for a
 // delegated admin that could not describe its organization.
-func (s *State) OwnerAt(place Place) string {
-	if place.CallAs == DelegatedAdmin {
+func (s *State) OwnerAt(location SearchLocation) string {
+	if location.CallAs == DelegatedAdmin {
 		return s.Identity.Management
 	}
-	return place.Account
+	return location.Account
 }
 
 func (s *State) searchesIn(account string) []*Search {
@@ -232,8 +232,8 @@ func (s *State) searchesIn(account string) []*Search {
 		return nil
 	}
 	var searches []*Search
-	for _, place := range entry.Places() {
-		if search := s.Searches[place]; search != nil {
+	for _, location := range entry.SearchLocations() {
+		if search := s.Searches[location]; search != nil {
 			searches = append(searches, search)
 		}
 	}

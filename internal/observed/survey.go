@@ -167,27 +167,27 @@ type Entry struct {
 	RegionsFailure *Failure `json:"regions_failure,omitempty"`
 }
 
-// Place is one view of the StackSets in an account and Region.
-type Place struct {
+// SearchLocation is one view of the StackSets in an account and Region.
+type SearchLocation struct {
 	Account string `json:"account"`
 	Region  string `json:"region"`
 	CallAs  string `json:"call_as"`
 }
 
-// Places lists the searches that the entry calls for.
-func (e *Entry) Places() []Place {
-	var places []Place
+// SearchLocations lists the searches that the entry calls for.
+func (e *Entry) SearchLocations() []SearchLocation {
+	var locations []SearchLocation
 	for _, mode := range e.Modes {
 		for _, region := range e.Regions {
-			places = append(places, Place{e.Account, region, mode})
+			locations = append(locations, SearchLocation{e.Account, region, mode})
 		}
 	}
-	return places
+	return locations
 }
 
 // Search is a whole listing of the StackSets in one place, or its failure.
 type Search struct {
-	Place
+	SearchLocation
 	Sets    []SetSummary `json:"sets,omitempty"`
 	Failure *Failure     `json:"failure,omitempty"`
 }

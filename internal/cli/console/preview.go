@@ -56,7 +56,7 @@ func (c *Console) previewSets(r *report.Report, p *observe.Preview) {
 		seen := p.State.Set(set.ID)
 		meanwhile := "refused"
 		switch {
-		case seen.Trouble != nil:
+		case seen.SetFailure != nil:
 			meanwhile = "(cannot be audited)"
 		case set.Instances.Total == 0:
 			meanwhile = "(skipped: none in scope)"

@@ -39,7 +39,7 @@ func proofNote(rules ...*rule) string {
 
 // prove returns a note that names the rules under which the two values agree,
 // or "" if they do not.
-func (d difference) prove(at place, expected, actual value) string {
+func (d difference) prove(at position, expected, actual value) string {
 	switch {
 	case d.redacted, expected.shape == shapeOpaque, actual.shape == shapeOpaque:
 		return ""
@@ -80,7 +80,7 @@ type normalizer struct {
 	without *rule
 }
 
-func (n normalizer) form(at place, v value) string {
+func (n normalizer) form(at position, v value) string {
 	switch v.shape {
 	case shapeNull:
 		return absent
@@ -107,7 +107,7 @@ func (n normalizer) form(at place, v value) string {
 	return strconv.Quote(v.text)
 }
 
-func (n normalizer) listForm(at place, items []value) string {
+func (n normalizer) listForm(at position, items []value) string {
 	forms := make([]string, len(items))
 	asSet := !at.text && at.policy.unordered()
 	for i, item := range items {
@@ -124,7 +124,7 @@ func (n normalizer) listForm(at place, items []value) string {
 }
 
 // fitsPolicyList keeps IAM's rules away from documents that only borrow its words.
-func fitsPolicyList(at place, item value) bool {
+func fitsPolicyList(at position, item value) bool {
 	if at.policy == policyStatements {
 		return item.members["Effect"].shape == shapeString
 	}

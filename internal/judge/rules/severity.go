@@ -31,20 +31,20 @@ type topic struct {
 	// A property is on the topic if its resource type, less "AWS::", starts
 	// with one of types; or its path holds one of words; or holds says so.
 	types, words []string
-	holds        func(place) bool
+	holds        func(position) bool
 }
 
 // The first topic that matches decides.
 var topics = []topic{
-	{name: "Tags", severity: report.SeverityLow, holds: place.inTags},
-	{name: "Descriptions", severity: report.SeverityLow, holds: func(at place) bool {
+	{name: "Tags", severity: report.SeverityLow, holds: position.inTags},
+	{name: "Descriptions", severity: report.SeverityLow, holds: func(at position) bool {
 		return at.policy == outsidePolicy && !at.typed && (at.key == "Description" || at.key == "GroupDescription")
 	}},
 	{
 		name: "Access", severity: report.SeverityHigh,
 		types: []string{"IAM::", "SSO::", "Organizations::", "RAM::", "AccessAnalyzer::", "Lambda::Permission"},
 		words: []string{"Role", "Iam", "IAM", "Principal", "PolicyDocument", "Permission", "PublicAccess", "AccessControl", "Auth"},
-		holds: func(at place) bool { return at.policy != outsidePolicy },
+		holds: func(at position) bool { return at.policy != outsidePolicy },
 	},
 	{
 		name: "Keys and encryption", severity: report.SeverityHigh,
@@ -65,7 +65,7 @@ var topics = []topic{
 		},
 		words: []string{"SecurityGroup", "Subnet", "Vpc", "VPC", "Cidr", "Network", "Publicly", "PublicIp", "WebACL"},
 	},
-	{name: "Anything else", severity: report.SeverityMedium, holds: func(place) bool { return true }},
+	{name: "Anything else", severity: report.SeverityMedium, holds: func(position) bool { return true }},
 }
 
 func (t topic) covers(l leaf) bool {

@@ -93,7 +93,7 @@ func splitPath(path string) (parent, step string) {
 // onlyReordered is true if whole items of one policy list changed places.
 // Fields swapped between two statements prove nothing, since the rest of those
 // statements is unseen. Nor do condition values: a key may end in "/1".
-func onlyReordered(at place, siblings []sibling) bool {
+func onlyReordered(at position, siblings []sibling) bool {
 	if at.text || !slices.Contains([]policyPart{policyStatements, policyNames, policyAccounts}, at.policy) {
 		return false
 	}
@@ -111,7 +111,7 @@ func onlyReordered(at place, siblings []sibling) bool {
 }
 
 // oneAWSTag is true if the siblings are the fields of one tag that AWS added.
-func oneAWSTag(at place, parent string, siblings []sibling) bool {
+func oneAWSTag(at position, parent string, siblings []sibling) bool {
 	if list, index := splitPath(parent); !at.inTags() || list != at.path || !isDigits(index) {
 		return false
 	}

@@ -11,12 +11,12 @@ import (
 // returns the one spelling that all equal values share.
 type spelling struct {
 	rule    *rule
-	applies func(place) bool
+	applies func(position) bool
 	usual   func(text string, h home) (string, bool)
 }
 
 var spellings = []spelling{
-	{ruleRoot, func(at place) bool { return at.policy == policyAccounts && !at.text }, rootARN},
+	{ruleRoot, func(at position) bool { return at.policy == policyAccounts && !at.text }, rootARN},
 	{ruleMemory, property(sites("", "/Memory", "/MemorySize")), megabytes},
 	{ruleMemory, property(
 		sites("AWS::ECS::TaskDefinition", "/Memory"),
@@ -37,9 +37,9 @@ var spellings = []spelling{
 
 // property matches a resource's own settings, never the same name in a
 // document that something else interprets.
-func property(lists ...[]site) func(place) bool {
+func property(lists ...[]site) func(position) bool {
 	all := slices.Concat(lists...)
-	return func(at place) bool { return at.policy == outsidePolicy && !at.typed && at.isAt(all) }
+	return func(at position) bool { return at.policy == outsidePolicy && !at.typed && at.isAt(all) }
 }
 
 var holdsKey = property(sites("",
@@ -47,7 +47,7 @@ var holdsKey = property(sites("",
 	"/KmsMasterKeyId", "/KMSMasterKeyId", "/KMSMasterKeyID", "/TargetKeyId"))
 
 // holdsLocalKey leaves out replicas, where a bare id names a key in another Region.
-func holdsLocalKey(at place) bool {
+func holdsLocalKey(at position) bool {
 	return holdsKey(at) && !strings.Contains(at.path, "Replica") && !strings.Contains(at.path, "CrossRegion")
 }
 

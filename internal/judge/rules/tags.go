@@ -11,7 +11,7 @@ const reservedPrefix = "aws:"
 
 // addsOnlyAWSTags is true if the actual tags are the expected ones, in their
 // order, plus at least one that AWS added. Tags come as a list or as a map.
-func (d difference) addsOnlyAWSTags(at place, expected, actual value) bool {
+func (d difference) addsOnlyAWSTags(at position, expected, actual value) bool {
 	if !at.inTags() || d.change != added && d.change != notEqual {
 		return false
 	}

@@ -36,7 +36,7 @@ type value struct {
 
 // read interprets CloudFormation's text: objects and lists come as JSON, and
 // strings come bare.
-func read(text string, at place) value {
+func read(text string, at position) value {
 	if text == absent {
 		return value{}
 	}
@@ -60,7 +60,7 @@ func read(text string, at place) value {
 var numberSites = sites("", "/RedrivePolicy/maxReceiveCount")
 
 // quotesAreSyntax is true where a quotation mark cannot be part of the value.
-func quotesAreSyntax(at place) bool {
+func quotesAreSyntax(at position) bool {
 	return at.policy == policyNames || at.policy == policyAccounts || at.policy == policyTypedValues ||
 		at.isAt(numberSites)
 }
@@ -121,20 +121,20 @@ func parseCollection(dec *json.Decoder, opening json.Delim, depth int) (value, b
 
 // leaf is one changed position inside a difference.
 type leaf struct {
-	at               place
+	at               position
 	expected, actual value
 }
 
 // changedLeaves returns where two values differ, in a fixed order. If it finds
 // no such position, the difference as a whole is the one leaf.
-func changedLeaves(at place, expected, actual value) []leaf {
+func changedLeaves(at position, expected, actual value) []leaf {
 	if leaves := appendChanged(nil, at, expected, actual); len(leaves) > 0 {
 		return leaves
 	}
 	return []leaf{{at, expected, actual}}
 }
 
-func appendChanged(leaves []leaf, at place, expected, actual value) []leaf {
+func appendChanged(leaves []leaf, at position, expected, actual value) []leaf {
 	// Two redacted texts that look alike may hide a change.
 	if expected.shape != actual.shape || expected.text != actual.text || strings.Contains(actual.text, redactionMark) {
 		leaves = append(leaves, leaf{at, expected, actual})

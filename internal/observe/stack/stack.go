@@ -21,8 +21,8 @@ import (
 // maxDepth only guards against a stack that AWS lists as its own descendant.
 const maxDepth = 100
 
-// passing matches the reasons for a failed check that are worth a second try.
-var passing = regexp.MustCompile(`(?i)rate exceeded|throttl|too ?many ?requests|internal ?(failure|error|server|service)|service ?unavailable`)
+// transientReason matches the reasons for a failed check that are worth a second try.
+var transientReason = regexp.MustCompile(`(?i)rate exceeded|throttl|too ?many ?requests|internal ?(failure|error|server|service)|service ?unavailable`)
 
 // Task is one instance to read.
 type Task struct {
@@ -78,11 +78,11 @@ func (r *reader) ownStack(ctx context.Context) observed.Stack {
 // worthSecondTry also holds where another check of the stack has replaced the rows.
 func (r *reader) worthSecondTry(rows []observed.Row) bool {
 	d := r.Detection
-	if !d.Passed(r.Instance) && passing.MatchString(d.Result(r.Instance.Where).Reason) {
+	if !d.Succeeded(r.Instance) && transientReason.MatchString(d.Result(r.Instance.Where).Reason) {
 		return true
 	}
 	return slices.ContainsFunc(rows, func(row observed.Row) bool {
-		return d.Later(row.CheckedAt) || row.Unknown() && d.Fresh(row.CheckedAt) && passing.MatchString(row.Reason)
+		return d.Later(row.CheckedAt) || row.Unknown() && d.Fresh(row.CheckedAt) && transientReason.MatchString(row.Reason)
 	})
 }
 
@@ -121,7 +121,7 @@ func (r *reader) child(ctx context.Context, stack observed.Stack, depth int) obs
 		return stack
 	}
 	stack.Check = r.check(ctx, stack.ID)
-	if c := stack.Check; c.Failure == nil && !c.Complete() && passing.MatchString(c.Reason) {
+	if c := stack.Check; c.Failure == nil && !c.Complete() && transientReason.MatchString(c.Reason) {
 		stack.Check = r.check(ctx, stack.ID)
 	}
 	var err error
@@ -144,7 +144,7 @@ func (r *reader) findChanges(ctx context.Context, rows []observed.Row) {
 	}
 }
 
-// takeInventory holds a stack's resources against its rows. Trouble that only
+// takeInventory holds a stack's resources against its rows. A fault that only
 // the list of resources shows becomes a row, so that it cannot pass for a type
 // that CloudFormation does not compare.
 func takeInventory(stack *observed.Stack, resources []observed.Row) {

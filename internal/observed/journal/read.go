@@ -101,8 +101,8 @@ func usable(l line, state *observed.State) error {
 		return errors.New("the run must be the first record, and only the first")
 	case l.Plan != nil && state.Identity == nil:
 		return errors.New("a plan comes before the caller's identity")
-	case l.Trouble != nil && l.Trouble.Failure == nil:
-		return errors.New("a StackSet's trouble has no cause")
+	case l.SetFailure != nil && l.SetFailure.Failure == nil:
+		return errors.New("a StackSet's failure has no cause")
 	}
 	return nil
 }

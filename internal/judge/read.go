@@ -9,13 +9,13 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// look is what one read of an instance shows.
-type look struct {
+// readAssessment is what one read of an instance shows.
+type readAssessment struct {
 	read   *observed.Read
-	stacks []stackLook // the instance's own, then the nested ones
-	// passed is true if the own stack's check succeeded. Only then does a
+	stacks []stackAssessment // the instance's own, then the nested ones
+	// succeeded is true if the own stack's check succeeded. Only then does a
 	// missing row say anything about what CloudFormation compares.
-	passed bool
+	succeeded bool
 
 	compared, ownCompared, notChecked int
 	drifted, ownDrifted               bool
@@ -27,15 +27,15 @@ type look struct {
 	limits       []cause // what CloudFormation does not compare
 }
 
-// stackLook is a stack with only its fresh rows.
-type stackLook struct {
+// stackAssessment is a stack with only its fresh rows.
+type stackAssessment struct {
 	*observed.Stack
 	fresh []observed.Row
 	stale []observed.Row // of resources that may still be there
 }
 
-func sift(stack *observed.Stack, since time.Time) stackLook {
-	l := stackLook{Stack: stack}
+func splitByFreshness(stack *observed.Stack, since time.Time) stackAssessment {
+	l := stackAssessment{Stack: stack}
 	gone := func(row observed.Row) bool {
 		return stack.Inventory != nil && slices.Contains(stack.Inventory.Gone, row.LogicalID)
 	}
@@ -54,34 +54,34 @@ func sift(stack *observed.Stack, since time.Time) stackLook {
 	return l
 }
 
-// lookAtAll weighs every read, and then what they say of each other.
-func (s *setJudge) lookAtAll(instances []observed.Instance) {
-	s.looks, s.samples, s.coverage = map[observed.Where]*look{}, map[observed.Peers]*sample{}, newCoverage(s.about)
+// assessReads weighs every read, and then what they say of each other.
+func (s *setJudge) assessReads(instances []observed.Instance) {
+	s.assessments, s.samples, s.coverage = map[observed.Where]*readAssessment{}, map[observed.SampleGroup]*sample{}, newCoverage(s.description)
 	if s.d == nil {
 		return
 	}
 	for _, i := range instances {
 		if read := s.d.Reads[i.Where]; read != nil && read.Failure == nil {
-			l := s.look(i, read)
-			s.looks[i.Where] = l
+			l := s.assessRead(i, read)
+			s.assessments[i.Where] = l
 			s.coverage.learn(i, l)
 		}
 	}
 	for _, i := range instances {
-		if l := s.looks[i.Where]; l != nil {
+		if l := s.assessments[i.Where]; l != nil {
 			s.coverage.measure(i, l)
 		}
 		s.addToSample(i)
 	}
 }
 
-func (s *setJudge) look(i observed.Instance, read *observed.Read) *look {
+func (s *setJudge) assessRead(i observed.Instance, read *observed.Read) *readAssessment {
 	since := s.d.Operation.StartedAt
 	if read.Check.Complete() {
 		since = read.Check.StartedAt
 	}
-	own := sift(&read.Stack, since)
-	l := &look{read: read, stacks: []stackLook{own}, passed: read.Check.Complete() || s.d.Passed(i), doubts: s.distrust(read, own)}
+	own := splitByFreshness(&read.Stack, since)
+	l := &readAssessment{read: read, stacks: []stackAssessment{own}, succeeded: read.Check.Complete() || s.d.Succeeded(i), doubts: s.rowDoubts(read, own)}
 	l.unknown = l.tally(own, report.GapResourceUnknown)
 	l.ownCompared, l.ownDrifted = l.compared, l.drifted
 	for n := range read.Nested {
@@ -90,7 +90,7 @@ func (s *setJudge) look(i observed.Instance, read *observed.Read) *look {
 		if child.Check != nil && s.d.Fresh(child.Check.StartedAt) {
 			since = child.Check.StartedAt
 		}
-		sl := sift(child, since)
+		sl := splitByFreshness(child, since)
 		l.stacks = append(l.stacks, sl)
 		doubts := l.tally(sl, report.GapNestedStackFailed)
 		if len(doubts) == 0 {
@@ -102,16 +102,16 @@ func (s *setJudge) look(i observed.Instance, read *observed.Read) *look {
 	return l
 }
 
-// distrust applies the rule that AWS serves only the latest detection. Rows
+// rowDoubts applies the rule that AWS serves only the latest detection. Rows
 // read in a member account carry their own proof, their times. Rows read
-// through the admin account may be part of a later detection, unless a closing rules that out.
-func (s *setJudge) distrust(read *observed.Read, own stackLook) []cause {
+// through the admin account may be part of a later detection, unless the list of later operations rules that out.
+func (s *setJudge) rowDoubts(read *observed.Read, own stackAssessment) []cause {
 	later := !read.Check.Complete() && slices.ContainsFunc(own.fresh, func(row observed.Row) bool { return s.d.Later(row.CheckedAt) })
 	switch {
-	case later || !read.Member && read.Closing.Replaced():
+	case later || !read.Member && read.LaterOperations.Replaced():
 		return []cause{{kind: report.GapSuperseded, detail: "Another drift detection ran before the resources were read, and may have replaced the results."}}
-	case !read.Member && read.Closing == nil:
-		return []cause{s.halted}
+	case !read.Member && read.LaterOperations == nil:
+		return []cause{s.stopCause}
 	case len(own.fresh) == 0 && len(own.stale) > 0:
 		return []cause{{kind: report.GapStaleResult, key: "rows", detail: "AWS's results for the resources are from before this detection."}}
 	}
@@ -119,7 +119,7 @@ func (s *setJudge) distrust(read *observed.Read, own stackLook) []cause {
 }
 
 // tally counts a stack's fresh rows, and returns the resources that could not be read.
-func (l *look) tally(stack stackLook, kind report.GapKind) (unknown []cause) {
+func (l *readAssessment) tally(stack stackAssessment, kind report.GapKind) (unknown []cause) {
 	for _, row := range stack.fresh {
 		switch {
 		case row.Drifted():
@@ -141,7 +141,7 @@ func counts(row observed.Row) bool {
 }
 
 // childFailure tells why a nested stack is not known to have been checked in full.
-func childFailure(child stackLook, since time.Time) []cause {
+func childFailure(child stackAssessment, since time.Time) []cause {
 	const what = "The nested stack could not be checked"
 	check := cmp.Or(child.Check, &observed.Check{})
 	if f := cmp.Or(child.Failure, check.Failure, child.InventoryFailure); f != nil {

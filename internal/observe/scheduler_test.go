@@ -5,7 +5,7 @@ import (
 	"testing/synctest"
 )
 
-func TestLaneGivesTheFewestWavesThatFit(t *testing.T) {
+func TestASetGetsTheFewestWavesThatFit(t *testing.T) {
 	for _, c := range []struct {
 		name string
 		size size
@@ -13,10 +13,10 @@ func TestLaneGivesTheFewestWavesThatFit(t *testing.T) {
 	}{
 		{"small", size{3, 3}, 3},
 		{"uneven Regions", size{1000, 1, 1}, 1000},
-		{"larger than the lane", size{3000, 3000, 3000, 3000}, 1000},
+		{"larger than the budget", size{3000, 3000, 3000, 3000}, 1000},
 		{"unknown", nil, 1},
 	} {
-		got, leave, err := newLane(5).enter(t.Context(), func() size { return c.size })
+		got, leave, err := newScheduler(5).enter(t.Context(), func() size { return c.size })
 		if err != nil || got != c.want {
 			t.Fatalf("%s: %d accounts at once, want %d (%v)", c.name, got, c.want, err)
 		}
@@ -24,9 +24,9 @@ func TestLaneGivesTheFewestWavesThatFit(t *testing.T) {
 	}
 }
 
-func TestTheLastSetWaitsForRoomRatherThanCrawl(t *testing.T) {
+func TestTheLastSetWaitsForBudgetRatherThanRunSlowly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		l, large := newLane(5), func() size { return size{1000, 1000, 1000, 1000} }
+		l, large := newScheduler(5), func() size { return size{1000, 1000, 1000, 1000} }
 		_, leave, _ := l.enter(t.Context(), large)
 		granted := make(chan int, 1)
 		go func() {

@@ -27,50 +27,50 @@ func (s size) atOnce(accounts int) (n int64) {
 // accounts is how many each Region must check at a time to be done in so many waves.
 func (s size) accounts(waves int) int { return ceilDiv(slices.Max(append(size{1}, s...)), waves) }
 
-// lane shares out detections in one admin account and Region.
-type lane struct {
-	slots *semaphore.Weighted
-	room  *semaphore.Weighted
-	// door lets one set at a time take room, so that it can take all that is free.
-	door   *semaphore.Weighted
-	queued atomic.Int64 // sets that wait for a slot or for room
-	turns  atomic.Int64
+// scheduler shares out detections in one admin account and Region.
+type scheduler struct {
+	slots          *semaphore.Weighted
+	instanceBudget *semaphore.Weighted
+	// admitLock lets one set at a time take from the budget, so that it can take all that is free.
+	admitLock *semaphore.Weighted
+	queued    atomic.Int64 // sets that wait for a slot or for budget
+	turns     atomic.Int64
 	// attaching counts the sets whose detection an earlier session may have left
 	// running. No new one starts until each has its slot, or needs none.
 	attaching sync.WaitGroup
 }
 
-func newLane(concurrency int) *lane {
-	return &lane{slots: semaphore.NewWeighted(int64(concurrency)), room: semaphore.NewWeighted(capacity), door: semaphore.NewWeighted(1)}
+func newScheduler(concurrency int) *scheduler {
+	return &scheduler{slots: semaphore.NewWeighted(int64(concurrency)), instanceBudget: semaphore.NewWeighted(capacity), admitLock: semaphore.NewWeighted(1)}
 }
 
-// enter waits for a slot and for room. It returns how many accounts the set
+// enter waits for a slot and for budget. It returns how many accounts the set
 // may have checked at once in each Region, and a function that leaves.
-func (l *lane) enter(ctx context.Context, measure func() size) (accounts int, leave func(), err error) {
+func (l *scheduler) enter(ctx context.Context, measure func() size) (accounts int, leave func(), err error) {
 	l.queued.Add(1)
 	defer l.queued.Add(-1)
 	if err := l.slots.Acquire(ctx, 1); err != nil {
 		return 0, nil, err
 	}
-	accounts, room, err := l.takeRoom(ctx, measure())
+	accounts, taken, err := l.takeBudget(ctx, measure())
 	if err != nil {
 		l.slots.Release(1)
 		return 0, nil, err
 	}
 	return accounts, func() {
-		l.room.Release(room)
+		l.instanceBudget.Release(taken)
 		l.slots.Release(1)
 	}, nil
 }
 
-// takeRoom has the set checked in as few waves as fit, which keeps its
-// deployments waiting least. A set will use leftover room, and take more
+// takeBudget has the set checked in as few waves as fit, which keeps its
+// deployments waiting least. A set will use leftover budget, and take more
 // waves, only as long as other sets remain to be checked meanwhile.
-func (l *lane) takeRoom(ctx context.Context, s size) (accounts int, room int64, err error) {
-	if err := l.door.Acquire(ctx, 1); err != nil {
+func (l *scheduler) takeBudget(ctx context.Context, s size) (accounts int, taken int64, err error) {
+	if err := l.admitLock.Acquire(ctx, 1); err != nil {
 		return 0, 0, err
 	}
-	defer l.door.Release(1)
+	defer l.admitLock.Release(1)
 	const mostWaves = 5
 	fewest := 1
 	for s.atOnce(s.accounts(fewest)) > capacity && s.accounts(fewest) > 1 {
@@ -78,15 +78,15 @@ func (l *lane) takeRoom(ctx context.Context, s size) (accounts int, room int64, 
 	}
 	need := func(waves int) int64 { return min(s.atOnce(s.accounts(waves)), capacity) }
 	waves := max(fewest, min(mostWaves, int(l.queued.Load())))
-	if err := l.room.Acquire(ctx, need(waves)); err != nil {
+	if err := l.instanceBudget.Acquire(ctx, need(waves)); err != nil {
 		return 0, 0, err
 	}
-	for waves > fewest && l.room.TryAcquire(need(waves-1)-need(waves)) {
+	for waves > fewest && l.instanceBudget.TryAcquire(need(waves-1)-need(waves)) {
 		waves--
 	}
 	return s.accounts(waves), need(waves), nil
 }
 
-func (l *lane) nextTurn() int { return int(l.turns.Add(1)) }
+func (l *scheduler) nextTurn() int { return int(l.turns.Add(1)) }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / max(b, 1) }

@@ -5,10 +5,10 @@ import (
 	"strings"
 )
 
-// place is a position among a resource's properties. Following a finding's
-// path and descending into its value lead to the same place, which is why the
+// position is a location among a resource's properties. Following a finding's
+// path and descending into its value lead to the same position, which is why the
 // rules hold for a whole document and for a leaf alike.
-type place struct {
+type position struct {
 	resourceType string
 	// path has no list indexes. It stops growing at free text and past maxPath.
 	path   string
@@ -73,8 +73,8 @@ var (
 )
 
 // locate follows a finding's path, such as /Tags/3/Value.
-func locate(resourceType, path string) place {
-	at := place{resourceType: resourceType}
+func locate(resourceType, path string) position {
+	at := position{resourceType: resourceType}
 	for key := range strings.SplitSeq(path, "/") {
 		if key != "" && !isDigits(key) {
 			at = at.child(key)
@@ -83,7 +83,7 @@ func locate(resourceType, path string) place {
 	return at
 }
 
-func (p place) child(key string) place {
+func (p position) child(key string) position {
 	if p.text {
 		return p
 	}
@@ -143,14 +143,14 @@ func (p policyPart) unordered() bool {
 		p == policyStringValues || p == policyTypedValues
 }
 
-func (p place) isAt(list []site) bool {
+func (p position) isAt(list []site) bool {
 	return !p.text && slices.ContainsFunc(list, func(s site) bool {
 		return strings.HasSuffix(p.path, s.path) && strings.HasPrefix(p.resourceType, s.resourceType)
 	})
 }
 
 // inTags is true for the resource's own tags and for everything in them.
-func (p place) inTags() bool { return slices.Contains(tagProperties, p.path) }
+func (p position) inTags() bool { return slices.Contains(tagProperties, p.path) }
 
 func endsInAny(s string, endings []string) bool {
 	return slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(s, end) })
