@@ -1,9 +1,11 @@
 package evidence
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
@@ -235,12 +237,20 @@ func TestDriftThatTookAnotherIdIsNotFixed(t *testing.T) {
 	})
 }
 
-func TestALookFromBeforeTheBaselineResolvesNothing(t *testing.T) {
+func TestACheckFromBeforeTheBaselineResolvesNothing(t *testing.T) {
 	play(t, smallOrg(), func(w *clitest.World) {
-		q1 := w.Run().Exits(0)
-		nextQuarter(w, func(org *awssim.Org) { drift(org, one, timeout("60")) })
-		q2 := w.Run().Exits(3)
-		resumed := w.Command(w.T.Context(), "run", "--resume", q1.Dir, "--baseline", q2.Dir).Exits(0)
-		equal(w.T, "fate", fateOf(resumed, q2.Report.Findings[0].ID), "UNVERIFIED")
+		// The first audit begins before the second, and checks only after it.
+		stopped, stop := context.WithTimeout(w.T.Context(), time.Second)
+		defer stop()
+		w.Sim.Update(func(org *awssim.Org) {
+			org.Faults = []awssim.Fault{{Action: "cloudformation:ListStackSets", Kind: awssim.Hang}}
+		})
+		first := w.Command(stopped, "run", "--out", w.NewDir()).Exits(130)
+		w.Sim.Update(func(org *awssim.Org) { org.Faults = nil })
+		second := w.Run().Exits(0)
+		w.Sim.Update(func(org *awssim.Org) { drift(org, one, timeout("60")) })
+		first = w.Command(w.T.Context(), "run", "--resume", first.Dir).Exits(3)
+		says(w.T, w.Command(w.T.Context(), "run", "--resume", first.Dir, "--baseline", second.Dir).Exits(1).Stderr, "later audit")
+		equal(w.T, "fate", fateOf(again(w, second, "--baseline", first.Dir).Exits(0), first.Report.Findings[0].ID), "UNVERIFIED")
 	})
 }

@@ -76,9 +76,9 @@ func (r *run) observe(ctx context.Context, begun bool) (_ *report.Report, err er
 	load := func(ctx context.Context) (aws.Config, error) { return r.w.LoadAWS(ctx, "", "") }
 	o := observe.Options{
 		Reload: load, Log: zerolog.Nop(), Progress: &observe.Progress{},
-		Watched: func(observed.Found, observed.Where) bool { return false },
-		Run:     observed.Run{ID: "test", Scope: observed.Scope{CallAs: observed.Auto, AllResources: r.allResources}},
-		Session: observed.Session{Settings: observed.Settings{Concurrency: 2, Rate: 2, BusyWait: 30 * time.Minute, Timeout: 5 * time.Hour}},
+		Baseline: (*judge.Baseline)(nil),
+		Run:      observed.Run{ID: "test", Scope: observed.Scope{CallAs: observed.Auto, AllResources: r.allResources}},
+		Session:  observed.Session{Settings: observed.Settings{Concurrency: 2, Rate: 2, BusyWait: 30 * time.Minute, Timeout: 5 * time.Hour}},
 	}
 	if r.role {
 		o.Session.Settings.RoleName = awssim.AuditRole

@@ -52,12 +52,8 @@ func (a *app) reportAgain(from *bundle.Bundle, out string, inputs judge.Inputs) 
 	if err != nil {
 		return err
 	}
-	if base, id := inputs.Baseline, state.Identity; base != nil && id != nil && id.Failure == nil && base.Organization != "" && base.Organization != id.Organization {
-		return fmt.Errorf("the --baseline is for organization %s, and %s is not", base.Organization, from.Dir)
-	}
-	// What appeared later would be called fixed.
-	if base := inputs.Baseline; base != nil && base.StartedAt.After(state.Run.StartedAt) {
-		return fmt.Errorf("the --baseline is from a later audit than %s: give the two the other way round", from.Dir)
+	if err := inputs.Baseline.Fits(state.Run, state.Identity); err != nil {
+		return err
 	}
 	b, err := bundle.Create(out)
 	if err != nil {

@@ -93,12 +93,9 @@ func (a *app) session(ctx context.Context, r request) (observe.Options, error) {
 	r.settings.Region, r.settings.Endpoints, r.settings.ExternalIDSet = cfg.Region, awsclient.Endpoints(cfg), r.externalID != ""
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	options := observe.Options{
-		Config: cfg, Reload: load, ExternalID: r.externalID, Watched: r.inputs.Baseline.Watched(), Progress: &observe.Progress{},
+		Config: cfg, Reload: load, ExternalID: r.externalID, Baseline: r.inputs.Baseline, Progress: &observe.Progress{},
 		Run:     observed.Run{ID: uuid.NewString(), StartedAt: now, Simulated: r.simulated, Scope: r.scope},
 		Session: observed.Session{At: now, ToolVersion: version.String(), Settings: r.settings},
-	}
-	if b := r.inputs.Baseline; b != nil {
-		options.BaselineOrganization = b.Organization
 	}
 	return options, nil
 }

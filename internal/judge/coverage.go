@@ -42,18 +42,18 @@ func (c *coverage) note(r observed.Resource, how report.Comparison, note string)
 	}
 }
 
-func (c *coverage) learn(i observed.Instance, l *readAssessment) {
+func (c *coverage) learn(i observed.Instance, a *stackAssessment) {
 	if c.comparedIn[i.SampleGroup()] == nil {
 		c.comparedIn[i.SampleGroup()] = map[string]bool{}
 	}
 	peers := c.comparedIn[i.SampleGroup()]
-	for _, stack := range l.stacks {
+	for _, stack := range a.stacks {
 		if stack.Path != "" && stack.Check.Complete() {
 			c.note(observed.Resource{LogicalID: stack.Path, Type: observed.NestedStackType}, report.Compared, "Checked on its own.")
 		}
-		for _, row := range stack.fresh {
+		for row := range stack.Fresh() {
 			id := join(stack.Path, row.LogicalID)
-			if counts(row) && !peers[id] {
+			if isComparison(row) && !peers[id] {
 				peers[id], c.comparedTypes[row.Type] = true, true
 				c.note(observed.Resource{LogicalID: id, Type: row.Type}, report.Compared, "")
 			}
@@ -64,92 +64,41 @@ func (c *coverage) learn(i observed.Instance, l *readAssessment) {
 	}
 }
 
-// measure adds to an assessment the resources that have no answer.
-func (c *coverage) measure(i observed.Instance, l *readAssessment) {
-	if len(l.doubts) > 0 {
-		return
+// measure completes an assessment with what the set's other instances show.
+func (c *coverage) measure(i observed.Instance, a *stackAssessment) {
+	if len(a.doubts) == 0 && a.read.Inventory == nil {
+		c.measureByTemplate(i, a)
 	}
-	for _, stack := range l.stacks {
-		if stack.Path == "" || stack.Check.Complete() {
-			c.measureStack(l, stack)
-		}
-	}
-	if l.read.Inventory == nil {
-		c.measureByTemplate(i, l)
-	}
-}
-
-func (c *coverage) measureStack(l *readAssessment, stack stackAssessment) {
-	for _, row := range stack.fresh {
-		if !row.Compared() && !row.Unknown() {
-			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
-		}
-	}
-	if stack.Inventory == nil {
-		return
-	}
-	for _, r := range stack.Inventory.WithoutRow {
-		c.notCompared(l, stack.Path, r)
-	}
-	for _, row := range stack.stale {
-		if counts(row) || row.Unknown() {
-			l.missingResult(staleRow(join(stack.Path, row.LogicalID)))
-		} else {
-			c.notCompared(l, stack.Path, observed.Resource{LogicalID: row.LogicalID, Type: row.Type})
-		}
-	}
-}
-
-func staleRow(id string) cause {
-	return cause{kind: report.GapStaleResult, logicalID: id, key: "row", detail: "AWS's result for the resource is from before this detection.", remedy: "--resume runs a new detection."}
-}
-
-// missingResult counts a resource that CloudFormation is known to compare, and
-// that has no answer here. A failed check explains that by itself.
-func (l *readAssessment) missingResult(why cause) {
-	l.notChecked++
-	if l.succeeded {
-		l.unknown = append(l.unknown, why)
-	}
-}
-
-func (c *coverage) notCompared(l *readAssessment, path string, r observed.Resource) {
-	if r.Type == observed.NestedStackType {
-		return
-	}
-	r.LogicalID = join(path, r.LogicalID)
-	l.notChecked++
-	if l.succeeded {
-		l.limits = append(l.limits, cause{kind: report.GapResourceNotCompared, logicalID: r.LogicalID, detail: "CloudFormation did not compare this " + r.Type + "."})
+	for _, r := range a.uncompared {
 		c.note(r, report.NotCompared, "")
 	}
 }
 
 // measureByTemplate infers the stack's resources from the set's template.
-func (c *coverage) measureByTemplate(i observed.Instance, l *readAssessment) {
+func (c *coverage) measureByTemplate(i observed.Instance, a *stackAssessment) {
 	uncertain := func(id, detail string) {
-		l.limits = append(l.limits, cause{kind: report.GapCoverageUncertain, logicalID: id, detail: detail})
+		a.uncertain = append(a.uncertain, cause{kind: report.GapCoverageUncertain, logicalID: id, detail: detail})
 	}
 	macros := strings.Join(c.description.Macros, ", ")
 	if macros != "" {
 		uncertain("", "The template uses "+macros+", so the stack may hold resources that the template does not name.")
 	}
 	for _, id := range c.nested {
-		l.notChecked++
+		a.notChecked++
 		c.note(observed.Resource{LogicalID: id, Type: observed.NestedStackType}, report.NotCompared, "A nested stack: checking it needs --role-name.")
 	}
 	hasRow, hasOldRow := map[string]bool{}, map[string]bool{}
-	for _, row := range l.stacks[0].stale {
-		hasOldRow[row.LogicalID] = counts(row)
+	for row := range a.stacks[0].Stale() {
+		hasOldRow[row.LogicalID] = isComparison(row)
 	}
-	for _, row := range l.stacks[0].fresh {
+	for row := range a.stacks[0].Fresh() {
 		hasRow[row.LogicalID] = true
 	}
 	for _, r := range c.description.Resources {
 		switch {
 		case hasRow[r.LogicalID] || r.Type == observed.NestedStackType:
 		case hasOldRow[r.LogicalID] && !r.Conditional && i.Current():
-			l.missingResult(staleRow(r.LogicalID))
+			a.missingResult(staleRow(r.LogicalID))
 		case r.Conditional && c.comparedTypes[r.Type]: // it would have a row if it were there
 		case r.Conditional || macros != "" || !i.Current():
 			why := "a Condition, a transform or a missed deployment may have left it out"
@@ -157,13 +106,13 @@ func (c *coverage) measureByTemplate(i observed.Instance, l *readAssessment) {
 			c.note(r, report.ComparisonUncertain, "It has no row, but "+why+".")
 		case c.comparedIn[i.SampleGroup()][r.LogicalID]:
 			// AWS may omit the row of a resource that could not be read.
-			l.missingResult(cause{
+			a.missingResult(cause{
 				kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted",
 				detail: "The resource has no row here, although it was compared in other instances.",
 				remedy: "It could not be read, or the stack has a template of its own. A run with --role-name tells which.",
 			})
 		default:
-			c.notCompared(l, "", r)
+			a.notCompared(r.LogicalID, r.Type)
 		}
 	}
 }

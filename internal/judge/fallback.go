@@ -15,7 +15,7 @@ func (s *setJudge) nestedUnread(i observed.Instance) (doubts []cause) {
 	const what = "The nested stack was not checked, since the instance could not be read in its own account"
 	for _, id := range s.coverage.nested {
 		if s.state.Settings().RoleName == "" {
-			s.gap(cause{kind: report.GapNestedStackNotChecked, logicalID: id, detail: "A StackSet's detection does not look inside a nested stack."}, i.Where)
+			s.gap(i.Where, cause{kind: report.GapNestedStackNotChecked, logicalID: id, detail: "A StackSet's detection does not look inside a nested stack."})
 			continue
 		}
 		c := cause{kind: report.GapNestedStackFailed, key: "unread", detail: what + "."}
@@ -32,17 +32,17 @@ func (s *setJudge) nestedUnread(i observed.Instance) (doubts []cause) {
 // templateUnread states that an instance which could not be read in its own
 // account may have diverged unseen. A refusal is a limit; any other cause may pass.
 func (s *setJudge) templateUnread(i observed.Instance) {
-	f, l, entry := s.d.MemberFailure(i.Where), s.assessments[i.Where], s.state.Entries[i.Account]
+	f, a, entry := s.d.MemberFailure(i.Where), s.assessments[i.Where], s.state.Entries[i.Account]
 	switch {
-	case f == nil || l != nil && l.read.Member || !i.Current():
+	case f == nil || a != nil && a.read.Member || !i.Current():
 	case entry != nil && entry.Failure != nil: // the account has its own gap
 	case f.Code == "ValidationError" && !s.d.Succeeded(i): // the stack is gone, and its check has the gap
 	case f.Denied():
 		c := failedAs(report.GapTemplateUnreadable, templateNotCompared, f)
 		c.remedy = "Create the audit role in the account, and allow it that call."
-		s.gap(c, i.Where)
+		s.gap(i.Where, c)
 	default:
-		s.gap(failedAs(report.GapUnreadable, templateNotCompared, f), i.Where)
+		s.gap(i.Where, failedAs(report.GapUnreadable, templateNotCompared, f))
 	}
 }
 

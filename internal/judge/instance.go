@@ -29,9 +29,7 @@ func (s *setJudge) instance(i observed.Instance) report.Instance {
 		s.templateUnread(i)
 		drifted, doubts = s.statusOf(i, &out)
 	}
-	for _, doubt := range doubts {
-		s.gap(doubt, i.Where)
-	}
+	s.gap(i.Where, doubts...)
 	switch {
 	case drifted:
 		out.Status = report.Drifted
@@ -45,26 +43,26 @@ func (s *setJudge) instance(i observed.Instance) report.Instance {
 
 // statusOf combines AWS's status for the stack with its rows, which outrank it.
 func (s *setJudge) statusOf(i observed.Instance, out *report.Instance) (drifted bool, doubts []cause) {
-	l := s.assessments[i.Where]
+	a := s.assessments[i.Where]
 	drifted = s.d.RollsUpDrifted(i)
 	switch {
-	case l != nil && l.read.Check.Complete():
-		out.SecondTry, out.CheckedAt = true, l.read.Check.StartedAt
-		drifted = drifted || l.read.Check.DriftStatus == observed.Drifted
-		doubts = unexpectedStatus(l.read.Check.DriftStatus, l)
+	case a != nil && a.read.Check.Complete():
+		out.SecondTry, out.CheckedAt = true, a.read.Check.StartedAt
+		drifted = drifted || a.read.Check.DriftStatus == observed.Drifted
+		doubts = unexpectedStatus(a.read.Check.DriftStatus, a)
 	case s.d.Succeeded(i):
-		doubts = unexpectedStatus(i.DriftStatus, l)
+		doubts = unexpectedStatus(i.DriftStatus, a)
 	default:
-		doubts = s.checkFailure(i, l)
+		doubts = s.checkFailure(i, a)
 	}
 	switch {
-	case l != nil:
-		doubts = append(doubts, s.judgeRead(i, l, drifted, len(doubts) > 0)...)
-		if len(l.doubts) == 0 {
-			out.Resources = report.ResourceCounts{Basis: report.BasisRead, Checked: l.compared, NotChecked: l.notChecked}
+	case a != nil:
+		doubts = append(doubts, s.judgeRead(i, a, drifted, len(doubts) > 0)...)
+		if len(a.doubts) == 0 {
+			out.Resources = report.ResourceCounts{Basis: report.BasisRead, Checked: a.compared, NotChecked: a.notChecked}
 		}
-		return drifted || l.drifted, doubts
-	case s.d.RollsUpInSync(i) && s.d.AdminFailure(i.Where) == nil:
+		return drifted || a.drifted, doubts
+	case !s.d.NeedsOwnRead(i):
 		if doubts = s.judgeBySample(i); len(doubts) == 0 {
 			out.Resources.Basis = report.BasisSampled
 		}
@@ -76,8 +74,8 @@ func (s *setJudge) statusOf(i observed.Instance, out *report.Instance) (drifted 
 
 // unexpectedStatus doubts a check that succeeded with neither of the two answers,
 // unless its rows tell why.
-func unexpectedStatus(status string, l *readAssessment) []cause {
-	explained := l != nil && len(l.doubts) == 0 && (len(l.unknown) > 0 || l.compared == 0 && status == "NOT_CHECKED")
+func unexpectedStatus(status string, a *stackAssessment) []cause {
+	explained := a != nil && len(a.doubts) == 0 && (len(a.unknown) > 0 || a.compared == 0 && status == "NOT_CHECKED")
 	if status == observed.InSync || status == observed.Drifted || explained {
 		return nil
 	}
@@ -85,7 +83,7 @@ func unexpectedStatus(status string, l *readAssessment) []cause {
 }
 
 // checkFailure tells why this detection did not check the instance. It is never empty.
-func (s *setJudge) checkFailure(i observed.Instance, l *readAssessment) []cause {
+func (s *setJudge) checkFailure(i observed.Instance, a *stackAssessment) []cause {
 	result, op := s.d.Result(i.Where), s.d.Operation
 	named := observed.ResourceFailures(result.Reason)
 	var c cause
@@ -108,8 +106,8 @@ func (s *setJudge) checkFailure(i observed.Instance, l *readAssessment) []cause 
 	default:
 		c = cause{kind: report.GapStaleResult, key: "result", detail: "AWS listed no final result for the instance in this detection."}
 	}
-	if l != nil && l.read.Check != nil {
-		c.detail = strings.TrimSuffix(c.detail, ".") + ". " + secondTryFailure(l.read.Check)
+	if a != nil && a.read.Check != nil {
+		c.detail = strings.TrimSuffix(c.detail, ".") + ". " + secondTryFailure(a.read.Check)
 	}
 	return []cause{c}
 }
@@ -124,37 +122,31 @@ func secondTryFailure(check *observed.Check) string {
 	return what + "."
 }
 
-func resourceFailures(kind report.GapKind, nestedPath string, named []observed.ResourceFailure) []cause {
-	causes := make([]cause, len(named))
-	for n, f := range named {
-		causes[n] = because(kind, join(nestedPath, f.Resource), "The resource could not be checked", f.FailureReason)
-	}
-	return causes
-}
-
 // judgeRead reports the rows' findings and limits, and returns their doubts.
 // Where the check failed, that is the cause, and the rows need add no other.
-func (s *setJudge) judgeRead(i observed.Instance, l *readAssessment, rollsUpDrifted, checkFailed bool) []cause {
-	s.rowFindings(i, l)
-	s.diverged(i, l.read)
-	doubts := l.nestedDoubts
-	if l.read.Inventory == nil {
+func (s *setJudge) judgeRead(i observed.Instance, a *stackAssessment, rollsUpDrifted, checkFailed bool) []cause {
+	findings, gaps := s.driftFindings(a, i.StackID)
+	for _, f := range findings {
+		s.finding(i.Where, f)
+	}
+	s.gap(i.Where, gaps...)
+	s.diverged(i, a.read)
+	doubts := a.nestedDoubts
+	if a.read.Inventory == nil {
 		doubts = s.nestedUnread(i)
 	}
 	if checkFailed {
-		return slices.Concat(doubts, s.unnamed(i, l.unknown))
+		return slices.Concat(doubts, s.unnamed(i, a.unknown))
 	}
-	doubts = slices.Concat(l.doubts, l.unknown, doubts)
-	if len(l.doubts) > 0 {
+	doubts = slices.Concat(a.doubts, a.unknown, doubts)
+	if len(a.doubts) > 0 {
 		return doubts
 	}
-	for _, limit := range l.limits {
-		s.gap(limit, i.Where)
-	}
+	s.gap(i.Where, a.limits()...)
 	switch {
-	case rollsUpDrifted && !l.ownDrifted:
+	case rollsUpDrifted && !a.ownDrifted:
 		doubts = append(doubts, cause{kind: report.GapCountMismatch, key: "rows", detail: "AWS calls the instance drifted, but lists no resource that is."})
-	case l.compared == 0 && len(doubts) == 0:
+	case a.compared == 0 && len(doubts) == 0:
 		doubts = []cause{nothingComparable()}
 	}
 	return doubts
@@ -178,11 +170,4 @@ func (s *setJudge) unread(i observed.Instance) cause {
 		return failed(report.GapUnreadable, "The instance's resources could not be read", f)
 	}
 	return s.stopCause
-}
-
-func join(nestedPath, logicalID string) string {
-	if nestedPath == "" {
-		return logicalID
-	}
-	return nestedPath + "/" + logicalID
 }

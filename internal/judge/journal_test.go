@@ -39,6 +39,8 @@ type audit struct {
 	closing     *observed.LaterOperations
 	tower       *observed.Tower
 	end         observed.EndReason
+	// condensed gives the rows as format 2 holds them.
+	condensed bool
 }
 
 func inSync(id, resourceType string) observed.Row {
@@ -127,6 +129,11 @@ func (a *audit) state() *observed.State {
 		{Results: &observed.Page[observed.Result]{Ref: a.operation.Ref, Last: true, Rows: a.results}},
 	}
 	for _, read := range a.reads {
+		for _, results := range read.Stacks(observed.Window{Start: a.operation.StartedAt}) {
+			if a.condensed {
+				results.Condense()
+			}
+		}
 		records = append(records, observed.Record{Read: read})
 	}
 	if a.closing != nil {
@@ -184,7 +191,10 @@ func holdOutlines(t *testing.T, role bool, cases []outlineCase) {
 		t.Run(c.name, func(t *testing.T) {
 			a := newAudit(role)
 			c.alter(a)
-			equal(t, outline(a.judged(nil)), c.want)
+			whole := a.judged(nil)
+			equal(t, outline(whole), c.want)
+			a.condensed = true
+			equal(t, a.judged(nil), whole)
 		})
 	}
 }

@@ -22,7 +22,8 @@ type judge struct {
 	out    *report.Report
 	gaps   gapList
 	// earlier holds the baseline's findings that are still to be accounted for.
-	earlier map[setKey][]report.EarlierFinding
+	earlier map[subject][]report.EarlierFinding
+	ids     map[string]int // how often each finding's id has come up
 	// unfinished names what was planned and has no record.
 	unfinished []string
 	remaining  map[string]observed.Remaining
@@ -53,7 +54,7 @@ func facts(state *observed.State, inputs Inputs) *judge {
 	j := &judge{
 		state: state, inputs: inputs, filter: observed.NewFilter(state.Run.Scope, state.Directory),
 		out:  &report.Report{SchemaVersion: report.SchemaVersion, Run: provenance(state, inputs)},
-		gaps: gapList{}, earlier: inputs.Baseline.bySet(), remaining: map[string]observed.Remaining{},
+		gaps: gapList{}, earlier: inputs.Baseline.bySubject(), ids: map[string]int{}, remaining: map[string]observed.Remaining{},
 	}
 	j.survey()
 	found := state.Found()
@@ -82,32 +83,25 @@ func facts(state *observed.State, inputs Inputs) *judge {
 	return j
 }
 
-// endKind is the reason given to whatever the run did not reach.
-func (j *judge) endKind() report.GapKind {
-	if end := j.state.End; end != nil {
-		switch end.Reason {
-		case observed.TimedOut:
-			return report.GapTimedOut
-		case observed.CredentialsExpired:
-			return report.GapCredentialsExpired
-		}
+// endCause is the reason given to whatever the run did not reach.
+func (j *judge) endCause() cause {
+	switch cmp.Or(j.state.End, &observed.End{}).Reason {
+	case observed.TimedOut:
+		return cause{kind: report.GapTimedOut, detail: "The run reached its --timeout"}
+	case observed.CredentialsExpired:
+		return cause{kind: report.GapCredentialsExpired, detail: "The credentials expired and could not be reloaded"}
 	}
-	return report.GapInterrupted
+	return cause{kind: report.GapInterrupted, detail: "The run was interrupted"}
 }
 
 // stopped adds one gap for all that the run did not reach.
 func (j *judge) stopped() {
-	kind := j.endKind()
-	why := map[report.GapKind]string{
-		report.GapInterrupted:        "The run was interrupted",
-		report.GapTimedOut:           "The run reached its --timeout",
-		report.GapCredentialsExpired: "The credentials expired and could not be reloaded",
-	}[kind]
-	detail := fmt.Sprintf("%s before it finished: %s.", why, phrase.Some(j.unfinished, 5))
+	c := j.endCause()
+	c.detail = fmt.Sprintf("%s before it finished: %s.", c.detail, phrase.Some(j.unfinished, 5))
 	if end := j.state.End; end != nil && end.Detail != "" {
-		detail += " " + end.Detail
+		c.detail += " " + end.Detail
 	}
-	j.gaps.add(cause{kind: kind, detail: detail}, nil, observed.Where{}).Count = len(j.unfinished)
+	j.gaps.add(c, nil, observed.Where{}).Count = len(j.unfinished)
 }
 
 func worstFirst(a, b report.Finding) int {

@@ -18,7 +18,7 @@ func (s *setJudge) placementKnown() bool {
 // placement finds accounts that lack an instance, and instances that lack an account.
 func (s *setJudge) placement(inScope []observed.Instance) {
 	if f := s.description.TargetsFailure; f != nil && len(inScope) > 0 {
-		s.gap(failed(report.GapUnreadable, "The target OUs could not be listed, so placement was not checked", f), observed.Where{})
+		s.gap(observed.Where{}, failed(report.GapUnreadable, "The target OUs could not be listed, so placement was not checked", f))
 	}
 	if !s.placementKnown() {
 		return

@@ -14,7 +14,7 @@ func provenance(state *observed.State, inputs Inputs) report.Run {
 	run := report.Run{
 		ID: state.Run.ID, ToolVersion: inputs.ToolVersion, RulesVersion: rules.Version,
 		StartedAt: state.Run.StartedAt, FinishedAt: state.LastAt, AsOf: inputs.AsOf,
-		CallerKind: callerKind(state.Identity), Simulated: state.Run.Simulated,
+		CallerKind: state.Identity.CallerKind(), Simulated: state.Run.Simulated,
 		Parameters: parameters(state.Run.Scope, state.Settings(), inputs),
 	}
 	if id := state.Identity; id != nil {
@@ -35,22 +35,6 @@ func provenance(state *observed.State, inputs Inputs) report.Run {
 		run.Baseline = &inputs.Baseline.Baseline
 	}
 	return run
-}
-
-func callerKind(id *observed.Identity) string {
-	switch {
-	case id == nil:
-		return "UNKNOWN"
-	case id.Delegated:
-		return "DELEGATED_ADMIN"
-	case id.Failure != nil:
-		return "UNKNOWN"
-	case id.Standalone():
-		return "STANDALONE"
-	case id.Account == id.Management:
-		return "MANAGEMENT"
-	}
-	return "MEMBER"
 }
 
 func parameters(scope observed.Scope, settings observed.Settings, inputs Inputs) report.Parameters {
@@ -145,7 +129,7 @@ func (j *judge) setOwners() {
 		switch {
 		case owners[f.Account] != "":
 			f.Owner = owners[f.Account]
-		case f.StackSetID != "":
+		case f.Kind != report.KindControlTower:
 			f.Owner = owners[f.StackSetID]
 		default:
 			f.Owner = owners[j.out.Run.ManagementAccount]

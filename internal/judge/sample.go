@@ -1,42 +1,34 @@
 package judge
 
-import (
-	"github.com/driftaudit/driftaudit/internal/observed"
-)
+import "github.com/driftaudit/driftaudit/internal/observed"
 
-// sample is what the instances that were read say of their unread peers. All
-// of them roll up as in sync.
+// sample is what the instances that were read say of the unread ones in their group.
 type sample struct {
-	proof        *readAssessment // a trusted read that compared something
-	empty        bool            // a trusted read compared nothing
-	contradicted bool
+	proof *stackAssessment // a trusted read that compared something
+	empty bool             // a trusted read compared nothing
+	// insufficient is true if every instance of the group was to be read.
+	insufficient bool
 	doubt        *cause // why a read is no proof
 }
 
-func (s *setJudge) addToSample(i observed.Instance) {
-	if !s.d.RollsUpInSync(i) {
-		return
+func (s *setJudge) sampleOf(group []observed.Instance) sample {
+	m := sample{insufficient: s.d.MustReadAll(group, s.state.Run.Scope)}
+	for _, i := range group {
+		switch a := s.assessments[i.Where]; {
+		case s.d.NeedsOwnRead(i) && m.doubt == nil:
+			m.doubt = new(s.unread(i))
+		case a == nil || !a.read.Typical():
+		case len(a.doubts) > 0:
+			m.doubt = &a.doubts[0]
+		case len(a.unknown) > 0:
+			m.doubt = &a.unknown[0]
+		case a.ownCompared == 0:
+			m.empty = true
+		case m.proof == nil:
+			m.proof = a
+		}
 	}
-	m := s.samples[i.SampleGroup()]
-	if m == nil {
-		m = &sample{}
-		s.samples[i.SampleGroup()] = m
-	}
-	l := s.assessments[i.Where]
-	m.contradicted = m.contradicted || l != nil && s.d.Contradicts(l.read)
-	switch {
-	case s.d.AdminFailure(i.Where) != nil && m.doubt == nil:
-		m.doubt = new(s.unread(i))
-	case l == nil || !l.read.Typical():
-	case len(l.doubts) > 0:
-		m.doubt = &l.doubts[0]
-	case len(l.unknown) > 0:
-		m.doubt = &l.unknown[0]
-	case l.ownCompared == 0:
-		m.empty = true
-	case m.proof == nil:
-		m.proof = l
-	}
+	return m
 }
 
 // judgeBySample returns the doubts about an instance that was not read.
@@ -44,8 +36,8 @@ func (s *setJudge) judgeBySample(i observed.Instance) []cause {
 	m := s.samples[i.SampleGroup()]
 	nested := s.nestedUnread(i)
 	switch {
-	case m.contradicted || s.state.Run.Scope.AllResources:
-		return []cause{s.stopCause} // it was to be read
+	case m.insufficient:
+		return []cause{s.stopCause}
 	case m.empty && len(nested) > 0:
 		return nested // what can be compared may be inside them
 	case m.empty:
@@ -55,8 +47,6 @@ func (s *setJudge) judgeBySample(i observed.Instance) []cause {
 	case m.proof == nil:
 		return []cause{s.stopCause}
 	}
-	for _, limit := range m.proof.limits {
-		s.gap(limit, i.Where)
-	}
+	s.gap(i.Where, m.proof.limits()...)
 	return nested
 }

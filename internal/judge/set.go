@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -19,17 +20,16 @@ type setJudge struct {
 	// stopCause explains whatever has no record: the set's failure, or the run's early end.
 	stopCause cause
 
-	assessments map[observed.Where]*readAssessment
-	samples     map[observed.SampleGroup]*sample
+	assessments map[observed.Where]*stackAssessment
+	samples     map[observed.SampleGroup]sample
 	coverage    *coverage
 	row         report.StackSet
 	heaviest    weight
 	cutShort    bool
-	ids         map[string]int // how often each finding's id has come up
 }
 
 func (j *judge) set(found observed.Found) {
-	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), description: &observed.Description{}, ids: map[string]int{}}
+	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), description: &observed.Description{}}
 	if s.seen.Description != nil {
 		s.description = s.seen.Description
 	}
@@ -65,7 +65,43 @@ func (j *judge) set(found observed.Found) {
 	s.placement(inScope)
 	s.conclude(len(population), len(inScope))
 	s.resolveBaseline()
+	j.remaining[found.ID] = s.leftToDo()
 	j.out.StackSets = append(j.out.StackSets, s.row)
+}
+
+// assessReads assesses every read, and then what they say of each other.
+func (s *setJudge) assessReads(instances []observed.Instance) {
+	s.assessments, s.samples, s.coverage = map[observed.Where]*stackAssessment{}, map[observed.SampleGroup]sample{}, newCoverage(s.description)
+	if s.d == nil {
+		return
+	}
+	for _, i := range instances {
+		if read := s.d.Reads[i.Where]; read != nil && read.Failure == nil {
+			s.assessments[i.Where] = assessStack(read, s.d.Window(), s.d.Succeeded(i), s.distrust(read))
+			s.coverage.learn(i, s.assessments[i.Where])
+		}
+	}
+	for _, i := range instances {
+		if a := s.assessments[i.Where]; a != nil {
+			s.coverage.measure(i, a)
+		}
+	}
+	for key, group := range s.d.SampleGroups(instances) {
+		s.samples[key] = s.sampleOf(group)
+	}
+}
+
+// distrust applies the rule that AWS serves only the latest detection. Rows read
+// through the admin account may be part of a later one, unless none was listed afterwards.
+func (s *setJudge) distrust(read *observed.Read) *cause {
+	switch {
+	case read.Member:
+	case read.LaterOperations == nil:
+		return &s.stopCause
+	case read.LaterOperations.Replaced():
+		return &superseded
+	}
+	return nil
 }
 
 func (s *setJudge) describe() {
@@ -84,13 +120,15 @@ func (s *setJudge) describe() {
 	op := d.Operation
 	s.row.OperationID, s.row.OperationStatus, s.row.Adopted = d.ID, op.Status, op.Adopted
 	s.row.OperationStartedAt, s.row.OperationEndedAt = op.StartedAt, op.EndedAt
-	s.row.AWSCounts = (*report.AWSCounts)(op.Counts)
+	if n := op.Counts; n != nil {
+		s.row.AWSCounts = &report.AWSCounts{Total: n.Total, InSync: n.InSync, Drifted: n.Drifted, Failed: n.Failed, InProgress: n.InProgress}
+	}
 }
 
 func (s *setJudge) whyStopped() cause {
 	switch t := s.seen.SetFailure; {
 	case t == nil:
-		return cause{kind: s.endKind()}
+		return s.endCause()
 	case t.Busy:
 		return cause{kind: report.GapStackSetBusy, detail: "No detection could run: " + t.Failure.Message + "."}
 	case t.Failure.Code == "StackSetNotFoundException":
@@ -104,14 +142,16 @@ func (s *setJudge) whyStopped() cause {
 	}
 }
 
-// gap adds a gap in this set. What the run did not reach is one gap for the whole run.
-func (s *setJudge) gap(c cause, at observed.Where) {
-	s.heaviest = max(s.heaviest, gapKinds[c.kind].weight)
-	if c.kind != s.endKind() {
-		s.gaps.add(c, &s.found, at)
-	} else if !s.cutShort {
-		s.cutShort = true
-		s.unfinished = append(s.unfinished, "StackSet "+s.found.Name)
+// gap adds gaps in this set. What the run did not reach is one gap for the whole run.
+func (s *setJudge) gap(at observed.Where, causes ...cause) {
+	for _, c := range causes {
+		s.heaviest = max(s.heaviest, gapKinds[c.kind].weight)
+		if c.kind != s.endCause().kind {
+			s.gaps.add(c, &s.found, at)
+		} else if !s.cutShort {
+			s.cutShort = true
+			s.unfinished = append(s.unfinished, "StackSet "+s.found.Name)
+		}
 	}
 }
 
@@ -131,28 +171,36 @@ func (s *setJudge) conclude(population, inScope int) {
 	// A new attempt that ended with no listing leaves the old evidence, and must show too.
 	stalled := s.row.Outcome == report.SetNotAudited || closed && (s.seen.SetFailure != nil || s.seen.Latest() != s.d)
 	if stalled && !s.gaps.has(s.stopCause, &s.found) {
-		s.gap(s.stopCause, observed.Where{Account: s.found.Account, Region: s.found.Region})
+		s.gap(observed.Where{Account: s.found.Account, Region: s.found.Region}, s.stopCause)
 	}
 	if s.d != nil {
 		if s.row.TiesOut = s.d.TiesOut(s.state.Directory); !s.row.TiesOut {
-			s.gap(s.mismatch(), observed.Where{})
+			s.gap(observed.Where{}, s.mismatch())
 		}
 	}
 	if s.description.TemplateError != "" && inScope > 0 {
-		s.gap(cause{
+		s.gap(observed.Where{}, cause{
 			kind: report.GapTemplateUnreadable, key: "set",
 			detail: "The StackSet's template could not be read, so no stack was held against it: " + s.description.TemplateError,
-		}, observed.Where{})
+		})
 	}
 	s.row.Resources = s.coverage.rows()
+}
+
+// leftToDo is the set's part in the plan of a resumed run.
+func (s *setJudge) leftToDo() observed.Remaining {
+	d := s.seen.Latest()
+	// A role that works by now would show more than the admin account did.
+	fellBack := func(i observed.Instance) bool { return d.MemberFailure(i.Where) != nil }
 	switch {
-	case s.heaviest == limit:
-		s.remaining[s.found.ID] = observed.NothingLeft
-	case s.heaviest == redetect && closed:
-		s.remaining[s.found.ID] = observed.DetectAgain
-	default:
-		s.remaining[s.found.ID] = observed.Continue
+	case s.heaviest == limit && (!d.Listed() || !slices.ContainsFunc(d.Instances.Rows, fellBack)):
+		return observed.NothingLeft
+	case s.heaviest != redetect || s.row.Outcome != report.SetAudited || !d.Listed():
+		return observed.Continue
+	case d.Settled(s.filter):
+		return observed.DetectAgain
 	}
+	return observed.ListAgain
 }
 
 func (s *setJudge) mismatch() cause {

@@ -67,7 +67,16 @@ func countFinding(c *report.FindingCounts, f *report.Finding, inputs Inputs) {
 		c.Equivalent++
 	default:
 		c.Open++
-		*[...]*int{&c.Info, &c.Low, &c.Medium, &c.High}[f.Severity.Rank()]++
+		switch f.Severity {
+		case report.SeverityInfo:
+			c.Info++
+		case report.SeverityLow:
+			c.Low++
+		case report.SeverityMedium:
+			c.Medium++
+		default:
+			c.High++
+		}
 		severe := inputs.FailOn != "never" && f.Severity.Rank() >= report.Severity(strings.ToUpper(inputs.FailOn)).Rank()
 		if severe && (!inputs.OnlyNew || f.Change != report.ChangePersisting || f.Lapsed) {
 			c.Gating++

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
@@ -40,11 +39,7 @@ func (j *judge) survey() {
 func (j *judge) caller() {
 	id, directory, scope := j.state.Identity, j.state.Directory, j.state.Run.Scope
 	add := func(c cause) { j.gaps.add(c, nil, observed.Where{Account: id.Account}) }
-	// Organizations refuses a plain member and a delegated admin who lacks a
-	// permission alike. Only a policy's refusal names the action.
-	plainMember := !id.Delegated && id.Account != id.Management && id.Failure == nil && directory != nil && directory.Failure.Denied() &&
-		(id.DelegationFailure == nil || id.DelegationFailure.Denied() && !strings.Contains(id.DelegationFailure.Message, id.DelegationFailure.Action))
-	if plainMember {
+	if id.PlainMember(directory) {
 		add(cause{kind: report.GapNotVisible, key: "member", detail: "The caller is a plain member of its organization, so other accounts and service-managed StackSets are out of its sight. " +
 			"If it is a delegated administrator, it lacks organizations:ListDelegatedAdministrators.",
 			remedy: "Run from the management account or a delegated administrator."})

@@ -17,12 +17,12 @@ type governed struct {
 
 const landingZone = "landing-zone"
 
-func (g governed) findingID() string {
-	target := g.Target
-	if g.Identifier == landingZone {
+// controlTuple is what a Control Tower finding's id is made of.
+func controlTuple(identifier, target string) []string {
+	if identifier == landingZone {
 		target = "" // its ARN holds a random id
 	}
-	return digest.ID("F", string(report.KindControlTower), target, g.Identifier)
+	return []string{string(report.KindControlTower), target, identifier}
 }
 
 // targetID returns the id at the end of an OU's or an account's ARN.
@@ -69,7 +69,7 @@ func (j *judge) tower(sets []observed.Found) {
 	}
 	statuses := map[string]string{}
 	for _, g := range all {
-		id := g.findingID()
+		id := digest.ID("F", controlTuple(g.Identifier, g.Target)...)
 		if _, seen := statuses[id]; !seen && j.targetInScope(g.Identifier, g.Target) {
 			statuses[id] = g.DriftStatus
 			j.governed(g, zone.Region)
@@ -100,8 +100,8 @@ func (j *judge) governed(g governed, home string) {
 	switch g.DriftStatus {
 	case observed.InSync:
 	case observed.Drifted:
-		j.out.Findings = append(j.out.Findings, report.Finding{
-			ID: g.findingID(), Kind: report.KindControlTower, Account: at.Account, Region: home, StackID: g.ARN,
+		j.addFinding(subject{kind: controls}, report.Finding{
+			Kind: report.KindControlTower, Account: at.Account, Region: home, StackID: g.ARN,
 			LogicalID: g.Identifier, PhysicalID: g.Target, ResourceType: g.resourceType, Expected: observed.InSync, Actual: observed.Drifted,
 		})
 	case "":

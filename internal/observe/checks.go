@@ -100,8 +100,7 @@ func (a *auditor) checkFilters(ctx context.Context, found, sets []observed.Found
 // searchFailed reports whether a failure that blocks may be hiding StackSets.
 func (a *auditor) searchFailed() bool {
 	id := a.identity
-	maybePlainMember := id.DelegationFailure.Denied() && a.directory != nil && a.directory.Failure.Denied()
-	if id.DelegationFailure != nil && a.scope.CallAs == observed.Auto && !maybePlainMember {
+	if id.DelegationFailure != nil && a.scope.CallAs == observed.Auto && !id.PlainMember(a.directory) {
 		return true
 	}
 	return slices.ContainsFunc(a.State.Plan.Accounts, func(account string) bool {

@@ -3,7 +3,6 @@ package observe
 import (
 	"context"
 	"iter"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,14 +22,14 @@ const settleTime = 10 * time.Second
 // collect lists a finished detection's instances and results.
 func (s *setRun) collect(ctx context.Context, d *observed.Detection) error {
 	ctx = s.ranked(ctx, listing)
-	if d.Listed() && s.settled(d) {
+	if d.Listed() && d.Settled(s.filter) {
 		return nil
 	}
 	for attempt := 0; ; attempt++ {
 		if err := s.list(ctx, d); err != nil {
 			return err
 		}
-		if s.settled(d) || attempt == len(lagWaits) {
+		if d.Settled(s.filter) || attempt == len(lagWaits) {
 			return nil
 		}
 		if err := wait.For(ctx, lagWaits[attempt]); err != nil {
@@ -49,36 +48,6 @@ func (s *setRun) list(ctx context.Context, d *observed.Detection) error {
 	group.Go(func() error { return recordPages(ctx, s, d.ID, s.instances(ctx), instancePage, nil) })
 	group.Go(func() error { return recordPages(ctx, s, d.ID, s.results(ctx, d.ID), resultPage, nil) })
 	return group.Wait()
-}
-
-// settled reports whether listing again could add nothing.
-func (s *setRun) settled(d *observed.Detection) bool {
-	if !d.TiesOut(s.directory) {
-		return d.Operation.Counts == nil && d.Operation.Status != "SUCCEEDED"
-	}
-	// With as many results as AWS counts instances, one that has none is newer than the detection.
-	// A suspended or cancelled one may have a result and not be counted, so it makes up for no other.
-	results := 0
-	for _, i := range d.Instances.Rows {
-		if status := d.Result(i.Where).Status; status != "" && status != "CANCELLED" && !d.Suspended(i, s.directory) {
-			results++
-		}
-	}
-	allResults := results >= d.Operation.Counts.Total
-	return !slices.ContainsFunc(d.Instances.Rows, func(i observed.Instance) bool {
-		if !s.readable(d, i) {
-			return false
-		}
-		switch d.Result(i.Where).Status {
-		case "":
-			return !allResults
-		case "PENDING", "RUNNING":
-			return true
-		case "SUCCEEDED":
-			return !d.Fresh(i.CheckedAt)
-		}
-		return false
-	})
 }
 
 func (s *setRun) results(ctx context.Context, operation string) iter.Seq2[observed.Result, error] {

@@ -32,8 +32,8 @@ func (a *auditor) identify(ctx context.Context) error {
 	if !id.Standalone() && id.Management != id.Account {
 		id.Delegated, id.DelegationFailure = a.delegated(ctx, id.Account)
 	}
-	if want := a.BaselineOrganization; want != "" && id.Failure == nil && id.Organization != want {
-		return fmt.Errorf("the --baseline is for organization %s, and these credentials are in %s", want, cmp.Or(id.Organization, "none"))
+	if err := a.Baseline.Fits(a.Run, id); err != nil {
+		return err
 	}
 	if earlier := a.State.Identity; earlier != nil {
 		if err := sameCaller(earlier, id); err != nil {
@@ -83,9 +83,13 @@ func (a *auditor) readDirectory(ctx context.Context) {
 	if !a.State.Directory.Known() && !a.identity.Standalone() {
 		tree, err := org.ReadTree(ctx, a.cfg)
 		a.record(ctx, observed.Record{Directory: &observed.Directory{
-			Units:    paging.Convert(tree.Units, func(u org.Unit) observed.Unit { return observed.Unit(u) }),
-			Accounts: paging.Convert(tree.Accounts, func(m org.Account) observed.Account { return observed.Account(m) }),
-			Failure:  awserr.Failure(err),
+			Units: paging.Convert(tree.Units, func(u org.Unit) observed.Unit {
+				return observed.Unit{ID: u.ID, ARN: u.ARN, Name: u.Name, Parent: u.Parent}
+			}),
+			Accounts: paging.Convert(tree.Accounts, func(m org.Account) observed.Account {
+				return observed.Account{ID: m.ID, Name: m.Name, State: m.State, Parent: m.Parent}
+			}),
+			Failure: awserr.Failure(err),
 		}})
 	}
 	a.directory = a.State.Directory

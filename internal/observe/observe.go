@@ -1,4 +1,4 @@
-// Package observe is the fan-out: it finds an organization's StackSets, has AWS
+// Package observe talks to AWS: it finds an organization's StackSets, has AWS
 // check them, reads the results, and appends each fact to a journal. It judges
 // nothing. A failure is a fact like any other, and returns an error only when
 // the whole run must stop.
@@ -41,13 +41,18 @@ type Options struct {
 	// adds to it. Remaining tells what is left to do on a set that it names.
 	State     *observed.State
 	Remaining map[string]observed.Remaining
-	// Watched reports whether an instance must be read even if it rolls up as in sync.
-	Watched func(observed.Found, observed.Where) bool
-	// BaselineOrganization is the organization that the baseline is for, if there is one.
-	BaselineOrganization string
+	Baseline  Baseline
 
 	Log      zerolog.Logger
 	Progress *Progress
+}
+
+// Baseline is what observing must know of the earlier audit, if there is one.
+type Baseline interface {
+	// Fits refuses an audit that it cannot be compared with.
+	Fits(observed.Run, *observed.Identity) error
+	// Watches reports whether an instance must be read even if it is called in sync.
+	Watches(observed.Found, observed.Where) bool
 }
 
 // ScopeError means that the scope which was asked for is wrong or matches nothing.

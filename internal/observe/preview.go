@@ -102,7 +102,7 @@ func (p *previewer) probeSet(ctx context.Context, s *setRun) {
 	}
 	if p.settings.RoleName != "" {
 		each(ctx, s.seen.Population.Rows, 64, func(i observed.Instance) {
-			if s.readable(&observed.Detection{}, i) && p.first(i.Account) {
+			if new(observed.Detection).Readable(i, s.filter) && p.first(i.Account) {
 				p.probeMember(ctx, i)
 			}
 		})

@@ -21,18 +21,13 @@ const (
 	sampleTries = 3
 )
 
-// readable reports whether an instance counts and has a stack within reach.
-func (s *setRun) readable(d *observed.Detection, i observed.Instance) bool {
-	return s.filter.Includes(i.Where) && i.StackID != "" && !d.Suspended(i, s.directory)
-}
-
 // read reads the detection's rows: every instance's in its own account, where
 // that works, and of the rest those that the design calls for. It returns the
 // time of the last read that may have been partial.
 func (s *setRun) read(ctx context.Context, d *observed.Detection) time.Time {
 	var instances []observed.Instance
 	for _, i := range d.Instances.Rows {
-		if status := d.Result(i.Where).Status; s.readable(d, i) && (status == "SUCCEEDED" || status == "FAILED" || d.RollsUpDrifted(i)) {
+		if status := d.Result(i.Where).Status; d.Readable(i, s.filter) && (status == "SUCCEEDED" || status == "FAILED" || d.RollsUpDrifted(i)) {
 			instances = append(instances, i)
 		}
 	}
@@ -47,7 +42,7 @@ func (s *setRun) read(ctx context.Context, d *observed.Detection) time.Time {
 func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection, instances []observed.Instance) {
 	todo := slices.DeleteFunc(slices.Clone(instances), func(i observed.Instance) bool {
 		earlier := d.Reads[i.Where]
-		return earlier.Whole() && earlier.Member
+		return earlier.Whole(d.Window()) && earlier.Member
 	})
 	s.Progress.Reads.Add(int64(len(todo)))
 	var reading sync.WaitGroup
@@ -68,22 +63,27 @@ func (s *setRun) readInMember(ctx context.Context, d *observed.Detection, i obse
 	cfg, err := s.config(ctx, i.Account, i.Region)
 	read := &observed.Read{Where: i.Where, Member: true, Stack: observed.Stack{Failure: awserr.Failure(err)}}
 	if err == nil {
-		read = stack.Read(ctx, cfg, stack.Task{
-			Partition: s.identity.Partition, Instance: i, Detection: d, Templates: s.templates, CloudTrail: !s.scope.NoCloudTrail,
-		})
+		request := stack.Request{Where: i.Where, Partition: s.identity.Partition, StackID: i.StackID, Checked: d.Window(), CloudTrail: !s.scope.NoCloudTrail}
+		if !d.Succeeded(i) {
+			request.FailureReason = d.Result(i.Where).Reason
+		}
+		if i.Current() {
+			request.Templates = s.templates
+		}
+		read = stack.Read(ctx, cfg, request)
 	}
-	read.Ref = s.ref(d.ID)
 	earlier := locked(s.auditor, func() *observed.Read { return d.Reads[i.Where] })
 	if read.Failure == nil || earlier == nil || earlier.Failure != nil { // else an earlier session's rows are better than none
-		s.record(ctx, observed.Record{Read: read})
+		s.recordRead(ctx, d, read)
 	}
 }
 
-// fellBack reports whether an instance could not be read in its own account. A
-// role that works by now would show more than the admin account did.
-func (s *setRun) fellBack() bool {
-	d := s.seen.Latest()
-	return d.Listed() && slices.ContainsFunc(d.Instances.Rows, func(i observed.Instance) bool { return d.MemberFailure(i.Where) != nil })
+func (s *setRun) recordRead(ctx context.Context, d *observed.Detection, read *observed.Read) {
+	read.Ref = s.ref(d.ID)
+	for _, results := range read.Stacks(d.Window()) {
+		results.Condense()
+	}
+	s.record(ctx, observed.Record{Read: read})
 }
 
 // adminReader reads through the admin account, which AWS limits to 2 instances a second.
@@ -98,26 +98,20 @@ type adminReader struct {
 
 func (r *adminReader) readAll(ctx context.Context, instances []observed.Instance) {
 	var drifted, doubted []observed.Instance
-	groups := map[observed.SampleGroup][]observed.Instance{}
 	for _, i := range instances {
-		inSync := r.d.RollsUpInSync(i)
-		switch {
-		case r.d.RollsUpDrifted(i):
+		if r.d.RollsUpDrifted(i) {
 			drifted = append(drifted, i)
-		case !inSync || r.Watched(r.found, i.Where) || r.d.AdminFailure(i.Where) != nil: // an earlier session's, which no sample makes up for
+		} else if r.d.NeedsOwnRead(i) || r.Baseline.Watches(r.found, i.Where) {
 			doubted = append(doubted, i)
-		}
-		if inSync {
-			groups[i.SampleGroup()] = append(groups[i.SampleGroup()], i)
 		}
 	}
 	r.readEach(r.ranked(ctx, needed), drifted)
 	r.readEach(r.ranked(ctx, doubtful), doubted)
 	var sampling sync.WaitGroup
-	for _, peers := range groups {
+	for _, peers := range r.d.SampleGroups(instances) {
 		sampling.Go(func() {
 			r.sample(r.ranked(ctx, needed), peers)
-			if r.scope.AllResources || r.contradicted(peers) {
+			if locked(r.auditor, func() bool { return r.d.MustReadAll(peers, r.scope) }) {
 				r.readEach(r.ranked(ctx, thorough), peers)
 			}
 		})
@@ -146,25 +140,18 @@ func (r *adminReader) sample(ctx context.Context, peers []observed.Instance) {
 	}
 }
 
-func (r *adminReader) contradicted(peers []observed.Instance) bool {
-	return slices.ContainsFunc(peers, func(i observed.Instance) bool {
-		read := r.rows(i)
-		return read != nil && r.d.Contradicts(read)
-	})
-}
-
 func (r *adminReader) readEach(ctx context.Context, instances []observed.Instance) {
 	todo := slices.DeleteFunc(slices.Clone(instances), func(i observed.Instance) bool { return r.rows(i) != nil })
 	r.Progress.Reads.Add(int64(len(todo)))
 	// Enough workers to keep one waiting at the limiter while others are on the wire.
 	each(ctx, todo, min(4+int(r.settings.Rate), 32), func(i observed.Instance) {
-		r.record(ctx, observed.Record{Read: r.readOne(ctx, i)})
+		r.recordRead(ctx, r.d, r.readOne(ctx, i))
 		r.Progress.ReadsDone.Add(1)
 	})
 }
 
 func (r *adminReader) readOne(ctx context.Context, i observed.Instance) *observed.Read {
-	read := &observed.Read{Ref: r.ref(r.d.ID), Where: i.Where}
+	read := &observed.Read{Where: i.Where}
 	r.lock.Lock()
 	read.Failure = r.denied
 	r.lock.Unlock()

@@ -53,9 +53,6 @@ func redactStack(stack *observed.Stack) {
 	}
 	for i := range stack.Rows {
 		row := &stack.Rows[i]
-		if row.Status == observed.InSync {
-			row.PhysicalID = ""
-		}
 		redactText(&row.PhysicalID)
 		redactText(&row.Reason)
 		for j := range row.Differences {

@@ -63,7 +63,7 @@ func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, er
 
 func (s *setRun) run(ctx context.Context) {
 	defer s.attached()
-	if s.Remaining[s.found.ID] == observed.NothingLeft && !s.fellBack() {
+	if s.Remaining[s.found.ID] == observed.NothingLeft {
 		return
 	}
 	if err := s.attempt(ctx); err != nil {
@@ -110,8 +110,7 @@ func (s *setRun) attempt(ctx context.Context) error {
 // resumable returns an earlier session's detection, if it is still of use.
 func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	d := s.seen.Latest()
-	needsRedetect := d.Listed() && s.Remaining[s.found.ID] == observed.DetectAgain
-	if d == nil || needsRedetect && s.settled(d) {
+	if d == nil || s.Remaining[s.found.ID] == observed.DetectAgain {
 		return nil, nil
 	}
 	op, err := s.client.Operation(ctx, d.ID)
@@ -131,8 +130,8 @@ func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	if err != nil || (&observed.LaterOperations{Later: later}).Replaced() {
 		return nil, err
 	}
-	if needsRedetect { // perhaps only because AWS's lists were behind
-		if err := s.list(ctx, d); err != nil || !s.settled(d) {
+	if s.Remaining[s.found.ID] == observed.ListAgain {
+		if err := s.list(ctx, d); err != nil || !d.Settled(s.filter) {
 			return nil, err
 		}
 	}
@@ -158,7 +157,7 @@ func (s *setRun) describe(ctx context.Context) (err error) {
 	} else {
 		d.Macros, s.templates = parsed.Macros(), stack.NewTemplates(parsed)
 		for _, r := range parsed.Resources() {
-			d.Resources = append(d.Resources, observed.Resource(r))
+			d.Resources = append(d.Resources, observed.Resource{LogicalID: r.LogicalID, Type: r.Type, Conditional: r.Conditional})
 		}
 	}
 	if got.PermissionModel == observed.ServiceManaged {
@@ -174,10 +173,14 @@ func (s *setRun) ref(operation string) observed.Ref {
 }
 
 func (s *setRun) operation(op stackset.Operation) observed.Operation {
-	return observed.Operation{
+	record := observed.Operation{
 		Ref: s.ref(op.ID), Action: op.Action, Status: op.Status, Finished: op.Finished(), Reason: op.Reason,
-		StartedAt: op.StartedAt, EndedAt: op.EndedAt, Counts: (*observed.Counts)(op.Counts),
+		StartedAt: op.StartedAt, EndedAt: op.EndedAt,
 	}
+	if n := op.Counts; n != nil {
+		record.Counts = &observed.Counts{Total: n.Total, InSync: n.InSync, Drifted: n.Drifted, Failed: n.Failed, InProgress: n.InProgress}
+	}
+	return record
 }
 
 // recordOperation records the state of a detection and returns all that is known of it,

@@ -112,8 +112,10 @@ func (a *auditor) search(ctx context.Context, location observed.SearchLocation) 
 	}
 	a.record(ctx, observed.Record{Search: &observed.Search{
 		SearchLocation: location,
-		Sets:           paging.Convert(sets, func(s stackset.Summary) observed.SetSummary { return observed.SetSummary(s) }),
-		Failure:        awserr.Failure(err),
+		Sets: paging.Convert(sets, func(s stackset.Summary) observed.SetSummary {
+			return observed.SetSummary{ID: s.ID, Name: s.Name, PermissionModel: s.PermissionModel}
+		}),
+		Failure: awserr.Failure(err),
 	}})
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 )
 
 // Detection is all that was seen of one drift detection on a set. The rules
@@ -58,24 +57,14 @@ func (d *Detection) AdminFailure(at Where) *Failure {
 	return nil
 }
 
-// Fresh reports whether a time by AWS's clock is from this detection or later.
-func (d *Detection) Fresh(t time.Time) bool {
-	start := d.Operation.StartedAt
-	return !start.IsZero() && !t.Before(start)
-}
-
-// Later reports whether a time by AWS's clock is from after this detection.
-// It allows for a little difference between the clocks of Regions.
-func (d *Detection) Later(t time.Time) bool {
-	end := d.Operation.EndedAt
-	return !end.IsZero() && t.After(end.Add(5*time.Second))
-}
+// Window is when the detection ran.
+func (d *Detection) Window() Window { return Window{d.Operation.StartedAt, d.Operation.EndedAt} }
 
 // Succeeded reports whether this detection checked the instance, all of it. Only
 // then is the instance's drift status known to be this detection's.
 func (d *Detection) Succeeded(i Instance) bool {
 	result := d.Result(i.Where)
-	return result.Status == "SUCCEEDED" && i.StackID != "" && d.Fresh(i.CheckedAt) && len(ResourceFailures(result.Reason)) == 0
+	return result.Status == "SUCCEEDED" && i.StackID != "" && d.Window().Fresh(i.CheckedAt) && len(ResourceFailures(result.Reason)) == 0
 }
 
 // RollsUpInSync reports whether this detection called the instance in sync.
@@ -85,7 +74,7 @@ func (d *Detection) RollsUpInSync(i Instance) bool { return d.Succeeded(i) && i.
 // A failed check may have renewed the time and kept an old status, so it does not count.
 func (d *Detection) RollsUpDrifted(i Instance) bool {
 	status := d.Result(i.Where).Status
-	return i.DriftStatus == Drifted && d.Fresh(i.CheckedAt) && status != "FAILED" && status != "CANCELLED"
+	return i.DriftStatus == Drifted && d.Window().Fresh(i.CheckedAt) && status != "FAILED" && status != "CANCELLED"
 }
 
 // Suspended reports whether the instance is out of reach because its account is.
@@ -104,24 +93,6 @@ func (d *Detection) Suspended(i Instance, directory *Directory) bool {
 	// An account that was reinstated, or is about to close, can still be checked.
 	return (skipped || account.State == "PENDING_CLOSURE") && (!d.Listed() || !d.Succeeded(i))
 }
-
-// Contradicts reports whether a read shows a fault, in the instance's own
-// stack, that an in-sync roll-up should have shown.
-func (d *Detection) Contradicts(r *Read) bool {
-	return slices.ContainsFunc(r.Rows, func(row Row) bool {
-		return d.Fresh(row.CheckedAt) && (row.Drifted() || row.Unknown())
-	})
-}
-
-// SampleGroup is a group of instances for which one sample can stand. An instance
-// that missed a deployment may have another template, so it is sampled apart.
-type SampleGroup struct {
-	Region  string
-	Current bool
-}
-
-// SampleGroup returns the instance's group.
-func (i Instance) SampleGroup() SampleGroup { return SampleGroup{i.Region, i.Current()} }
 
 // Current reports whether the instance has the set's present template.
 func (i Instance) Current() bool { return i.Status == "CURRENT" }
@@ -162,4 +133,34 @@ func (d *Detection) TiesOut(directory *Directory) bool {
 	unexplained := counts.InSync - inSync + counts.Drifted - drifted + counts.Failed
 	return counts.InSync >= inSync && counts.Drifted >= drifted && unexplained <= other &&
 		counts.Total >= inSync+drifted && counts.Total <= len(d.Instances.Rows) && withResult == len(d.Results.Rows)
+}
+
+// Settled reports whether listing again could add nothing.
+func (d *Detection) Settled(f *Filter) bool {
+	if !d.TiesOut(f.directory) {
+		return d.Operation.Counts == nil && d.Operation.Status != "SUCCEEDED"
+	}
+	// With as many results as AWS counts instances, one that has none is newer than the detection.
+	// A suspended or cancelled one may have a result and not be counted, so it makes up for no other.
+	results := 0
+	for _, i := range d.Instances.Rows {
+		if status := d.Result(i.Where).Status; status != "" && status != "CANCELLED" && !d.Suspended(i, f.directory) {
+			results++
+		}
+	}
+	allResults := results >= d.Operation.Counts.Total
+	return !slices.ContainsFunc(d.Instances.Rows, func(i Instance) bool {
+		if !d.Readable(i, f) {
+			return false
+		}
+		switch d.Result(i.Where).Status {
+		case "":
+			return !allResults
+		case "PENDING", "RUNNING":
+			return true
+		case "SUCCEEDED":
+			return !d.Window().Fresh(i.CheckedAt)
+		}
+		return false
+	})
 }

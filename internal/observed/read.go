@@ -32,57 +32,34 @@ type Read struct {
 	MemberFailure *Failure `json:"-"`
 }
 
+// Stacks returns the read's own stack and then the nested ones, each with the
+// window that its rows must come from. checked is when the stack was checked
+// from outside, which a check of its own replaces.
+func (r *Read) Stacks(checked Window) []Results {
+	all := []Results{{&r.Stack, checked}}
+	if r.Check.Complete() {
+		all[0].Window = Window{Start: r.Check.StartedAt}
+	}
+	for n := range r.Nested {
+		child := Results{Stack: &r.Nested[n]}
+		if child.Check != nil && checked.Fresh(child.Check.StartedAt) {
+			child.Window.Start = child.Check.StartedAt
+		}
+		all = append(all, child)
+	}
+	return all
+}
+
 // Whole reports whether reading again could add nothing: every call behind the
 // read succeeded, bar CloudTrail's, and so did all of each nested stack's check.
-func (r *Read) Whole() bool {
-	if r == nil || r.Failure != nil || r.Template != nil && r.Template.Failure != nil {
-		return false
-	}
-	return r.InventoryFailure == nil && !slices.ContainsFunc(r.Nested, func(s Stack) bool {
-		return s.Failure != nil || s.InventoryFailure != nil || !s.Check.Complete() ||
-			s.Check.DriftStatus == "UNKNOWN" || len(ResourceFailures(s.Check.Reason)) > 0 || slices.ContainsFunc(s.Rows, Row.Unknown)
-	})
+func (r *Read) Whole(checked Window) bool {
+	return r != nil && r.Failure == nil && r.InventoryFailure == nil && (r.Template == nil || r.Template.Failure == nil) &&
+		!slices.ContainsFunc(r.Stacks(checked)[1:], func(child Results) bool { return child.CheckFault() != nil })
 }
 
 // Typical reports whether the read gave rows that can stand for the instance's
 // peers. Those of a stack with a template of its own cannot.
 func (r *Read) Typical() bool { return r != nil && r.Failure == nil && !r.Template.Differs() }
-
-// Stack is an instance's own stack, or one nested in it.
-type Stack struct {
-	Path string `json:"nested_path,omitempty"`
-	ID   string `json:"stack_id,omitempty"`
-	// Check is the audit's own detection on the stack: always for a nested
-	// one, and as a second try for an instance's.
-	Check *Check `json:"check,omitempty"`
-	Rows  []Row  `json:"rows,omitempty"`
-	// Failure tells why there are no rows.
-	Failure          *Failure   `json:"failure,omitempty"`
-	Inventory        *Inventory `json:"inventory,omitempty"`
-	InventoryFailure *Failure   `json:"inventory_failure,omitempty"`
-}
-
-// Inventory is how a stack's list of resources differs from its rows.
-type Inventory struct {
-	WithoutRow []Resource `json:"without_row,omitempty"`
-	// Gone holds the logical ids of rows whose resource has left the stack.
-	Gone []string `json:"gone,omitempty"`
-}
-
-// Check is one DetectStackDrift.
-type Check struct {
-	ID          string    `json:"id,omitempty"`
-	Status      string    `json:"status,omitempty"`
-	DriftStatus string    `json:"drift_status,omitempty"`
-	Reason      string    `json:"reason,omitempty"`
-	StartedAt   time.Time `json:"started_at,omitzero"`
-	Failure     *Failure  `json:"failure,omitempty"`
-}
-
-// Complete reports whether the check read every resource that it can compare.
-func (c *Check) Complete() bool {
-	return c != nil && c.Status == "DETECTION_COMPLETE" && !c.StartedAt.IsZero()
-}
 
 // Row is what a detection found for one resource.
 type Row struct {
@@ -90,7 +67,7 @@ type Row struct {
 	Type        string       `json:"type"`
 	Status      string       `json:"status"`
 	CheckedAt   time.Time    `json:"checked_at,omitzero"`
-	PhysicalID  string       `json:"physical_id,omitempty"` // left out if in sync
+	PhysicalID  string       `json:"physical_id,omitempty"`
 	Reason      string       `json:"reason,omitempty"`
 	Differences []Difference `json:"differences,omitempty"`
 	Trail       *Trail       `json:"trail,omitempty"`

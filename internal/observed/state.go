@@ -45,6 +45,7 @@ type Remaining int
 // What can remain.
 const (
 	Continue    Remaining = iota // from wherever the work stopped
+	ListAgain                    // AWS's lists may only have been behind; if not, DetectAgain
 	DetectAgain                  // since checks failed, or their results were replaced
 	NothingLeft
 )

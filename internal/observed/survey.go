@@ -30,6 +30,29 @@ type Identity struct {
 // Standalone reports whether AWS said that the caller is in no organization.
 func (i *Identity) Standalone() bool { return i.Organization == "" && i.Failure == nil }
 
+// CallerKind is MANAGEMENT, DELEGATED_ADMIN, MEMBER, STANDALONE or UNKNOWN.
+func (i *Identity) CallerKind() string {
+	switch {
+	case i == nil, i.Failure != nil && !i.Delegated:
+		return "UNKNOWN"
+	case i.Delegated:
+		return DelegatedAdmin
+	case i.Standalone():
+		return "STANDALONE"
+	case i.Account == i.Management:
+		return "MANAGEMENT"
+	}
+	return "MEMBER"
+}
+
+// PlainMember reports whether the caller is a member with no rights over the
+// organization. Organizations refuses such a caller and a delegated admin who
+// lacks a permission alike. Only a policy's refusal names the action.
+func (i *Identity) PlainMember(d *Directory) bool {
+	f := i.DelegationFailure
+	return i.CallerKind() == "MEMBER" && d != nil && d.Failure.Denied() && (f == nil || f.Denied() && !strings.Contains(f.Message, f.Action))
+}
+
 // RoleARN is the ARN of a role in another account of the caller's partition.
 func (i *Identity) RoleARN(account, name string) string {
 	return "arn:" + i.Partition + ":iam::" + account + ":role/" + name

@@ -1,10 +1,11 @@
-// Package stack reads a stack instance in its own account, where it has its
-// own quota and where more can be seen than from the admin account: every
+// Package stack reads a stack in its own account, where it has its own quota
+// and where more can be seen than from a StackSet's admin account: every
 // resource, nested stacks, the template in force and who made a change.
 package stack
 
 import (
 	"context"
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,18 +25,21 @@ const maxDepth = 100
 // transientReason matches the reasons for a failed check that are worth a second try.
 var transientReason = regexp.MustCompile(`(?i)rate exceeded|throttl|too ?many ?requests|internal ?(failure|error|server|service)|service ?unavailable`)
 
-// Task is one instance to read.
-type Task struct {
-	Partition string
-	Instance  observed.Instance
-	Detection *observed.Detection
+// Request is one root stack to read.
+type Request struct {
+	observed.Where
+	Partition, StackID string
+	// Checked is when something else checked the stack, such as its set's
+	// detection. FailureReason is why that check failed, if it did.
+	Checked       observed.Window
+	FailureReason string
 	// Templates is nil if the stack's template is not to be compared.
 	Templates  *Templates
 	CloudTrail bool
 }
 
 type reader struct {
-	Task
+	Request
 	cfg    aws.Config
 	client *cloudformation.Client
 
@@ -43,65 +47,67 @@ type reader struct {
 	nested []observed.Stack
 }
 
-// Read looks at the instance with cfg, which is for its account and Region.
-// What it returns is not yet redacted.
-func Read(ctx context.Context, cfg aws.Config, task Task) *observed.Read {
-	r := &reader{Task: task, cfg: cfg, client: cloudformation.NewFromConfig(cfg)}
-	read := &observed.Read{Where: task.Instance.Where, Member: true, Stack: r.ownStack(ctx)}
-	if read.Failure != nil {
-		return read
-	}
-	r.descend(ctx, &read.Stack, 0)
-	read.ID = "" // the listing has it
-	read.Nested = r.nested
+// Read reads the stack with cfg, which is for its account and Region. What it
+// returns is not yet redacted.
+func Read(ctx context.Context, cfg aws.Config, request Request) *observed.Read {
+	r := &reader{Request: request, cfg: cfg, client: cloudformation.NewFromConfig(cfg)}
+	read := &observed.Read{Where: r.Where, Member: true, Stack: r.read(ctx, observed.Stack{ID: r.StackID}, r.Checked)}
+	read.ID, read.Nested = "", r.nested // the listing has the id
 	slices.SortFunc(read.Nested, func(a, b observed.Stack) int { return strings.Compare(a.Path, b.Path) })
-	if task.Templates != nil && task.Instance.Current() {
+	if read.Failure == nil && r.Templates != nil {
 		read.Template = r.compareTemplate(ctx)
 	}
 	return read
 }
 
-// ownStack reads the rows first: a second try with too few rights of its own
-// would replace them with worse ones.
-func (r *reader) ownStack(ctx context.Context) observed.Stack {
-	stack := observed.Stack{ID: r.Instance.StackID}
+// read reads one stack, and those nested in it. A stack that nothing has checked is checked first.
+func (r *reader) read(ctx context.Context, stack observed.Stack, checked observed.Window) observed.Stack {
 	var err error
-	if stack.Rows, err = r.rows(ctx, stack.ID); err == nil && r.worthSecondTry(stack.Rows) {
-		if stack.Check = r.check(ctx, stack.ID); stack.Check.Complete() {
+	switch {
+	case stack.ID == "":
+		err = errors.New("the nested stack was never created")
+	case strings.Count(stack.Path, "/") >= maxDepth:
+		err = errors.New("stacks are nested more than 100 deep")
+	case checked == observed.Window{}:
+		if stack.Check = r.check(ctx, stack.ID); stack.Check.Failure == nil && !stack.Check.Complete() && transientReason.MatchString(stack.Check.Reason) {
+			stack.Check = r.check(ctx, stack.ID)
+		}
+		if stack.Check.Failure == nil {
 			stack.Rows, err = r.rows(ctx, stack.ID)
 		}
+	default:
+		// The rows come first: a second try with too few rights of its own would replace them with worse ones.
+		if stack.Rows, err = r.rows(ctx, stack.ID); err == nil && r.worthSecondTry(observed.Results{Stack: &stack, Window: checked}) {
+			if stack.Check = r.check(ctx, stack.ID); stack.Check.Complete() {
+				stack.Rows, err = r.rows(ctx, stack.ID)
+			}
+		}
 	}
-	stack.Failure = awserr.Failure(err)
+	if stack.Failure = awserr.Failure(err); err == nil {
+		r.descend(ctx, &stack)
+	}
 	return stack
 }
 
 // worthSecondTry also holds where another check of the stack has replaced the rows.
-func (r *reader) worthSecondTry(rows []observed.Row) bool {
-	d := r.Detection
-	if !d.Succeeded(r.Instance) && transientReason.MatchString(d.Result(r.Instance.Where).Reason) {
-		return true
-	}
-	return slices.ContainsFunc(rows, func(row observed.Row) bool {
-		return d.Later(row.CheckedAt) || row.Unknown() && d.Fresh(row.CheckedAt) && transientReason.MatchString(row.Reason)
-	})
+func (r *reader) worthSecondTry(results observed.Results) bool {
+	_, transient := observed.FindRow(results.Fresh(), func(row observed.Row) bool { return row.Unknown() && transientReason.MatchString(row.Reason) })
+	return transient || transientReason.MatchString(r.FailureReason) || results.Superseded()
 }
 
 // descend completes a stack whose rows were read, and reads the stacks nested in it.
-func (r *reader) descend(ctx context.Context, stack *observed.Stack, depth int) {
+func (r *reader) descend(ctx context.Context, stack *observed.Stack) {
 	resources, err := r.resources(ctx, stack.ID)
 	if stack.InventoryFailure = awserr.Failure(err); err == nil {
 		takeInventory(stack, resources)
 	}
 	r.findChanges(ctx, stack.Rows)
-	if err != nil {
-		return
-	}
 	var children sync.WaitGroup
 	for _, res := range resources {
 		if res.Type == observed.NestedStackType {
 			path := strings.TrimPrefix(stack.Path+"/"+res.LogicalID, "/")
 			children.Go(func() {
-				child := r.child(ctx, observed.Stack{Path: path, ID: res.PhysicalID}, depth+1)
+				child := r.read(ctx, observed.Stack{Path: path, ID: res.PhysicalID}, observed.Window{})
 				r.mu.Lock()
 				defer r.mu.Unlock()
 				r.nested = append(r.nested, child)
@@ -111,34 +117,11 @@ func (r *reader) descend(ctx context.Context, stack *observed.Stack, depth int) 
 	children.Wait()
 }
 
-func (r *reader) child(ctx context.Context, stack observed.Stack, depth int) observed.Stack {
-	switch {
-	case stack.ID == "":
-		stack.Failure = &observed.Failure{Message: "the nested stack was never created"}
-		return stack
-	case depth > maxDepth:
-		stack.Failure = &observed.Failure{Message: "stacks are nested more than 100 deep"}
-		return stack
-	}
-	stack.Check = r.check(ctx, stack.ID)
-	if c := stack.Check; c.Failure == nil && !c.Complete() && transientReason.MatchString(c.Reason) {
-		stack.Check = r.check(ctx, stack.ID)
-	}
-	var err error
-	if stack.Check.Failure == nil {
-		stack.Rows, err = r.rows(ctx, stack.ID)
-	}
-	if stack.Failure = awserr.Failure(err); err == nil {
-		r.descend(ctx, &stack, depth)
-	}
-	return stack
-}
-
 func (r *reader) findChanges(ctx context.Context, rows []observed.Row) {
 	for i, row := range rows {
-		if r.CloudTrail && row.Drifted() && r.Detection.Fresh(row.CheckedAt) {
+		if r.CloudTrail && row.Drifted() && r.Checked.Fresh(row.CheckedAt) {
 			rows[i].Trail = new(trail.Lookup(ctx, r.cfg, trail.Resource{
-				Partition: r.Partition, Account: r.Instance.Account, Region: r.Instance.Region, Type: row.Type, PhysicalID: row.PhysicalID,
+				Partition: r.Partition, Account: r.Account, Region: r.Region, Type: row.Type, PhysicalID: row.PhysicalID,
 			}))
 		}
 	}

@@ -43,7 +43,7 @@ func (t *Templates) compare(body string) observed.TemplateDiff {
 }
 
 func (r *reader) compareTemplate(ctx context.Context) *observed.TemplateDiff {
-	body, err := r.template(ctx, r.Instance.StackID)
+	body, err := r.template(ctx, r.StackID)
 	if err != nil {
 		return &observed.TemplateDiff{Failure: awserr.Failure(err)}
 	}

@@ -5,6 +5,7 @@ package journal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,8 +18,9 @@ import (
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
-// format is the version that the first line states.
-const format = 1
+// format is the version that the first line states. A resumed journal of an
+// older format repeats its run under this one, so that older readers refuse it.
+const format = 2
 
 // A line is {"crc":"xxxxxxxx", and then the rest of a line's JSON, which the checksum covers.
 const (
@@ -47,14 +49,17 @@ type File interface {
 type Writer struct {
 	file  File
 	lines int
+	lists *lists
 	err   error
-	// mend drops a torn last line. It waits for the first record, so that a
+	// prepare readies a reopened file. It waits for the first record, so that a
 	// resumption which is refused leaves the file as it was.
-	mend func() error
+	prepare func(time.Time) error
 }
 
 // NewWriter begins a journal in an empty file.
-func NewWriter(file File) *Writer { return &Writer{file: file} }
+func NewWriter(file File) *Writer {
+	return &Writer{file: file, lists: &lists{numbers: map[string]int{}}}
+}
 
 // Create begins a journal at a path where there is none.
 func Create(path string) (*Writer, error) {
@@ -75,34 +80,38 @@ func Reopen(path string) (*Writer, *observed.State, error) {
 	if err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
-	mend := func() error {
-		if err := file.Truncate(read.size); err != nil {
-			return err
+	w, run := &Writer{file: file, lines: read.lines, lists: read.lists}, read.state.Run
+	size, older := read.size, read.format < format
+	w.prepare = func(at time.Time) error {
+		_, err := file.Seek(size, io.SeekStart)
+		if err = cmp.Or(err, file.Truncate(size)); err == nil && older {
+			err = w.Append(at, observed.Record{Run: &run})
 		}
-		_, err := file.Seek(read.size, io.SeekStart)
 		return err
 	}
-	return &Writer{file: file, lines: read.lines, mend: mend}, read.state, nil
+	return w, read.state, nil
 }
 
 // Append writes a record. One that starts something, or ends a session, is on
 // the disk when Append returns. After one failure every call fails, so that a
 // torn line can only be the last.
 func (w *Writer) Append(at time.Time, record observed.Record) error {
-	if w.err == nil && w.mend != nil {
-		w.err, w.mend = w.mend(), nil
+	if prepare := w.prepare; w.err == nil && prepare != nil {
+		w.prepare = nil
+		w.err = prepare(at)
 	}
 	if w.err != nil {
 		return w.err
 	}
 	l := line{Number: w.lines + 1, At: at, Record: record}
-	if w.lines == 0 {
+	if record.Run != nil {
 		l.Format = format
 	}
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(l); err != nil {
+	w.lists.abbreviate(record)
+	if err := cmp.Or(encoder.Encode(l), w.lists.expand(record)); err != nil {
 		return err
 	}
 	rest := encoded.Bytes()[1:]

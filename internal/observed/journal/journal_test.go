@@ -109,8 +109,8 @@ func TestRecordsOutOfOrderAreRefused(t *testing.T) {
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
-	text := signed([]byte(`"format":2,"run":{}}`))
-	if _, err := scan(bytes.NewReader(text)); err == nil || !strings.Contains(err.Error(), "format 2") {
+	text := signed([]byte(`"format":3,"run":{"new":true}}`))
+	if _, err := scan(bytes.NewReader(text)); err == nil || !strings.Contains(err.Error(), "format 3") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,11 +3,14 @@ package journal
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"reflect"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
@@ -34,15 +37,17 @@ func Load(path string) (*observed.State, error) {
 }
 
 type scanned struct {
-	state *observed.State
-	lines int
-	size  int64 // of the whole lines
+	state  *observed.State
+	lists  *lists
+	format int
+	lines  int
+	size   int64 // of the whole lines
 }
 
 // scan folds a journal into its state. A last line with no line feed was torn
 // by a crash, and is dropped. Any other damage is an error.
 func scan(r io.Reader) (scanned, error) {
-	s := scanned{state: observed.NewState()}
+	s := scanned{state: observed.NewState(), lists: &lists{numbers: map[string]int{}}}
 	scanner := bufio.NewScanner(r)
 	scanner.Buffer(make([]byte, 256<<10), maxLine)
 	scanner.Split(func(data []byte, _ bool) (int, []byte, error) {
@@ -54,12 +59,13 @@ func scan(r io.Reader) (scanned, error) {
 	for scanner.Scan() {
 		l, err := parse(scanner.Bytes(), s.lines+1)
 		if err == nil {
-			err = usable(l, s.state)
+			err = cmp.Or(s.usable(l), s.lists.expand(l.Record))
 		}
 		if err != nil {
 			return s, fmt.Errorf("line %d: %w", s.lines+1, err)
 		}
 		s.state.Apply(l.At, l.Record)
+		s.format = max(s.format, l.Format)
 		s.lines++
 		s.size += int64(len(scanner.Bytes()))
 	}
@@ -83,23 +89,26 @@ func parse(text []byte, number int) (line, error) {
 		}
 		return l, errors.New("the record does not match its checksum: it was damaged or edited")
 	}
-	if err := json.Unmarshal(text, &l); err != nil {
-		return l, err
-	}
-	if l.Number != number {
+	// What this version does not know may be the very thing that rules out a pass.
+	decoder := json.NewDecoder(io.MultiReader(strings.NewReader("{"), bytes.NewReader(text[headSize:])))
+	decoder.DisallowUnknownFields()
+	switch err := decoder.Decode(&l); {
+	case l.Format > format:
+		return l, fmt.Errorf("the journal has format %d, and this driftaudit reads up to %d: use a newer one", l.Format, format)
+	case err != nil || l.Record == observed.Record{}:
+		return l, fmt.Errorf("a record that this driftaudit does not know (%w): if a newer one wrote it, use that", cmp.Or(err, errors.New("it is empty")))
+	case l.Number != number:
 		return l, fmt.Errorf("found record %d: a line was removed, added or moved", l.Number)
 	}
 	return l, nil
 }
 
 // usable refuses a record that lacks, or comes before, what it depends on.
-func usable(l line, state *observed.State) error {
+func (s *scanned) usable(l line) error {
 	switch {
-	case l.Number == 1 && l.Format != format:
-		return fmt.Errorf("the journal has format %d, and this version of driftaudit reads format %d", l.Format, format)
-	case (l.Number == 1) != (l.Run != nil):
-		return errors.New("the run must be the first record, and only the first")
-	case l.Plan != nil && state.Identity == nil:
+	case l.Run == nil && (l.Number == 1 || l.Format != 0), l.Run != nil && (l.Format <= s.format || l.Number > 1 && !reflect.DeepEqual(*l.Run, s.state.Run)):
+		return errors.New("the run must be the first record, with the format, and is repeated only to raise that")
+	case l.Plan != nil && s.state.Identity == nil:
 		return errors.New("a plan comes before the caller's identity")
 	case l.SetFailure != nil && l.SetFailure.Failure == nil:
 		return errors.New("a StackSet's failure has no cause")

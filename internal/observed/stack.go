@@ -1,0 +1,181 @@
+package observed
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"time"
+)
+
+// Window is when a check ran, by AWS's clock. With no Start, no row is from it.
+type Window struct{ Start, End time.Time }
+
+// Fresh reports whether a time is from the check or later.
+func (w Window) Fresh(t time.Time) bool { return !w.Start.IsZero() && !t.Before(w.Start) }
+
+// Later reports whether a time is from after the check. It allows for a little
+// difference between the clocks of Regions.
+func (w Window) Later(t time.Time) bool { return !w.End.IsZero() && t.After(w.End.Add(5*time.Second)) }
+
+// Stack is a root stack, or one nested in it.
+type Stack struct {
+	Path string `json:"nested_path,omitempty"`
+	ID   string `json:"stack_id,omitempty"`
+	// Check is the audit's own detection on the stack: always for a nested
+	// one, and as a second try for an instance's.
+	Check  *Check       `json:"check,omitempty"`
+	InSync []InSyncRows `json:"in_sync,omitempty"`
+	// Rows holds the others. In format 1 it holds them all.
+	Rows []Row `json:"rows,omitempty"`
+	// Failure tells why there are no rows.
+	Failure          *Failure   `json:"failure,omitempty"`
+	Inventory        *Inventory `json:"inventory,omitempty"`
+	InventoryFailure *Failure   `json:"inventory_failure,omitempty"`
+}
+
+// InSyncRows stands for rows that are in sync, and are all fresh or all old.
+// Nearly every instance of a set has the same ones, so the journal spells the
+// resources out once, and from then on gives only the number of their List.
+type InSyncRows struct {
+	List      int        `json:"list"`
+	Resources []Resource `json:"resources,omitempty"`
+	Oldest    time.Time  `json:"from,omitzero"`
+	Newest    time.Time  `json:"to,omitzero"` // left out if it is Oldest
+}
+
+// Inventory is how a stack's list of resources differs from its rows.
+type Inventory struct {
+	List       int        `json:"list,omitempty"` // numbers WithoutRow, as in InSyncRows
+	WithoutRow []Resource `json:"without_row,omitempty"`
+	// Gone holds the logical ids of rows whose resource has left the stack.
+	Gone []string `json:"gone,omitempty"`
+}
+
+// Check is one DetectStackDrift.
+type Check struct {
+	ID          string    `json:"id,omitempty"`
+	Status      string    `json:"status,omitempty"`
+	DriftStatus string    `json:"drift_status,omitempty"`
+	Reason      string    `json:"reason,omitempty"`
+	StartedAt   time.Time `json:"started_at,omitzero"`
+	Failure     *Failure  `json:"failure,omitempty"`
+}
+
+// Complete reports whether the check read every resource that it can compare.
+func (c *Check) Complete() bool {
+	return c != nil && c.Status == "DETECTION_COMPLETE" && !c.StartedAt.IsZero()
+}
+
+// Results are a stack's rows, held against the check that they should come from.
+type Results struct {
+	*Stack
+	Window Window
+}
+
+// Condense moves the rows that are in sync from Rows to InSync.
+func (r Results) Condense() {
+	all := r.Rows
+	r.Rows = slices.Clone(slices.DeleteFunc(slices.Clone(all), func(row Row) bool { return row.Status == InSync }))
+	slices.SortFunc(all, func(a, b Row) int { return cmp.Compare(a.LogicalID, b.LogicalID) })
+	for _, fresh := range []bool{true, false} {
+		var group InSyncRows
+		var times []time.Time
+		for _, row := range all {
+			if row.Status == InSync && r.Window.Fresh(row.CheckedAt) == fresh {
+				group.Resources, times = append(group.Resources, Resource{LogicalID: row.LogicalID, Type: row.Type}), append(times, row.CheckedAt)
+			}
+		}
+		if len(times) > 0 {
+			group.Oldest = slices.MinFunc(times, time.Time.Compare)
+			if newest := slices.MaxFunc(times, time.Time.Compare); newest.After(group.Oldest) {
+				group.Newest = newest
+			}
+			r.InSync = append(r.InSync, group)
+		}
+	}
+}
+
+func (r Results) rows(keep func(Row) bool) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		for _, group := range r.InSync {
+			for _, res := range group.Resources {
+				if row := (Row{LogicalID: res.LogicalID, Type: res.Type, Status: InSync, CheckedAt: group.Oldest}); keep(row) && !yield(row) {
+					return
+				}
+			}
+		}
+		for _, row := range r.Rows {
+			if keep(row) && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Fresh yields the rows that are from the check.
+func (r Results) Fresh() iter.Seq[Row] {
+	return r.rows(func(row Row) bool { return r.Window.Fresh(row.CheckedAt) })
+}
+
+// Stale yields the older rows, of resources that may still be there.
+func (r Results) Stale() iter.Seq[Row] {
+	return r.rows(func(row Row) bool {
+		return !r.Window.Fresh(row.CheckedAt) && (r.Inventory == nil || !slices.Contains(r.Inventory.Gone, row.LogicalID))
+	})
+}
+
+// FindRow returns the first of the rows that fits.
+func FindRow(rows iter.Seq[Row], fits func(Row) bool) (Row, bool) {
+	for row := range rows {
+		if fits(row) {
+			return row, true
+		}
+	}
+	return Row{}, false
+}
+
+func hasRow(rows iter.Seq[Row], fits func(Row) bool) bool {
+	_, found := FindRow(rows, fits)
+	return found
+}
+
+func anyRow(Row) bool { return true }
+
+// AllStale reports whether there are rows, and none is from the check.
+func (r Results) AllStale() bool { return !hasRow(r.Fresh(), anyRow) && hasRow(r.Stale(), anyRow) }
+
+// Superseded reports whether a later check has replaced a row.
+func (r Results) Superseded() bool {
+	return hasRow(r.Fresh(), func(row Row) bool { return r.Window.Later(row.CheckedAt) }) ||
+		slices.ContainsFunc(r.InSync, func(group InSyncRows) bool { return r.Window.Later(group.Newest) })
+}
+
+// CheckFault is why a stack's own check is not whole. One field is set.
+type CheckFault struct {
+	UnknownRows bool
+	Call        *Failure
+	Resources   []ResourceFailure
+	Reason      string
+}
+
+// CheckFault is nil if the stack's own check is known to have compared all that it can.
+func (r Results) CheckFault() *CheckFault {
+	check := cmp.Or(r.Check, &Check{})
+	call, named := cmp.Or(r.Failure, check.Failure, r.InventoryFailure), ResourceFailures(check.Reason)
+	switch {
+	case hasRow(r.Fresh(), Row.Unknown):
+		return &CheckFault{UnknownRows: true}
+	case call != nil:
+		return &CheckFault{Call: call}
+	case len(named) > 0:
+		return &CheckFault{Resources: named}
+	case !check.Complete():
+		return &CheckFault{Reason: cmp.Or(check.Reason, check.Status)}
+	case r.Window.Start.IsZero() || r.AllStale():
+		return &CheckFault{Reason: "its results are from before this audit"}
+	case check.DriftStatus == InSync, check.DriftStatus == "NOT_CHECKED" && !hasRow(r.Fresh(), anyRow),
+		check.DriftStatus == Drifted && hasRow(r.Fresh(), Row.Drifted):
+		return nil
+	}
+	return &CheckFault{Reason: "its rows do not bear out its drift status, " + check.DriftStatus}
+}
