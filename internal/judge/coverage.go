@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -109,7 +110,7 @@ func (c *coverage) measureByTemplate(i observed.Instance, a *stackAssessment) {
 			a.missingResult(cause{
 				kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted",
 				detail: "The resource has no row here, although it was compared in other instances.",
-				remedy: "It could not be read, or the stack has a template of its own. A run with --role-name tells which.",
+				remedy: advice.ReadOmittedRow,
 			})
 		default:
 			a.notCompared(r.LogicalID, r.Type)

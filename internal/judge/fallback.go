@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -21,7 +22,7 @@ func (s *setJudge) nestedUnread(i observed.Instance) (doubts []cause) {
 		c := cause{kind: report.GapNestedStackFailed, key: "unread", detail: what + "."}
 		if f := s.d.MemberFailure(i.Where); f != nil {
 			c = failedAs(c.kind, what, f)
-			c.remedy = "Let the audit role make that call in the account, or wait if the cause may pass" + thenResume
+			c.remedy = advice.AllowMemberRead
 		}
 		c.logicalID = id
 		doubts = append(doubts, c)
@@ -39,7 +40,7 @@ func (s *setJudge) templateUnread(i observed.Instance) {
 	case f.Code == "ValidationError" && !s.d.Succeeded(i): // the stack is gone, and its check has the gap
 	case f.Denied():
 		c := failedAs(report.GapTemplateUnreadable, templateNotCompared, f)
-		c.remedy = "Create the audit role in the account, and allow it that call."
+		c.remedy = advice.CreateRole
 		s.gap(i.Where, c)
 	default:
 		s.gap(i.Where, failedAs(report.GapUnreadable, templateNotCompared, f))

@@ -1,16 +1,40 @@
 package judge
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/report"
 )
+
+// weight is what a kind of gap means for the run.
+type weight int
+
+const (
+	limit    weight = iota // no rerun would lift it, so it does not block
+	retry                  // blocks; resuming makes the failed calls again
+	redetect               // blocks; resuming runs a new detection on the set
+)
+
+// weightOf lets only the kinds that it names as limits pass.
+func weightOf(kind report.GapKind) weight {
+	switch kind {
+	case report.GapAccountSuspended, report.GapNothingComparable, report.GapResourceNotCompared, report.GapNestedStackNotChecked,
+		report.GapCoverageUncertain, report.GapTemplateUnreadable, report.GapRegionDenied, report.GapRegionsAssumed,
+		report.GapNotVisible, report.GapOwnerTagsUnreadable, report.GapControlNotChecked, report.GapControlTowerUnreadable,
+		report.GapCloudTrailUnavailable:
+		return limit
+	case report.GapDetectionFailed, report.GapCheckFailed, report.GapCheckCancelled, report.GapStaleResult,
+		report.GapNoStack, report.GapResourceUnknown, report.GapSuperseded, report.GapCountMismatch:
+		return redetect
+	}
+	return retry
+}
 
 // cause is why something could not be seen. Within a set, causes with the same
 // kind, resource and key are one gap, which shows the first one's words.
@@ -19,7 +43,7 @@ type cause struct {
 	logicalID string
 	key       string
 	detail    string
-	remedy    string // if the kind's will not do
+	remedy    advice.Remedy // if the kind's will not do
 }
 
 // failed is the cause for a call that failed. A refusal is ACCESS_DENIED, and anything else the given kind.
@@ -50,7 +74,7 @@ func because(kind report.GapKind, logicalID, what, reason string) cause {
 	if m := deniedAction.FindStringSubmatch(reason); m != nil {
 		c.key, c.detail = m[1], what+", since "+m[1]+" was denied: "+reason
 		if strings.Contains(reason, "service control policy") {
-			c.remedy = "Exempt the role from the SCP that denies " + m[1] + " and finish the run with --resume, or accept this gap in a decision."
+			c.remedy = advice.ExemptFromSCP(m[1])
 		}
 	}
 	return c
@@ -76,15 +100,10 @@ func (l gapList) add(c cause, set *observed.Found, at observed.Where) *gap {
 	key := gapKey{c.kind, set.ID, c.logicalID, c.key}
 	g := l[key]
 	if g == nil {
-		kind := gapKinds[c.kind]
-		remedy := cmp.Or(c.remedy, kind.remedy)
-		if set.ControlTower() {
-			remedy = cmp.Or(throughControlTower[remedy], remedy)
-		}
 		g = &gap{report.Gap{
 			ID:   digest.ID("G", string(c.kind), set.Owner, set.Region, set.Name, c.logicalID, c.key),
-			Kind: c.kind, Blocking: kind.weight != limit, StackSetID: set.ID, StackSet: set.Name,
-			LogicalID: c.logicalID, Detail: c.detail, Remedy: remedy,
+			Kind: c.kind, Blocking: weightOf(c.kind) != limit, StackSetID: set.ID, StackSet: set.Name,
+			LogicalID: c.logicalID, Detail: c.detail, Remedy: c.remedy.For(c.kind, set.ControlTower()),
 		}, map[string]bool{}, map[string]bool{}}
 		l[key] = g
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -95,7 +96,7 @@ func (s *setJudge) checkFailure(i observed.Instance, a *stackAssessment) []cause
 	case result.Status == "FAILED":
 		c = because(report.GapCheckFailed, "", "The check failed", result.Reason)
 		if stackGone.MatchString(result.Reason) {
-			c.remedy = recreateInstance
+			c.remedy = advice.RecreateInstance
 		}
 	case result.Status == "CANCELLED":
 		c = because(report.GapCheckCancelled, "", "The check was cancelled", result.Reason)

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/judge/rules"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/text/phrase"
@@ -37,6 +38,7 @@ func Judge(state *observed.State, inputs Inputs) *report.Report {
 	rules.Apply(r)
 	decision.Apply(r, inputs.Decisions, inputs.AsOf)
 	j.markChanges()
+	advice.Apply(r)
 	slices.SortFunc(r.Findings, worstFirst)
 	sortGaps(r.Gaps)
 	r.Patterns = rules.Patterns(r)

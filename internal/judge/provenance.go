@@ -5,14 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/judge/rules"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/version"
 	"github.com/driftaudit/driftaudit/report"
 )
 
 func provenance(state *observed.State, inputs Inputs) report.Run {
 	run := report.Run{
-		ID: state.Run.ID, ToolVersion: inputs.ToolVersion, RulesVersion: rules.Version,
+		ID: state.Run.ID, ToolVersion: inputs.ToolVersion, RulesVersion: version.Edition,
 		StartedAt: state.Run.StartedAt, FinishedAt: state.LastAt, AsOf: inputs.AsOf,
 		CallerKind: state.Identity.CallerKind(), Simulated: state.Run.Simulated,
 		Parameters: parameters(state.Run.Scope, state.Settings(), inputs),

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -133,7 +134,7 @@ func (s *setJudge) whyStopped() cause {
 		return cause{kind: report.GapStackSetBusy, detail: "No detection could run: " + t.Failure.Message + "."}
 	case t.Failure.Code == "StackSetNotFoundException":
 		c := failedAs(report.GapUnreadable, "The StackSet was deleted during the audit", t.Failure)
-		c.remedy = "Start a new run, or accept this gap in a decision. A resumed run would still look for the StackSet."
+		c.remedy = advice.StartNewRun
 		return c
 	case t.Failure.Action == "cloudformation:DetectStackSetDrift":
 		return failed(report.GapDetectionFailed, "The detection could not be started", t.Failure)
@@ -145,7 +146,7 @@ func (s *setJudge) whyStopped() cause {
 // gap adds gaps in this set. What the run did not reach is one gap for the whole run.
 func (s *setJudge) gap(at observed.Where, causes ...cause) {
 	for _, c := range causes {
-		s.heaviest = max(s.heaviest, gapKinds[c.kind].weight)
+		s.heaviest = max(s.heaviest, weightOf(c.kind))
 		if c.kind != s.endCause().kind {
 			s.gaps.add(c, &s.found, at)
 		} else if !s.cutShort {

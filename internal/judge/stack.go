@@ -3,6 +3,7 @@ package judge
 import (
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -114,7 +115,7 @@ func (a *stackAssessment) countUnanswered(stack observed.Results) {
 }
 
 func staleRow(id string) cause {
-	return cause{kind: report.GapStaleResult, logicalID: id, key: "row", detail: "AWS's result for the resource is from before this detection.", remedy: "--resume runs a new detection."}
+	return cause{kind: report.GapStaleResult, logicalID: id, key: "row", detail: "AWS's result for the resource is from before this detection.", remedy: advice.DetectAgain}
 }
 
 // missingResult counts a resource that CloudFormation is known to compare, and

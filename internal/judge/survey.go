@@ -3,11 +3,10 @@ package judge
 import (
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
-
-const allowDelegationCheck = "Allow organizations:ListDelegatedAdministrators, without which AWS takes no caller for a delegated administrator" + thenResume
 
 // survey judges the search for StackSets: wherever it failed, sets may be missing.
 func (j *judge) survey() {
@@ -42,7 +41,7 @@ func (j *judge) caller() {
 	if id.PlainMember(directory) {
 		add(cause{kind: report.GapNotVisible, key: "member", detail: "The caller is a plain member of its organization, so other accounts and service-managed StackSets are out of its sight. " +
 			"If it is a delegated administrator, it lacks organizations:ListDelegatedAdministrators.",
-			remedy: "Run from the management account or a delegated administrator."})
+			remedy: advice.CallAsAdministrator})
 		return
 	}
 	if id.Failure != nil {
@@ -54,7 +53,7 @@ func (j *judge) caller() {
 	if id.DelegationFailure != nil && scope.CallAs == observed.Auto {
 		c := failed(report.GapUnreadable, "It is unknown whether the caller is a delegated administrator, so service-managed StackSets were not audited", id.DelegationFailure)
 		if id.DelegationFailure.Denied() {
-			c.remedy = allowDelegationCheck
+			c.remedy = advice.AllowDelegationCheck
 		}
 		add(c)
 	}
@@ -73,7 +72,7 @@ func (j *judge) managementUnseen() {
 	if j.state.Run.Scope.CallAs == observed.Self {
 		j.gaps.add(cause{
 			kind: report.GapNotVisible, key: "self",
-			detail: "With --call-as SELF, a delegated administrator sees no service-managed StackSet.", remedy: "Leave out --call-as.",
+			detail: "With --call-as SELF, a delegated administrator sees no service-managed StackSet.", remedy: advice.LeaveOutCallAs,
 		}, nil, observed.Where{Account: id.Account})
 	}
 }
@@ -114,7 +113,7 @@ func (j *judge) entry(e *observed.Entry) (finished bool) {
 
 func unsearchedOutOfScope(f *observed.Failure) cause {
 	c := failedAs(report.GapNotVisible, "An account that the filters leave out could not be searched, so any StackSet of its own that deploys to accounts in scope is missed", f)
-	c.remedy = "Give the account the audit role. To require its search, name it in --admin-accounts."
+	c.remedy = advice.SearchFilteredAccount
 	return c
 }
 
@@ -132,7 +131,7 @@ func (j *judge) searchCause(s *observed.Search) cause {
 		return failedAs(report.GapRegionUnavailable, what, f)
 	case f.NotDelegated():
 		c := failedAs(report.GapAccessDenied, what+" as DELEGATED_ADMIN", f)
-		c.remedy = allowDelegationCheck
+		c.remedy = advice.AllowDelegationCheck
 		return c
 	}
 	return failed(report.GapUnreadable, what, f)

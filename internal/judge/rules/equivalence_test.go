@@ -248,7 +248,7 @@ func FuzzApply(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, resourceType, path, expected, actual string) {
 		for _, got := range judged(modified(resourceType, path, expected, actual), modified(resourceType, path+"1", actual, expected)) {
-			if (got.State == report.StateEquivalent) != (got.Severity == report.SeverityInfo) || got.Promote.Text == "" {
+			if (got.State == report.StateEquivalent) != (got.Severity == report.SeverityInfo) || got.PatternID == "" {
 				t.Errorf("judged as %+v", got)
 			}
 		}

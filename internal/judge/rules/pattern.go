@@ -15,15 +15,15 @@ const (
 	regionMask  = "${AWS::Region}"
 )
 
-func patternID(f *report.Finding, set *report.StackSet) string {
+func patternID(f *report.Finding, set report.StackSet) string {
 	// With its own dollar signs doubled, no text can imitate a mask.
-	masked := func(text string) string { return mask(strings.ReplaceAll(text, "$", "$$"), f) }
+	masked := func(text string) string { return Mask(strings.ReplaceAll(text, "$", "$$"), f) }
 	return digest.ID("P", set.OwningAccount, set.AdminRegion, f.StackSet, f.NestedPath, f.LogicalID,
 		string(f.Kind), f.Path, f.DifferenceType, masked(f.Expected), masked(f.Actual))
 }
 
-// mask replaces the finding's own account id and Region in text.
-func mask(text string, f *report.Finding) string {
+// Mask replaces the finding's own account id and Region in text.
+func Mask(text string, f *report.Finding) string {
 	return replaceWhole(replaceWhole(text, f.Account, accountMask), f.Region, regionMask)
 }
 
@@ -78,7 +78,7 @@ func summarize(findings []*report.Finding) report.Pattern {
 		ID: first.PatternID, Kind: first.Kind, Severity: first.Severity,
 		StackSetID: first.StackSetID, StackSet: first.StackSet, NestedPath: first.NestedPath,
 		LogicalID: first.LogicalID, ResourceType: first.ResourceType, Path: first.Path,
-		Expected: mask(first.Expected, first), Actual: mask(first.Actual, first),
+		Expected: Mask(first.Expected, first), Actual: Mask(first.Actual, first),
 		Note: first.Note, Findings: len(findings),
 	}
 	accounts, regions, owners := map[string]bool{}, map[string]bool{}, map[string]bool{}

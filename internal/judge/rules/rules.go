@@ -1,5 +1,5 @@
 // Package rules says what a finding means: whether its two values provably
-// agree, how severe it is, which pattern it belongs to, and how to settle it.
+// agree, how severe it is, and which pattern it belongs to.
 // Every answer is a function of the report alone.
 package rules
 
@@ -9,9 +9,6 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// Version rises whenever the same facts could be judged differently.
-const Version = 1
-
 // CloudFormation's words for a property difference, and for its missing side.
 const (
 	added    = "ADD"
@@ -20,11 +17,14 @@ const (
 	absent   = "null"
 )
 
-// Apply fills each finding's State, Severity, PatternID, Promote, Revert and
-// Reperform, and appends to its Note. Values must already be redacted.
+// Apply fills each finding's State, Severity and PatternID, and appends to
+// its Note. Values must already be redacted.
 func Apply(r *report.Report) {
 	partition := partitionOf(r.Run.CallerARN)
-	advisor := newAdvisor(r)
+	sets := map[string]report.StackSet{}
+	for _, set := range r.StackSets {
+		sets[set.ID] = set
+	}
 	proofs := siblingProofs(r.Findings, partition)
 	unread := neverReadBack(r)
 	verdicts := map[difference]verdict{}
@@ -33,7 +33,11 @@ func Apply(r *report.Report) {
 		f := &r.Findings[i]
 		v := verdict{severity: kindSeverity(f.Kind)}
 		if f.Kind == report.KindModified {
-			v = remember(verdicts, differenceOf(f, partition), difference.judge)
+			d := differenceOf(f, partition)
+			if _, known := verdicts[d]; !known {
+				verdicts[d] = d.judge()
+			}
+			v = verdicts[d]
 		}
 		if v.proof == "" {
 			v.proof = proofs[i]
@@ -50,8 +54,7 @@ func Apply(r *report.Report) {
 		default:
 			addNote(f, v.suspicion)
 		}
-		f.PatternID = patternID(f, advisor.set(f))
-		advisor.advise(f)
+		f.PatternID = patternID(f, sets[f.StackSetID])
 	}
 }
 
@@ -76,7 +79,7 @@ type verdict struct {
 func differenceOf(f *report.Finding, partition string) difference {
 	d := difference{
 		resourceType: f.ResourceType, path: f.Path, change: f.DifferenceType,
-		expected: f.Expected, actual: f.Actual, redacted: isRedacted(f),
+		expected: f.Expected, actual: f.Actual, redacted: IsRedacted(f),
 		home: home{partition: partition},
 	}
 	// Only a key's ARN is read against the account and Region.
@@ -99,7 +102,8 @@ func (d difference) judge() verdict {
 // redactionMark stands where a secret was.
 const redactionMark = "[REDACTED]"
 
-func isRedacted(f *report.Finding) bool {
+// IsRedacted reports whether a secret was removed from either value.
+func IsRedacted(f *report.Finding) bool {
 	return f.Redacted || strings.Contains(f.Expected, redactionMark) || strings.Contains(f.Actual, redactionMark)
 }
 
@@ -116,14 +120,4 @@ func addNote(f *report.Finding, note string) {
 		f.Note += " "
 	}
 	f.Note += note
-}
-
-// remember computes each key's value once, so that findings share it.
-func remember[K comparable, V any](known map[K]V, key K, compute func(K) V) V {
-	v, ok := known[key]
-	if !ok {
-		v = compute(key)
-		known[key] = v
-	}
-	return v
 }

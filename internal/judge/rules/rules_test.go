@@ -48,8 +48,7 @@ func in(account, region string, f report.Finding) report.Finding {
 // audit returns a report of one service-managed set, with an instance wherever there is a finding.
 func audit(findings ...report.Finding) *report.Report {
 	r := &report.Report{
-		Run:      report.Run{CallerARN: "arn:aws:sts::999988887777:assumed-role/audit/run"},
-		Accounts: []report.Account{{ID: account, OUIDs: []string{"r-ab12", "ou-ab12-workload"}}},
+		Run: report.Run{CallerARN: "arn:aws:sts::999988887777:assumed-role/audit/run"},
 		StackSets: []report.StackSet{{
 			ID: setID, Name: "baseline", OwningAccount: "999988887777", AdminRegion: "us-east-1",
 			CallAs: "DELEGATED_ADMIN", OperationID: "op-1", PermissionModel: "SERVICE_MANAGED",

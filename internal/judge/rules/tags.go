@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // reservedPrefix starts the tag keys that no user can set.
@@ -38,6 +40,11 @@ func (d difference) addsOnlyAWSTags(at position, expected, actual value) bool {
 	}
 	var n normalizer
 	return n.form(at, expected) == n.form(at, rest)
+}
+
+// AddsTag reports whether a finding is a tag that the template lacks.
+func AddsTag(f *report.Finding) bool {
+	return f.DifferenceType == added && locate(f.ResourceType, f.Path).inTags()
 }
 
 // addsValue is true if the template has nothing at the path.

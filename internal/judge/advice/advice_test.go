@@ -1,4 +1,4 @@
-package rules
+package advice
 
 import (
 	"strings"
@@ -53,7 +53,7 @@ func TestAdvice(t *testing.T) {
 		f := judged(c.finding)[0]
 		whole := func(a report.Advice) string { return a.Text + "\n" + strings.Join(a.Commands, "\n") }
 		for _, pair := range [][2]string{{whole(f.Promote), c.promote}, {whole(f.Revert), c.revert}, {f.Reperform, c.reperform}} {
-			if got, want := pair[0], pair[1]; !strings.Contains(got, want) || strings.Contains(got, redactionMark) {
+			if got, want := pair[0], pair[1]; !strings.Contains(got, want) || strings.Contains(got, "[REDACTED]") {
 				t.Errorf("%s %s: got %q, want %q in it", f.Kind, f.Path, got, want)
 			}
 		}
@@ -77,7 +77,9 @@ func TestAdviceFollowsTheSetAndTheInstance(t *testing.T) {
 
 func TestControlTowersSetsAreNeverEdited(t *testing.T) {
 	r := audit(modified(queue, "/Delay", "1", "2"))
-	for kind := range kindSeverities {
+	for _, kind := range []report.FindingKind{
+		report.KindDeleted, report.KindControlTower, report.KindTemplateDiverged, report.KindOutdatedInstance, report.KindOrphanedInstance, report.KindMissingInstance,
+	} {
 		r.Findings = append(r.Findings, ofKind(kind))
 	}
 	r.StackSets[0].ControlTower = true

@@ -1,26 +1,25 @@
-package rules
+// Package advice says what to do: how to settle each finding, and how to close each gap.
+package advice
 
 import (
+	"cmp"
+	"regexp"
+
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// advisor writes the advice of one report, and shares what repeats.
+type instanceKey struct{ stackSetID, account, region string }
+
+// advisor writes the advice of one report.
 type advisor struct {
-	sets       map[string]*report.StackSet
-	instances  map[instanceKey]*report.Instance
-	parents    map[string]string // the OU or root that holds each account
-	promotions map[promotion]string
-	changeSets map[changeSet][]string
+	sets      map[string]*report.StackSet
+	instances map[instanceKey]*report.Instance
+	parents   map[string]string // the OU or root that holds each account
 }
 
-func newAdvisor(r *report.Report) *advisor {
-	a := &advisor{
-		sets:       map[string]*report.StackSet{},
-		instances:  map[instanceKey]*report.Instance{},
-		parents:    map[string]string{},
-		promotions: map[promotion]string{},
-		changeSets: map[changeSet][]string{},
-	}
+// Apply fills each finding's Promote, Revert and Reperform, once its state is final.
+func Apply(r *report.Report) {
+	a := &advisor{map[string]*report.StackSet{}, map[instanceKey]*report.Instance{}, map[string]string{}}
 	for i := range r.StackSets {
 		a.sets[r.StackSets[i].ID] = &r.StackSets[i]
 	}
@@ -33,22 +32,18 @@ func newAdvisor(r *report.Report) *advisor {
 			a.parents[account.ID] = account.OUIDs[n-1]
 		}
 	}
-	return a
+	for i := range r.Findings {
+		a.advise(&r.Findings[i])
+	}
 }
 
 // set returns the finding's set, which is empty for Control Tower's findings.
 func (a *advisor) set(f *report.Finding) *report.StackSet {
-	if set := a.sets[f.StackSetID]; set != nil {
-		return set
-	}
-	return &report.StackSet{}
+	return cmp.Or(a.sets[f.StackSetID], &report.StackSet{})
 }
 
 func (a *advisor) instance(f *report.Finding) *report.Instance {
-	if in := a.instances[instanceOf(f)]; in != nil {
-		return in
-	}
-	return &report.Instance{}
+	return cmp.Or(a.instances[instanceKey{f.StackSetID, f.Account, f.Region}], &report.Instance{})
 }
 
 func say(text string, commands ...command) report.Advice {
@@ -122,12 +117,9 @@ func (a *advisor) adviseInstance(f *report.Finding) {
 	}
 }
 
-func (a *advisor) stackID(f *report.Finding) string {
-	if f.StackID != "" {
-		return f.StackID
-	}
-	return a.instance(f).StackID
-}
+func (a *advisor) stackID(f *report.Finding) string { return cmp.Or(f.StackID, a.instance(f).StackID) }
+
+var plainWord = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 
 // deploy aims a StackSet operation at the finding's account and Region alone.
 func (a *advisor) deploy(action string, f *report.Finding) command {
@@ -138,7 +130,7 @@ func (a *advisor) deploy(action string, f *report.Finding) command {
 	}
 	// The CLI parses this value in turn, so its parts must be plain.
 	parent := a.parents[f.Account]
-	if !wordForm.MatchString(parent) || !isAccountID(f.Account) {
+	if !plainWord.MatchString(parent) || !plainWord.MatchString(f.Account) {
 		return ""
 	}
 	return c.option("--deployment-targets",

@@ -1,8 +1,9 @@
-package rules
+package advice
 
 import (
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/rules"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -23,24 +24,17 @@ func (a *advisor) adviseResource(f *report.Finding) {
 	set, in := a.set(f), a.instance(f)
 	nested := f.NestedPath != ""
 
-	p := promotion{
-		deleted: f.Kind == report.KindDeleted, nestedPath: f.NestedPath, logicalID: f.LogicalID,
-		path: f.Path, change: f.DifferenceType, actual: f.Actual,
-		redacted: isRedacted(f), local: mask(f.Actual, f) != f.Actual,
-	}
-	f.Promote = say(remember(a.promotions, p, promotion.text))
-
-	text, target := revertHow, changeSet{a.stackID(f), f.Region, nested}
+	template, text, root := "the StackSet's template", revertHow, a.stackID(f)
 	switch {
 	case nested:
-		text, target.stackID = revertNested, in.StackID
-	case p.deleted:
+		template, text, root = "the template of nested stack "+f.NestedPath, revertNested, in.StackID
+	case f.Kind == report.KindDeleted:
 		text = revertDeleted
 	}
-	if f.DifferenceType == added && locate(f.ResourceType, f.Path).inTags() {
+	f.Promote = say("In " + template + ", " + templateEdit(f) + ". Then update the set, which changes every instance.")
+	f.Revert = say(text, revertCommands(root, f.Region, nested)...)
+	if rules.AddsTag(f) {
 		f.Revert = say(revertTag)
-	} else {
-		f.Revert = report.Advice{Text: text, Commands: remember(a.changeSets, target, changeSet.commands)}
 	}
 
 	// The set's operation knows nothing of a stack that was checked on its own.
@@ -53,64 +47,45 @@ func (a *advisor) adviseResource(f *report.Finding) {
 	}
 }
 
-// promotion is an edit that makes the template agree with a resource.
-type promotion struct {
-	nestedPath, logicalID, path, change, actual string
-	deleted, redacted                           bool
-	local                                       bool // the value holds the instance's account id or Region
-}
-
-func (p promotion) text() string {
-	template := "the StackSet's template"
-	if p.nestedPath != "" {
-		template = "the template of nested stack " + p.nestedPath
-	}
-	return "In " + template + ", " + p.edit() + ". Then update the set, which changes every instance."
-}
-
-func (p promotion) edit() string {
-	property := p.path + " of " + p.logicalID
+// templateEdit makes the template agree with the resource.
+func templateEdit(f *report.Finding) string {
+	property := f.Path + " of " + f.LogicalID
 	switch {
-	case p.deleted:
-		return "remove " + p.logicalID + " and what refers to it"
-	case p.path == "":
-		return "make " + p.logicalID + " match the live resource (AWS named no property)"
-	case p.change == removed || p.actual == absent:
+	case f.Kind == report.KindDeleted:
+		return "remove " + f.LogicalID + " and what refers to it"
+	case f.Path == "":
+		return "make " + f.LogicalID + " match the live resource (AWS named no property)"
+	case f.DifferenceType == "REMOVE" || f.Actual == "null":
 		return "remove " + property
-	case p.redacted:
+	case rules.IsRedacted(f):
 		return "give " + property + " the live resource's value, which is withheld here; write a secret as a dynamic reference"
 	}
-	shown := p.actual
+	shown := f.Actual
 	switch {
 	case shown == "":
 		shown = "an empty string"
 	case len(shown) > maxShownValue || strings.ContainsAny(shown, "\r\n"):
 		shown = "this finding's actual value"
 	}
-	if p.local {
+	if rules.Mask(f.Actual, f) != f.Actual {
 		shown += " (use Fn::Sub where it names this account or Region)"
 	}
 	return "set " + property + " to " + shown
-}
-
-// changeSet is a drift-aware change set on an instance's root stack.
-type changeSet struct {
-	stackID, region string
-	nested          bool
 }
 
 // keepParameters lists each parameter as unchanged. One that a change set
 // leaves out would fall back to the template's default.
 const keepParameters = "--output json --query 'Stacks[0].Parameters[].{ParameterKey:ParameterKey,UsePreviousValue:`true`}||`[]`'"
 
-func (c changeSet) commands() []string {
+// revertCommands run a drift-aware change set on an instance's root stack.
+func revertCommands(stackID, region string, nested bool) []command {
 	on := func(action string) command {
-		return onStack(action, c.stackID, c.region).words("--change-set-name revert-drift")
+		return onStack(action, stackID, region).words("--change-set-name revert-drift")
 	}
 	create := on("create-change-set").words("--deployment-mode REVERT_DRIFT --use-previous-template --capabilities CAPABILITY_NAMED_IAM")
-	if c.nested {
+	if nested {
 		create = create.words("--include-nested-stacks")
 	}
-	create = create.optionFrom("--parameters", onStack("describe-stacks", c.stackID, c.region).words(keepParameters))
-	return steps(create, on("describe-change-set"), on("execute-change-set"))
+	create = create.optionFrom("--parameters", onStack("describe-stacks", stackID, region).words(keepParameters))
+	return []command{create, on("describe-change-set"), on("execute-change-set")}
 }

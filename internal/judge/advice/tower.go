@@ -1,4 +1,4 @@
-package rules
+package advice
 
 import "github.com/driftaudit/driftaudit/report"
 

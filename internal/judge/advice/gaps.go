@@ -1,0 +1,90 @@
+package advice
+
+import (
+	"cmp"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Remedy tells how to close a gap. The zero Remedy is the one for the gap's kind.
+type Remedy struct {
+	usual string
+	// controlTower replaces a remedy that would edit a set which Control Tower owns.
+	controlTower string
+}
+
+// For words the remedy for a gap.
+func (r Remedy) For(kind report.GapKind, controlTowersSet bool) string {
+	if r = cmp.Or(r, remedies[kind]); controlTowersSet && r.controlTower != "" {
+		return r.controlTower
+	}
+	return r.usual
+}
+
+const (
+	thenResume   = ", then finish the run with --resume."
+	compensating = "Cover it with another control, such as an AWS Config rule or a periodic manual review."
+)
+
+var remedies = map[report.GapKind]Remedy{
+	report.GapAccessDenied:           {usual: "Allow the action for the audit's role, in IAM and in any SCP" + thenResume},
+	report.GapRoleUnavailable:        {usual: "Create the audit role in the account and check its trust policy and external id" + thenResume + " To go without the account, limit the search with --admin-accounts or accept this gap in a decision."},
+	report.GapOrganizationUnreadable: {usual: "Allow the Organizations action for the caller" + thenResume},
+	report.GapRegionUnavailable:      {usual: "Enable the Region for the account" + thenResume + " Or start a new run that leaves it out of --admin-regions."},
+	report.GapNoStackSets:            {usual: "Check the account and --call-as. A StackSet is visible only in the account and Region that created it; --role-name searches the other accounts."},
+	report.GapStackSetBusy:           {usual: "Let the operation end, or raise --busy-wait" + thenResume},
+	report.GapDetectionFailed:        {usual: "Fix the cause that AWS gives" + thenResume},
+	report.GapCheckFailed:            {usual: "Fix the cause that AWS gives; the check runs with the StackSet's execution role in that account. Then finish the run with --resume."},
+	report.GapCheckCancelled:         {usual: "The detection was stopped, or was someone else's with a low failure tolerance. --resume runs a new one."},
+	report.GapStaleResult:            {usual: "The instance may be newer than the detection. --resume runs a new one."},
+	report.GapNoStack: {
+		"Deploy the instance again, or remove it from the StackSet" + thenResume,
+		"Update the account in Control Tower, or re-register its OU" + thenResume,
+	},
+	report.GapResourceUnknown:    {usual: "Let the StackSet's execution role read the resource, or wait if AWS was throttling it" + thenResume},
+	report.GapNestedStackFailed:  {usual: "Let the audit role in that account detect drift and read the nested stack's resources, or fix the other cause that AWS gives" + thenResume},
+	report.GapUnreadable:         {usual: "The cause may pass: finish the run with --resume."},
+	report.GapSuperseded:         {usual: "Keep other drift checks off the StackSet during the audit. --resume runs a new detection."},
+	report.GapCountMismatch:      {usual: "Instances may have been added or removed during the audit. --resume runs a new detection."},
+	report.GapInterrupted:        {usual: "Finish the run with --resume."},
+	report.GapTimedOut:           {usual: "Finish the run with --resume. --role-name makes a large audit much quicker."},
+	report.GapCredentialsExpired: {usual: "Sign in again" + thenResume},
+	report.GapAccountSuspended: {
+		"Nothing can be checked in the account. If it is gone for good, remove its instances with --retain-stacks.",
+		"Nothing can be checked in the account. Its instances are Control Tower's to manage: leave them alone.",
+	},
+	report.GapNothingComparable:      {usual: "CloudFormation compares none of the stack's resources. " + compensating},
+	report.GapResourceNotCompared:    {usual: compensating},
+	report.GapNestedStackNotChecked:  {usual: "Run with --role-name, which checks each nested stack on its own."},
+	report.GapCoverageUncertain:      {usual: "Run with --role-name, which lists each stack's real resources."},
+	report.GapTemplateUnreadable:     {usual: "Compare the stack's template with the StackSet's by hand."},
+	report.GapRegionDenied:           {usual: "Nothing, if the Region is meant to be out of use. To require it, name it in --admin-regions."},
+	report.GapRegionsAssumed:         {usual: "Allow account:ListRegions, or name the Regions with --admin-regions."},
+	report.GapNotVisible:             {usual: "Run from the management account, or give it the audit role and use --role-name."},
+	report.GapOwnerTagsUnreadable:    {usual: "Allow organizations:ListTagsForResource, or give owners in decisions."},
+	report.GapControlNotChecked:      {usual: "Control Tower does not check it for drift. " + compensating},
+	report.GapControlTowerUnreadable: {usual: "Allow the Control Tower action in the management account, or review drift in the Control Tower console."},
+	report.GapCloudTrailUnavailable:  {usual: "Allow cloudtrail:LookupEvents for the audit role, or use --no-cloudtrail."},
+}
+
+// Remedies for causes that their kind's does not fit.
+var (
+	RecreateInstance = Remedy{
+		"The stack was deleted in its account. Remove the instance with --retain-stacks and create it again" + thenResume,
+		"The stack was deleted in its account. Update the account in Control Tower" + thenResume,
+	}
+	ReadOmittedRow        = Remedy{usual: "It could not be read, or the stack has a template of its own. A run with --role-name tells which."}
+	AllowMemberRead       = Remedy{usual: "Let the audit role make that call in the account, or wait if the cause may pass" + thenResume}
+	CreateRole            = Remedy{usual: "Create the audit role in the account, and allow it that call."}
+	StartNewRun           = Remedy{usual: "Start a new run, or accept this gap in a decision. A resumed run would still look for the StackSet."}
+	CallAsAdministrator   = Remedy{usual: "Run from the management account or a delegated administrator."}
+	AllowDelegationCheck  = Remedy{usual: "Allow organizations:ListDelegatedAdministrators, without which AWS takes no caller for a delegated administrator" + thenResume}
+	DetectAgain           = Remedy{usual: "--resume runs a new detection."}
+	LeaveOutCallAs        = Remedy{usual: "Leave out --call-as."}
+	SearchFilteredAccount = Remedy{usual: "Give the account the audit role. To require its search, name it in --admin-accounts."}
+)
+
+// ExemptFromSCP is the remedy for an action that a service control policy denies.
+func ExemptFromSCP(action string) Remedy {
+	return Remedy{usual: "Exempt the role from the SCP that denies " + action + " and finish the run with --resume, or accept this gap in a decision."}
+}
