@@ -5,6 +5,7 @@ package compat
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,23 +24,52 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// eachRelease plays the organization a month after each release's bundle was made of it.
-func eachRelease(t *testing.T, test func(w *clitest.World, dir string, then *report.Report)) {
-	dirs, _ := filepath.Glob("testdata/v*")
-	if len(dirs) == 0 {
-		t.Fatal("there is no fixture")
+// fixtures returns the paths that match, and stops the test if there is none.
+func fixtures(t *testing.T, pattern ...string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join(pattern...))
+	check(t, err)
+	if len(paths) == 0 {
+		t.Fatalf("there is no fixture %s", filepath.Join(pattern...))
 	}
-	for _, dir := range dirs {
-		t.Run(filepath.Base(dir), func(t *testing.T) {
-			file, err := os.Open(filepath.Join(dir, "bundle", "report.json"))
-			check(t, err)
-			defer file.Close()
-			then, err := report.Load(file)
-			check(t, err)
-			clitest.Play(t, organization(), func(w *clitest.World) {
+	return paths
+}
+
+func load(t *testing.T, path string) *report.Report {
+	t.Helper()
+	file, err := os.Open(path)
+	check(t, err)
+	defer file.Close()
+	r, err := report.Load(file)
+	check(t, err)
+	return r
+}
+
+// old is a sealed bundle of a release.
+type old struct {
+	release string // the folder with config.yaml
+	dir     string // a copy, so that no fault of today's can change the fixture
+	*report.Report
+}
+
+func copyOf(w *clitest.World, dir string) string {
+	to := w.NewDir()
+	check(w.T, os.CopyFS(to, os.DirFS(dir)))
+	return to
+}
+
+// eachBundle plays the organization a month after each sealed bundle was made of it. The name is a glob.
+func eachBundle(t *testing.T, name string, test func(w *clitest.World, then old)) {
+	t.Parallel()
+	for _, path := range fixtures(t, "testdata", "v*", name, "report.json") {
+		dir := filepath.Dir(path)
+		t.Run(strings.TrimPrefix(filepath.ToSlash(dir), "testdata/"), func(t *testing.T) {
+			t.Parallel()
+			then, org := load(t, path), stories[filepath.Base(dir)].org
+			clitest.Play(t, org(), func(w *clitest.World) {
 				time.Sleep(time.Until(then.Run.StartedAt.AddDate(0, 1, 0)))
-				w.Sim = awssim.New(organization())
-				test(w, dir, then)
+				w.Sim = awssim.New(org())
+				test(w, old{filepath.Dir(dir), copyOf(w, dir), then})
 			})
 		})
 	}
@@ -53,62 +83,63 @@ func states(r *report.Report) map[string]report.State {
 	return all
 }
 
-func TestTheFixtureHasEveryKindOfFinding(t *testing.T) {
-	eachRelease(t, func(w *clitest.World, _ string, then *report.Report) {
-		kinds := map[report.FindingKind]bool{}
-		for _, f := range then.Findings {
-			kinds[f.Kind] = true
-		}
-		if len(kinds) < 7 {
-			w.T.Errorf("it has only %v", kinds)
-		}
-	})
+func statuses(r *report.Report) map[string]report.Status {
+	all := map[string]report.Status{}
+	for _, i := range r.Instances {
+		all[key(i.StackSet, i.Account, i.Region)] = i.Status
+	}
+	return all
+}
+
+// blocking tells of each gap, by its id, whether it blocks.
+func blocking(r *report.Report) map[string]bool {
+	all := map[string]bool{}
+	for _, g := range r.Gaps {
+		all[g.ID] = g.Blocking
+	}
+	return all
+}
+
+func key(parts ...string) string { return strings.Join(parts, " ") }
+
+// finding returns a set's first finding on a property.
+func finding(t *testing.T, r *report.Report, set, path string) report.Finding {
+	t.Helper()
+	n := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.StackSet == set && f.Path == path })
+	if n < 0 {
+		t.Fatalf("%s has no finding on %s", set, path)
+	}
+	return r.Findings[n]
+}
+
+func verifies(w *clitest.World, dir string) {
+	w.T.Helper()
+	if r := w.Command(w.T.Context(), "verify", dir); r.Exit != 0 || !strings.HasPrefix(r.Stdout, "VERIFIED: ") {
+		w.T.Errorf("exit code %d\n%s%s\nSee \"Changing a format or a rule\" in docs/report.md.", r.Exit, r.Stdout, r.Stderr)
+	}
 }
 
 func TestOldBundlesVerify(t *testing.T) {
-	eachRelease(t, func(w *clitest.World, dir string, _ *report.Report) {
-		// 4 is VERIFIED IN PART, which takes a declared new edition.
-		if r := w.Command(w.T.Context(), "verify", filepath.Join(dir, "bundle")); r.Exit != 0 && r.Exit != 4 {
-			w.T.Errorf("%s%s\nSee \"Changing a format or a rule\" in docs/report.md.", r.Stdout, r.Stderr)
-		}
-	})
+	eachBundle(t, "*", func(w *clitest.World, then old) { verifies(w, then.dir) })
 }
 
 func TestOldBundlesAreReportedAgain(t *testing.T) {
-	eachRelease(t, func(w *clitest.World, dir string, then *report.Report) {
-		r := w.Command(w.T.Context(), "report", filepath.Join(dir, "bundle"), "--out", w.NewDir()).Exits(3)
-		if diff := cmp.Diff(states(then), states(r.Report)) + cmp.Diff(then.Summary.Instances, r.Report.Summary.Instances); diff != "" {
+	exits := map[report.Verdict]int{report.VerdictClean: 0, report.VerdictFindings: 3, report.VerdictIncomplete: 4}
+	eachBundle(t, "*", func(w *clitest.World, then old) {
+		r := w.Command(w.T.Context(), "report", then.dir, "--out", w.NewDir()).Exits(exits[then.Summary.Verdict])
+		if diff := cmp.Diff(states(then.Report), states(r.Report)) + cmp.Diff(statuses(then.Report), statuses(r.Report)) +
+			cmp.Diff(blocking(then.Report), blocking(r.Report)) + cmp.Diff(then.Summary.Instances, r.Report.Summary.Instances); diff != "" {
 			w.T.Error(diff)
 		}
-		if verified := w.Command(w.T.Context(), "verify", r.Dir).Exits(0); !strings.HasPrefix(verified.Stdout, "VERIFIED: ") {
-			w.T.Error(verified.Stdout)
-		}
-	})
-}
-
-func TestOldBundlesServeAsBaselines(t *testing.T) {
-	eachRelease(t, func(w *clitest.World, dir string, then *report.Report) {
-		now := w.Run("--config", filepath.Join(dir, "config.yaml"), "--baseline", filepath.Join(dir, "bundle"),
-			"--decisions", filepath.Join(dir, "decisions.yaml"), "--only-new").Exits(0).Report
-		if diff := cmp.Diff(states(then), states(now)); diff != "" {
-			w.T.Error(diff)
-		}
-		for _, f := range now.Findings {
-			if f.Change != report.ChangePersisting || !f.FirstSeen.Before(then.Run.StartedAt) {
-				w.T.Errorf("%s %s is %s, first seen %s", f.Kind, f.ID, f.Change, f.FirstSeen)
-			}
-		}
-		if len(now.Unverified) != 1 || len(now.Resolved) != 0 {
-			w.T.Errorf("unverified %v, resolved %v", now.Unverified, now.Resolved)
-		}
+		verifies(w, r.Dir)
 	})
 }
 
 func TestOldConfigsAndDecisionsMeanTheSame(t *testing.T) {
-	eachRelease(t, func(w *clitest.World, dir string, then *report.Report) {
-		now := w.Run("--config", filepath.Join(dir, "config.yaml"),
-			"--decisions", filepath.Join(dir, "decisions.yaml"), "--decisions", filepath.Join(dir, "filled.xlsx")).Exits(3).Report
-		if diff := cmp.Diff(states(then), states(now)) + cmp.Diff(then.Run.Parameters, now.Run.Parameters); diff != "" {
+	eachBundle(t, "bundle", func(w *clitest.World, then old) {
+		now := w.Run("--config", filepath.Join(then.release, "config.yaml"),
+			"--decisions", filepath.Join(then.release, "decisions.yaml"), "--decisions", filepath.Join(then.release, "filled.xlsx")).Exits(3).Report
+		if diff := cmp.Diff(states(then.Report), states(now)) + cmp.Diff(then.Run.Parameters, now.Run.Parameters); diff != "" {
 			w.T.Error(diff)
 		}
 	})

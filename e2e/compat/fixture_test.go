@@ -1,7 +1,9 @@
 package compat
 
 import (
+	"errors"
 	"flag"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"testing"
@@ -9,74 +11,64 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
-	"github.com/driftaudit/driftaudit/internal/decision/worksheet/worksheettest"
 	"github.com/driftaudit/driftaudit/internal/version"
-	"github.com/driftaudit/driftaudit/report"
 )
 
-var writeFixture = flag.Bool("write-fixture", false, "write the bundle of the version that is stamped in; see write-fixture.sh")
+var writeFixture = flag.Bool("write-fixture", false, "write what the version that is stamped in lacks; see write-fixture.sh")
 
-const home = "us-east-1"
+const (
+	home, away = "us-east-1", "eu-west-1"
+	withRole   = "--role-name=" + awssim.AuditRole
+	quarter    = 91 * 24 * time.Hour
+)
 
-// lastQuarter is the organization of the fixture's own baseline. It has one
-// finding that is then fixed, and one that then cannot be checked.
-func lastQuarter() *awssim.Org {
-	org := organization()
-	for _, account := range []int{3, 4} {
-		i := org.Set("web").Instance(awssim.AccountID(account), home)
-		i.Drift, i.Failures = []awssim.Drift{awssim.Deleted("Bucket")}, nil
-	}
-	return org
+// story is how one bundle comes about.
+type story struct {
+	// org is the organization as the audit found it. Tests play it again, so it
+	// must go on describing the bundles that were released.
+	org func() *awssim.Org
+	// write begins in org, and returns the folder to keep.
+	write func(w *clitest.World) string
 }
 
-// organization gives a finding of every kind, and uses every source of observations.
-func organization() *awssim.Org {
-	org := awssim.NewOrg(7)
-	org.Regions = []string{home}
-	org.Accounts[1].Tags = map[string]string{"Owner": "web-team"}
-	web := org.Deploy(awssim.StackSet{Name: "web", OUs: []string{"/Workloads"}, Tags: map[string]string{"Owner": "platform-team"}, Resources: []awssim.Resource{
-		{LogicalID: "Bucket", Type: "AWS::S3::Bucket"},
-		{LogicalID: "Queue", Type: "AWS::SQS::Queue", PhysicalID: "orders"},
-		{LogicalID: "Hook", Type: "Custom::Hook", Uncompared: true},
-		{LogicalID: "Jobs", Nested: []awssim.Resource{{LogicalID: "Worker", Type: "AWS::Lambda::Function"}}},
-	}})
-	at := func(n int) *awssim.Instance { return web.Instance(awssim.AccountID(n), home) }
-	at(1).Drift = []awssim.Drift{
-		awssim.Modified("Queue", "/VisibilityTimeout", "30", "60"), awssim.Deleted("Bucket"),
-		awssim.Modified("Jobs/Worker", "/Environment/Variables/TOKEN", "old", "new"),
-	}
-	at(2).Resources = append(web.Resources[:4:4], awssim.Resource{LogicalID: "Alerts", Type: "AWS::SNS::Topic"})
-	at(3).Failures = []awssim.Failure{{Times: 1}}
-	at(4).Failures = []awssim.Failure{awssim.DeniedBySCP(at(4).Account, "cloudformation:DetectStackDrift")}
-	at(5).Outdated, org.Accounts[5].OU = true, "/Sandbox"
-	web.Remove(awssim.AccountID(6), home)
-	org.Tower = &awssim.Tower{Controls: []awssim.Control{{OU: "/Workloads", Name: "AWS-GR_RESTRICT_ROOT_USER", Drift: "DRIFTED"}}}
-	org.Events = []awssim.Event{{
-		Account: at(1).Account, Source: "sqs.amazonaws.com", Name: "SetQueueAttributes", Resources: []string{"orders"},
-		Role: "BreakGlass", Session: "incident-12", Ago: time.Hour,
-	}}
-	return org
+// stories holds a story for each folder of a release. There are several because
+// a run ends in only one way, and has only one verdict. A bundle must verify for
+// ever, so none may hold a pass that a later release could have cause to take back.
+var stories = map[string]story{
+	"bundle":      {organization, writePlain},
+	"rich":        {richOrganization, writeRich},
+	"clean":       {cleanOrganization, writeClean},
+	"empty":       {emptyOrganization, writeEmpty},
+	"expired":     {expiredOrganization, writeExpired},
+	"interrupted": {slowOrganization, writeInterrupted},
+	"killed":      {killedOrganization, writeKilled},
 }
 
-func TestWriteFixture(t *testing.T) {
+func thisRelease() string { return filepath.Join("testdata", version.String()) }
+
+// unlessWritten skips a test that writes, unless that was asked for and path is still free.
+func unlessWritten(t *testing.T, path string) {
+	t.Helper()
 	if !*writeFixture {
 		t.Skip("write-fixture.sh runs this")
 	}
-	dir := filepath.Join("testdata", version.String())
-	clitest.Play(t, lastQuarter(), func(w *clitest.World) {
-		t, config := w.T, "--config="+filepath.Join(dir, "config.yaml")
-		q1 := w.Run(config).Exits(3)
-		worksheettest.Fill(t, filepath.Join(q1.Dir, "decisions.xlsx"), q1.Findings(report.KindTemplateDiverged)[0].ID,
-			map[string]string{"decision": "accept", "owner": "platform-team", "reason": "A trial of alerting", "expires": "2000-12-31"})
-		filled, err := os.ReadFile(filepath.Join(q1.Dir, "decisions.xlsx"))
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		check(t, err)
-		check(t, os.WriteFile(filepath.Join(dir, "filled.xlsx"), filled, 0o600))
+		t.Skipf("%s exists, and is left alone", path)
+	}
+}
 
-		time.Sleep(91 * 24 * time.Hour)
-		w.Sim = awssim.New(organization())
-		bundle := filepath.Join(dir, "bundle")
-		check(t, os.RemoveAll(bundle))
-		w.Command(t.Context(), "run", config, "--out", bundle, "--baseline", q1.Dir,
-			"--decisions", filepath.Join(dir, "decisions.yaml"), "--decisions", filepath.Join(dir, "filled.xlsx")).Exits(3)
-	})
+func TestWriteFixture(t *testing.T) {
+	for name, s := range stories {
+		t.Run(name, func(t *testing.T) {
+			dir := filepath.Join(thisRelease(), name)
+			unlessWritten(t, dir)
+			clitest.Play(t, s.org(), func(w *clitest.World) {
+				made := s.write(w)
+				// It is not sealed, and filled.xlsx stands for its format.
+				check(w.T, os.RemoveAll(filepath.Join(made, "decisions.xlsx")))
+				check(w.T, os.CopyFS(dir, os.DirFS(made)))
+			})
+		})
+	}
 }

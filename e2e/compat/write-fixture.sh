@@ -1,7 +1,8 @@
 #!/bin/sh
-# Writes testdata/VERSION/bundle and filled.xlsx from the config.yaml and
-# decisions.yaml beside them. Once VERSION is released, never write it again.
+# Writes the bundles in testdata/VERSION, and filled.xlsx, from the config.yaml and
+# decisions.yaml there. It leaves alone each folder that exists. To add a bundle
+# to a version that is released, run it on that version's code.
 set -eu
 cd "$(dirname "$0")"
 version=${1:?usage: write-fixture.sh VERSION, such as v1.0.0}
-go test -count=1 -run '^TestWriteFixture$' -ldflags "-X $(go list -m)/internal/version.stamp=$version" . -write-fixture
+go test -count=1 -v -run '^TestWrite' -ldflags "-X $(go list -m)/internal/version.stamp=$version" . -write-fixture
