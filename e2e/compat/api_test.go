@@ -1,87 +1,103 @@
 package compat
 
 import (
-	"fmt"
+	"go/ast"
 	"go/importer"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/exp/apidiff"
 )
 
 const module = "github.com/driftaudit/driftaudit/"
 
+var public = []string{"org", "stackset", "report"}
+
+// today imports the public packages as they are now, and all that they depend on.
+func today(t *testing.T) types.Importer {
+	t.Helper()
+	args := []string{"list", "-deps", "-export", "-f", "{{.ImportPath}} {{.Export}}"}
+	for _, name := range public {
+		args = append(args, module+name)
+	}
+	list := exec.CommandContext(t.Context(), "go", args...)
+	list.Stderr = t.Output()
+	out, err := list.Output()
+	check(t, err)
+	compiled := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
+		compiled[path] = file
+	}
+	return importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(compiled[path]) })
+}
+
+// recorded reads a released package from its declarations.
+func recorded(t *testing.T, path, file string, imports types.Importer) *types.Package {
+	t.Helper()
+	files := token.NewFileSet()
+	source, err := parser.ParseFile(files, file, nil, 0)
+	check(t, err)
+	config := types.Config{Importer: imports, IgnoreFuncBodies: true}
+	pkg, err := config.Check(path, files, []*ast.File{source}, nil)
+	check(t, err)
+	return pkg
+}
+
 func TestTheGoAPIIsKept(t *testing.T) {
-	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
-		file, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.Export}}", path).Output()
-		if err != nil {
-			return nil, fmt.Errorf("go list %s: %w", path, err)
-		}
-		return os.Open(strings.TrimSpace(string(file)))
-	})
-	var lines []string
-	for _, name := range []string{"org", "stackset", "report"} {
-		pkg, err := compiled.Import(module + name)
+	t.Parallel()
+	imports := today(t)
+	for _, file := range fixtures(t, "testdata", "api", "v*", "*.go") {
+		path := module + strings.TrimSuffix(filepath.Base(file), ".go")
+		now, err := imports.Import(path)
 		check(t, err)
-		for _, id := range pkg.Scope().Names() {
-			if token.IsExported(id) {
-				lines = append(lines, describe(pkg.Scope().Lookup(id))...)
+		then := recorded(t, path, file, imports)
+		for _, change := range apidiff.Changes(then, now).Changes {
+			if !change.Compatible {
+				t.Errorf("%s: %s", file, change.Message)
+			}
+		}
+		// apidiff passes over tags, and these are the names in report.json.
+		present := tags(now)
+		for field, was := range tags(then) {
+			if is, there := present[field]; there && is != was {
+				t.Errorf("%s: %s: tag changed from `%s` to `%s`", file, field, was, is)
 			}
 		}
 	}
-	holdTo(t, "testdata/api.txt", lines)
 }
 
-// describe gives a line to each thing that a caller can depend on.
-func describe(object types.Object) []string {
-	name := object.Pkg().Name() + "." + object.Name()
-	switch object := object.(type) {
-	case *types.Const:
-		return []string{fmt.Sprintf("%s const %s = %s", name, spell(object.Type()), object.Val().ExactString())}
-	case *types.TypeName:
-		return append(fields(name, object.Type().Underlying()), methods(name, object.Type())...)
-	}
-	return []string{name + " " + spell(object.Type())}
-}
-
-func fields(name string, t types.Type) []string {
-	s, ok := t.(*types.Struct)
-	if !ok {
-		return []string{name + " type " + spell(t)}
-	}
-	lines := []string{name + " type struct"}
-	for i := range s.NumFields() {
-		if f := s.Field(i); f.Exported() {
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s.%s %s %s", name, f.Name(), spell(f.Type()), s.Tag(i))))
+// tags gives the tag of each field of a package's structs, by Type.Field.
+func tags(pkg *types.Package) map[string]string {
+	all := map[string]string{}
+	for _, name := range pkg.Scope().Names() {
+		if object, ok := pkg.Scope().Lookup(name).(*types.TypeName); ok {
+			maps.Copy(all, fieldTags(name, object.Type()))
 		}
 	}
-	return lines
+	return all
 }
 
-func methods(name string, t types.Type) (lines []string) {
-	for m := range types.NewMethodSet(types.NewPointer(t)).Methods() {
-		if f, ok := m.Obj().(*types.Func); ok && f.Exported() {
-			lines = append(lines, fmt.Sprintf("%s.%s method of %s %s", name, f.Name(), spell(f.Signature().Recv().Type()), spell(f.Type())))
+// fieldTags follows embedded structs, since a field may move into one.
+func fieldTags(name string, t types.Type) map[string]string {
+	own, promoted := map[string]string{}, map[string]string{}
+	if s, ok := t.Underlying().(*types.Struct); ok {
+		for i := range s.NumFields() {
+			f := s.Field(i)
+			own[name+"."+f.Name()] = s.Tag(i)
+			if f.Embedded() {
+				maps.Copy(promoted, fieldTags(name, f.Type()))
+			}
 		}
 	}
-	return lines
-}
-
-// spell leaves out the names of parameters, which are free to change.
-func spell(t types.Type) string {
-	if f, ok := t.(*types.Signature); ok {
-		t = types.NewSignatureType(nil, nil, nil, unnamed(f.Params()), unnamed(f.Results()), f.Variadic())
-	}
-	return types.TypeString(t, (*types.Package).Name)
-}
-
-func unnamed(tuple *types.Tuple) *types.Tuple {
-	var all []*types.Var
-	for v := range tuple.Variables() {
-		all = append(all, types.NewParam(token.NoPos, nil, "", v.Type()))
-	}
-	return types.NewTuple(all...)
+	maps.Copy(promoted, own)
+	return promoted
 }

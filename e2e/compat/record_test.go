@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-var record = flag.Bool("record", false, "add what is new to testdata/api.txt and testdata/flags.txt")
+var record = flag.Bool("record", false, "add what is new to testdata/flags.txt")
 
 // holdTo compares what there is with a file of promises, one on each line.
 // Recording only ever adds, so that no command can record a break.

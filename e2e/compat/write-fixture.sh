@@ -1,7 +1,8 @@
 #!/bin/sh
 # Writes the bundles in testdata/VERSION, and filled.xlsx, from the config.yaml and
-# decisions.yaml there. It leaves alone each folder that exists. To add a bundle
-# to a version that is released, run it on that version's code.
+# decisions.yaml there, and records the Go API in testdata/api/VERSION. It leaves
+# alone each folder that exists. To add a bundle to a version that is released,
+# run it on that version's code.
 set -eu
 cd "$(dirname "$0")"
 version=${1:?usage: write-fixture.sh VERSION, such as v1.0.0}
