@@ -1,11 +1,10 @@
 package report
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 
+	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
@@ -49,21 +48,12 @@ func (r *Report) Write(w io.Writer, format Format, options WriteOptions) error {
 	default:
 		return fmt.Errorf("write the report: unknown format %q", format)
 	}
-	digest, err := options.digest(r)
+	if options.Digest != "" {
+		return write(options.Digest)
+	}
+	sum, err := digest.Of(func(hash io.Writer) error { return writeJSON(hash, r) })
 	if err != nil {
 		return err
 	}
-	return write(digest)
-}
-
-// digest returns the SHA-256 of r's JSON, unless the caller gave it.
-func (o WriteOptions) digest(r *Report) (string, error) {
-	if o.Digest != "" {
-		return o.Digest, nil
-	}
-	hash := sha256.New()
-	if err := writeJSON(hash, r); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return write(sum)
 }

@@ -87,7 +87,7 @@ func (r *run) observe(ctx context.Context, begun bool) (_ *report.Report, err er
 		return nil, err
 	}
 	if begun {
-		if o.Journal, o.State, err = journal.Reopen(r.journal()); err == nil {
+		if o.Journal, o.State, err = journal.Reopen(r.journal(), func([]string) error { return nil }); err == nil {
 			o.Remaining = judge.Remaining(o.State)
 		}
 	} else if err = os.MkdirAll(r.dir, 0o700); err == nil {

@@ -1,5 +1,5 @@
 // Package bundle keeps an audit's folder of evidence: it locks it, writes and
-// seals its files, reads them back and verifies them.
+// seals its files, and reads them back.
 package bundle
 
 import (
@@ -19,6 +19,8 @@ const (
 	ReportJSON   = "report.json"
 	Workbook     = "report.xlsx"
 	Page         = "report.html"
+	CSV          = "findings.csv"
+	OCSF         = "findings.ocsf.jsonl"
 	Worksheet    = "decisions.xlsx"
 )
 

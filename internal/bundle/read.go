@@ -1,11 +1,14 @@
 package bundle
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -13,10 +16,10 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-const judgingFormat = 1
+const judgingFormat = 2
 
-// stored is the content of judging.json.
-type stored struct {
+// Judging is the content of judging.json.
+type Judging struct {
 	Format  int `json:"format"`
 	Edition int `json:"edition"`
 	judge.Inputs
@@ -24,17 +27,20 @@ type stored struct {
 	WorksheetSHA256 string `json:"worksheet_sha256,omitempty"`
 }
 
-func (b *Bundle) readStored() (stored, error) {
-	var s stored
+// ReadJudging reads judging.json, of any format so far, whatever the seal says.
+func (b *Bundle) ReadJudging() (Judging, error) {
+	var s Judging
 	data, err := os.ReadFile(b.Path(judging))
 	if err != nil {
 		return s, err
 	}
-	if err := json.Unmarshal(data, &s); err != nil {
-		return s, fmt.Errorf("%s: %w", b.Path(judging), err)
-	}
-	if s.Format != judgingFormat {
-		return s, fmt.Errorf("%s has format %d, and this version of driftaudit reads format %d", b.Path(judging), s.Format, judgingFormat)
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields() // an unknown setting may be what rules out a pass
+	switch err := decoder.Decode(&s); {
+	case s.Format > judgingFormat:
+		return s, fmt.Errorf("%s has format %d, and this driftaudit reads up to %d: use a newer one", b.Path(judging), s.Format, judgingFormat)
+	case err != nil || s.Format < 1 || !json.Valid(data):
+		return s, fmt.Errorf("%s is damaged, or from a newer driftaudit: %w", b.Path(judging), cmp.Or(err, errors.New("it is not one object with a format")))
 	}
 	return s, nil
 }
@@ -44,7 +50,7 @@ func (b *Bundle) Inputs() (judge.Inputs, error) {
 	if _, err := b.unaltered(judging); err != nil {
 		return judge.Inputs{}, err
 	}
-	s, err := b.readStored()
+	s, err := b.ReadJudging()
 	return s.Inputs, err
 }
 
@@ -54,6 +60,20 @@ func (b *Bundle) State() (*observed.State, error) {
 		return nil, err
 	}
 	return journal.Load(b.Path(Observations))
+}
+
+// Journal reopens the observations to add to them, if they are the ones that were sealed.
+func (b *Bundle) Journal() (*journal.Writer, *observed.State, error) {
+	sealed, err := b.readSums()
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	return journal.Reopen(b.Path(Observations), func(digests []string) error {
+		if sealed == nil || slices.Contains(digests, sealed[Observations]) {
+			return nil
+		}
+		return errors.New("it has changed since the bundle was sealed: restore it, or start a new run")
+	})
 }
 
 // Report returns the report of a sealed bundle, and its digest.
@@ -100,6 +120,6 @@ func (b *Bundle) unaltered(name string) (string, error) {
 
 // WorksheetEdited reports whether someone has saved decisions.xlsx since it was written.
 func (b *Bundle) WorksheetEdited() bool {
-	s, _ := b.readStored() // with no record of it, any that is there counts as edited
+	s, _ := b.ReadJudging() // with no record of it, any that is there counts as edited
 	return b.edited(Worksheet, s.WorksheetSHA256, s.WorksheetSHA256)
 }

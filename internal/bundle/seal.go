@@ -15,20 +15,22 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
 	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/internal/version"
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// renderings are the sealed files that are made from the report. The first is
+// Renderings are the sealed files that are made from the report. The first is
 // the one whose digest the others cite.
-var renderings = []struct {
-	name   string
-	format report.Format
+var Renderings = []struct {
+	Name   string
+	Format report.Format
 }{
 	{ReportJSON, report.FormatJSON},
 	{Workbook, report.FormatXLSX},
 	{Page, report.FormatHTML},
-	{"findings.csv", report.FormatCSV},
-	{"findings.ocsf.jsonl", report.FormatOCSF},
+	{CSV, report.FormatCSV},
+	{OCSF, report.FormatOCSF},
 }
 
 // Sealed tells what Seal did.
@@ -42,7 +44,7 @@ type Sealed struct {
 
 // Begin stores the judging inputs before the audit starts, for a resumed run to find.
 func (b *Bundle) Begin(inputs judge.Inputs) error {
-	if _, err := b.stage(judging, stored{judgingFormat, current.number, inputs, ""}.write); err != nil {
+	if _, err := b.stage(judging, Judging{judgingFormat, version.Edition, inputs, ""}.write); err != nil {
 		return err
 	}
 	return b.publish(judging, judging)
@@ -56,7 +58,7 @@ func (b *Bundle) CopyObservations(from *Bundle) error {
 	return b.publish(Observations, Observations)
 }
 
-func (s stored) write(w io.Writer) error {
+func (s Judging) write(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(s)
@@ -71,15 +73,15 @@ func (b *Bundle) Seal(r *report.Report, inputs judge.Inputs) (Sealed, error) {
 	}
 	// With no record of the old files, any that is there counts as edited.
 	old, _ := b.readSums()
-	before, _ := b.readStored()
+	before, _ := b.ReadJudging()
 	sealed := Sealed{Digest: fresh[ReportJSON], Worksheet: Worksheet}
 	if b.edited(Worksheet, before.WorksheetSHA256, sheetDigest) {
 		sealed.Worksheet = b.freeName(Worksheet, "new") // it may be open, so it stays where it is
 	}
-	for _, file := range renderings {
-		if b.edited(file.name, old[file.name], fresh[file.name]) {
-			aside := b.freeName(file.name, "edited")
-			if err := os.Rename(b.Path(file.name), b.Path(aside)); err != nil {
+	for _, file := range Renderings {
+		if b.edited(file.Name, old[file.Name], fresh[file.Name]) {
+			aside := b.freeName(file.Name, "edited")
+			if err := os.Rename(b.Path(file.Name), b.Path(aside)); err != nil {
 				return Sealed{}, err
 			}
 			sealed.SetAside = append(sealed.SetAside, aside)
@@ -90,8 +92,8 @@ func (b *Bundle) Seal(r *report.Report, inputs judge.Inputs) (Sealed, error) {
 		return Sealed{}, err
 	}
 	errs := []error{b.publish(Worksheet, sealed.Worksheet), b.publish(judging, judging)}
-	for _, file := range renderings {
-		errs = append(errs, b.publish(file.name, file.name))
+	for _, file := range Renderings {
+		errs = append(errs, b.publish(file.Name, file.Name))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return Sealed{}, err
@@ -110,11 +112,11 @@ func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, sh
 	// The workbook takes about as long as all the rest, and more at once would only cost memory.
 	var writers errgroup.Group
 	writers.SetLimit(2)
-	others := renderings[1:]
+	others := Renderings[1:]
 	digests := make([]string, len(others))
 	for n, file := range others {
 		writers.Go(func() (err error) {
-			digests[n], err = render(file.name, file.format)
+			digests[n], err = render(file.Name, file.Format)
 			return err
 		})
 	}
@@ -130,9 +132,9 @@ func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, sh
 		return nil, "", err
 	}
 	for n, file := range others {
-		fresh[file.name] = digests[n]
+		fresh[file.Name] = digests[n]
 	}
-	if fresh[judging], err = b.stage(judging, stored{judgingFormat, current.number, inputs, sheetDigest}.write); err != nil {
+	if fresh[judging], err = b.stage(judging, Judging{judgingFormat, version.Edition, inputs, sheetDigest}.write); err != nil {
 		return nil, "", err
 	}
 	_, err = b.stage(sumsFile, fresh.write)
@@ -141,7 +143,7 @@ func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, sh
 
 // stage writes a file, to the disk, in the scratch folder. It returns its digest.
 func (b *Bundle) stage(name string, write func(io.Writer) error) (string, error) {
-	digest, err := digestOf(func(hash io.Writer) error {
+	sum, err := digest.Of(func(hash io.Writer) error {
 		if err := os.MkdirAll(b.Path(scratch), 0o700); err != nil {
 			return err
 		}
@@ -161,7 +163,7 @@ func (b *Bundle) stage(name string, write func(io.Writer) error) (string, error)
 	if err != nil {
 		return "", fmt.Errorf("could not write %s: %w", b.Path(name), cause(err))
 	}
-	return digest, nil
+	return sum, nil
 }
 
 func (b *Bundle) publish(staged, name string) error {

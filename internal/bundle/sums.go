@@ -1,16 +1,17 @@
 package bundle
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/internal/text/textfile"
 )
 
@@ -50,14 +51,7 @@ func (s sums) write(w io.Writer) error {
 	return nil
 }
 
-// digestOf returns the SHA-256 of what write writes.
-func digestOf(write func(io.Writer) error) (string, error) {
-	hash := sha256.New()
-	err := write(hash)
-	return hex.EncodeToString(hash.Sum(nil)), err
-}
-
-func (b *Bundle) digest(name string) (string, error) { return digestOf(b.copyOf(name)) }
+func (b *Bundle) digest(name string) (string, error) { return digest.Of(b.copyOf(name)) }
 
 func (b *Bundle) copyOf(name string) func(io.Writer) error {
 	return func(w io.Writer) error {
@@ -73,4 +67,54 @@ func (b *Bundle) copyOf(name string) func(io.Writer) error {
 		_, err = io.Copy(w, file)
 		return err
 	}
+}
+
+// SealCheck is the state of a bundle's seal.
+type SealCheck struct {
+	Digests  map[string]string // of the sealed files that can be read, as they are
+	Faults   []string
+	Unsealed []string // what else is in the folder
+}
+
+// CheckSeal holds every sealed file against its checksum.
+func (b *Bundle) CheckSeal() (SealCheck, error) {
+	sealed, err := b.readSums()
+	if errors.Is(err, fs.ErrNotExist) {
+		err = b.unsealed()
+	}
+	if err != nil {
+		return SealCheck{}, err
+	}
+	v := SealCheck{Digests: sums{}}
+	names := []string{Observations, judging}
+	for _, file := range Renderings {
+		names = append(names, file.Name)
+	}
+	slices.Sort(names)
+	// A file that is only listed follows from nothing, and would pass for a verified one.
+	for _, name := range slices.Sorted(maps.Keys(sealed)) {
+		if !slices.Contains(names, name) {
+			v.Faults = append(v.Faults, name+" is listed in "+sumsFile+", but is no file that driftaudit seals")
+		}
+	}
+	for _, name := range names {
+		digest, err := b.digest(name)
+		switch {
+		case err != nil:
+			v.Faults = append(v.Faults, fmt.Sprintf("%s cannot be read: %v", name, cause(err)))
+			continue
+		case sealed[name] == "":
+			v.Faults = append(v.Faults, name+" is not listed in "+sumsFile)
+		case sealed[name] != digest:
+			v.Faults = append(v.Faults, name+" does not match its checksum")
+		}
+		v.Digests[name] = digest
+	}
+	entries, _ := os.ReadDir(b.Dir) // only to say what else is there
+	for _, e := range entries {
+		if name := e.Name(); !slices.Contains(names, name) && !slices.Contains([]string{sumsFile, lockFile, Worksheet}, name) {
+			v.Unsealed = append(v.Unsealed, name)
+		}
+	}
+	return v, nil
 }

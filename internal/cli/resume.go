@@ -14,7 +14,6 @@ import (
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/observed/journal"
 )
 
 func (a *app) resume(ctx context.Context, dir string, r request, judging *judgingFlags, flags *pflag.FlagSet) error {
@@ -26,7 +25,7 @@ func (a *app) resume(ctx context.Context, dir string, r request, judging *judgin
 		return err
 	}
 	defer b.Close()
-	writer, state, err := journal.Reopen(b.Path(bundle.Observations))
+	writer, state, err := b.Journal()
 	if err != nil {
 		return err
 	}

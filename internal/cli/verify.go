@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/bundle/verify"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/version"
 )
@@ -13,7 +14,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use: "verify DIR", Short: "Check a bundle, offline", Args: oneFolder,
 		Long: `Check a bundle's checksums, derive its report again from the observations, and
 name whatever differs. Exits 0 if the bundle is sound, whatever its verdict,
-1 if not, and 4 if an earlier release laid out files that cannot be made again.`,
+1 if not, and 4 if an earlier release passed something that today's rules do not.`,
 		Example: "  driftaudit verify q1",
 		RunE: a.action(func(_ *cobra.Command, args []string) error {
 			b, err := bundle.Open(args[0])
@@ -21,24 +22,17 @@ name whatever differs. Exits 0 if the bundle is sound, whatever its verdict,
 				return err
 			}
 			defer b.Close()
-			v, err := b.Verify()
+			v, err := verify.Bundle(b)
 			if err != nil {
 				return err
 			}
 			a.stdout().Verification(b.Dir, v, version.String())
-			a.exit = verifyExit(v)
+			if len(v.Differences) > 0 {
+				a.exit = exitFailed
+			} else if len(v.Lenient) > 0 {
+				a.exit = judge.ExitIncomplete
+			}
 			return nil
 		}),
 	})
-}
-
-// verifyExit never gives 0 for files that were only summed: whoever edits one can also claim an earlier edition.
-func verifyExit(v *bundle.Verification) int {
-	switch {
-	case len(v.Differences) > 0:
-		return exitFailed
-	case len(v.ChecksumOnly) > 0:
-		return judge.ExitIncomplete
-	}
-	return 0
 }

@@ -41,8 +41,7 @@ func Judge(state *observed.State, inputs Inputs) *report.Report {
 	advice.Apply(r)
 	slices.SortFunc(r.Findings, worstFirst)
 	sortGaps(r.Gaps)
-	r.Patterns = rules.Patterns(r)
-	summarize(r, inputs)
+	Summarize(r)
 	return r
 }
 

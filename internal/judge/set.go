@@ -59,9 +59,7 @@ func (j *judge) set(found observed.Found) {
 	s.row.FilteredOut = len(population) - len(inScope)
 	s.assessReads(inScope)
 	for _, i := range inScope {
-		judged := s.instance(i)
-		count(&s.row.Instances, &judged)
-		j.out.Instances = append(j.out.Instances, judged)
+		j.out.Instances = append(j.out.Instances, s.instance(i))
 	}
 	s.placement(inScope)
 	s.conclude(len(population), len(inScope))

@@ -3,10 +3,11 @@ package judge
 import (
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/rules"
 	"github.com/driftaudit/driftaudit/report"
 )
 
-func count(c *report.InstanceCounts, i *report.Instance) {
+func count(c report.InstanceCounts, i *report.Instance) report.InstanceCounts {
 	c.Total++
 	switch i.Status {
 	case report.InSync:
@@ -19,22 +20,27 @@ func count(c *report.InstanceCounts, i *report.Instance) {
 	default:
 		c.NotChecked++
 	}
+	return c
 }
 
-func summarize(r *report.Report, inputs Inputs) {
-	s := &r.Summary
+// Summarize derives every total and the verdict from the report's records.
+func Summarize(r *report.Report) {
+	r.Patterns = rules.Patterns(r)
+	r.Summary = report.Summary{Filtered: report.FilterCounts{StackSets: r.Summary.Filtered.StackSets}}
+	s, bySet := &r.Summary, map[string]report.InstanceCounts{}
 	for n := range r.Instances {
 		i := &r.Instances[n]
-		count(&s.Instances, i)
+		s.Instances, bySet[i.StackSetID] = count(s.Instances, i), count(bySet[i.StackSetID], i)
 		s.Resources.Checked += i.Resources.Checked
 		s.Resources.NotChecked += i.Resources.NotChecked
 	}
-	for _, set := range r.StackSets {
+	for n, set := range r.StackSets {
+		r.StackSets[n].Instances = bySet[set.ID]
 		s.Filtered.Instances += set.FilteredOut
 	}
 	s.Findings = report.FindingCounts{Total: len(r.Findings), Patterns: len(r.Patterns), Resolved: len(r.Resolved), Unverified: len(r.Unverified)}
 	for n := range r.Findings {
-		countFinding(&s.Findings, &r.Findings[n], inputs)
+		countFinding(&s.Findings, &r.Findings[n], &r.Run.Parameters)
 	}
 	s.Gaps.Total = len(r.Gaps)
 	for _, g := range r.Gaps {
@@ -51,7 +57,7 @@ func summarize(r *report.Report, inputs Inputs) {
 	s.Verdict, _ = Conclusion(*s)
 }
 
-func countFinding(c *report.FindingCounts, f *report.Finding, inputs Inputs) {
+func countFinding(c *report.FindingCounts, f *report.Finding, gate *report.Parameters) {
 	switch f.Change {
 	case report.ChangeNew:
 		c.New++
@@ -77,8 +83,8 @@ func countFinding(c *report.FindingCounts, f *report.Finding, inputs Inputs) {
 		default:
 			c.High++
 		}
-		severe := inputs.FailOn != "never" && f.Severity.Rank() >= report.Severity(strings.ToUpper(inputs.FailOn)).Rank()
-		if severe && (!inputs.OnlyNew || f.Change != report.ChangePersisting || f.Lapsed) {
+		severe := gate.FailOn != "never" && f.Severity.Rank() >= report.Severity(strings.ToUpper(gate.FailOn)).Rank()
+		if severe && (!gate.OnlyNew || f.Change != report.ChangePersisting || f.Lapsed) {
 			c.Gating++
 		}
 	}

@@ -10,6 +10,7 @@ import (
 // State is the sum of a journal's records. A later record replaces an earlier
 // one about the same thing.
 type State struct {
+	Format   int // the journal's
 	Run      Run
 	Sessions []Session
 	End      *End // of the last session

@@ -6,6 +6,8 @@ package journal
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -71,17 +73,23 @@ func Create(path string) (*Writer, error) {
 }
 
 // Reopen reads a journal and makes it ready for more, dropping a torn last line.
-func Reopen(path string) (*Writer, *observed.State, error) {
+// accept may refuse it. It is given the SHA-256 that the file has, and those
+// that it had between sessions, since a killed session leaves an older seal.
+func Reopen(path string, accept func(digests []string) error) (*Writer, *observed.State, error) {
 	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return nil, nil, err
 	}
-	read, err := scan(file)
+	whole := sha256.New()
+	read, err := scan(io.TeeReader(file, whole))
+	if err == nil {
+		err = accept(append(read.digests, hex.EncodeToString(whole.Sum(nil))))
+	}
 	if err != nil {
 		return nil, nil, errors.Join(fmt.Errorf("%s: %w", path, err), file.Close())
 	}
 	w, run := &Writer{file: file, lines: read.lines, lists: read.lists}, read.state.Run
-	size, older := read.size, read.format < format
+	size, older := read.size, read.state.Format < format
 	w.prepare = func(at time.Time) error {
 		_, err := file.Seek(size, io.SeekStart)
 		if err = cmp.Or(err, file.Truncate(size)); err == nil && older {

@@ -121,7 +121,7 @@ func TestReopenDropsATornLineOnlyToAddAnother(t *testing.T) {
 	if err := os.WriteFile(path, []byte(torn), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w, state, err := Reopen(path)
+	w, state, err := Reopen(path, func([]string) error { return nil })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,11 +39,12 @@ func Load(path string) (*observed.State, error) {
 }
 
 type scanned struct {
-	state  *observed.State
-	lists  *lists
-	format int
-	lines  int
-	size   int64 // of the whole lines
+	state *observed.State
+	lists *lists
+	lines int
+	size  int64 // of the whole lines
+	// digests holds the SHA-256 of the lines before each session, and of all the whole lines.
+	digests []string
 }
 
 // scan folds a journal into its state. A last line with no line feed was torn
@@ -56,6 +59,7 @@ func scan(r io.Reader) (scanned, error) {
 		}
 		return 0, nil, nil
 	})
+	hash := sha256.New()
 	for scanner.Scan() {
 		l, err := parse(scanner.Bytes(), s.lines+1)
 		if err == nil {
@@ -64,14 +68,19 @@ func scan(r io.Reader) (scanned, error) {
 		if err != nil {
 			return s, fmt.Errorf("line %d: %w", s.lines+1, err)
 		}
+		if l.Session != nil || l.Run != nil {
+			s.digests = append(s.digests, hex.EncodeToString(hash.Sum(nil)))
+		}
+		hash.Write(scanner.Bytes())
 		s.state.Apply(l.At, l.Record)
-		s.format = max(s.format, l.Format)
+		s.state.Format = max(s.state.Format, l.Format)
 		s.lines++
 		s.size += int64(len(scanner.Bytes()))
 	}
 	if err := scanner.Err(); err != nil {
 		return s, fmt.Errorf("line %d: %w", s.lines+1, err)
 	}
+	s.digests = append(s.digests, hex.EncodeToString(hash.Sum(nil)))
 	if len(s.state.Sessions) == 0 {
 		return s, ErrEmpty
 	}
@@ -106,7 +115,7 @@ func parse(text []byte, number int) (line, error) {
 // usable refuses a record that lacks, or comes before, what it depends on.
 func (s *scanned) usable(l line) error {
 	switch {
-	case l.Run == nil && (l.Number == 1 || l.Format != 0), l.Run != nil && (l.Format <= s.format || l.Number > 1 && !reflect.DeepEqual(*l.Run, s.state.Run)):
+	case l.Run == nil && (l.Number == 1 || l.Format != 0), l.Run != nil && (l.Format <= s.state.Format || l.Number > 1 && !reflect.DeepEqual(*l.Run, s.state.Run)):
 		return errors.New("the run must be the first record, with the format, and is repeated only to raise that")
 	case l.Plan != nil && s.state.Identity == nil:
 		return errors.New("a plan comes before the caller's identity")

@@ -1,11 +1,12 @@
-// Package digest makes the stable ids of findings, patterns and gaps. People
-// write these ids into decision files, so the encoding must never change.
+// Package digest makes checksums, and the stable ids of findings, patterns and
+// gaps. People write these ids into decision files, so their encoding must never change.
 package digest
 
 import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"io"
 )
 
 // ID returns prefix, a hyphen and the first 16 hex digits of the SHA-256 of
@@ -20,4 +21,11 @@ func ID(prefix string, parts ...string) string {
 	}
 	sum := sha256.Sum256(encoded)
 	return prefix + "-" + hex.EncodeToString(sum[:8])
+}
+
+// Of returns the SHA-256 of what write writes.
+func Of(write func(io.Writer) error) (string, error) {
+	hash := sha256.New()
+	err := write(hash)
+	return hex.EncodeToString(hash.Sum(nil)), err
 }

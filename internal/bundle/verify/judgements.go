@@ -1,0 +1,227 @@
+package verify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// comparison holds a stored report's judgements against today's. The stored
+// one may be stricter. Where it is laxer, its rules were wrong or it was edited.
+type comparison struct {
+	*Result
+	stored, today *report.Report
+	// unread marks the instances in which today's rules count rows that the stored ones did not.
+	unread map[instanceKey]bool
+}
+
+type instanceKey struct{ set, account, region string }
+
+func index[K comparable, T any](records []T, key func(*T) K) map[K]*T {
+	byKey := make(map[K]*T, len(records))
+	for n := range records {
+		byKey[key(&records[n])] = &records[n]
+	}
+	return byKey
+}
+
+func (c *comparison) misstates(what, how string) {
+	c.differs("%s: %s %s", bundle.ReportJSON, what, how)
+}
+
+func (c *comparison) laxer(what, stored, today string) {
+	c.Lenient = append(c.Lenient, fmt.Sprintf("%s is %s, and by today's rules %s", what, stored, today))
+}
+
+func (v *Result) compareJudgements(stored, today *report.Report, baseline *judge.Baseline) {
+	c := &comparison{v, stored, today, map[instanceKey]bool{}}
+	_, storedExit := judge.Conclusion(stored.Summary)
+	_, exit := judge.Conclusion(today.Summary)
+	if was, now := stored.Summary.Verdict, today.Summary.Verdict; was == report.VerdictClean && now != was || storedExit == 0 && exit != 0 {
+		c.laxer("The verdict", fmt.Sprintf("%s with exit code %d", was, storedExit), fmt.Sprintf("%s with exit code %d", now, exit))
+	}
+	c.gaps()
+	c.sets()
+	c.instances()
+	c.findings()
+	c.decisions()
+	c.earlierFindings(cmp.Or(baseline, new(judge.Baseline)).Findings)
+}
+
+func (c *comparison) gaps() {
+	stored := index(c.stored.Gaps, func(g *report.Gap) string { return g.ID })
+	for _, g := range c.today.Gaps {
+		what := strings.TrimSpace(fmt.Sprintf("Gap %s %s %s", g.ID, g.Kind, g.StackSet))
+		switch was := stored[g.ID]; {
+		case !g.Blocking:
+		case was == nil:
+			c.laxer(what, "left out", "it blocks")
+		case !was.Blocking:
+			c.laxer(what, "not blocking", "it blocks")
+		case was.Count < g.Count || lacksAny(was.Accounts, g.Accounts) || lacksAny(was.Regions, g.Regions):
+			c.laxer(what, "narrower", "it reaches more")
+		}
+	}
+}
+
+func lacksAny(sorted, wanted []string) bool {
+	return slices.ContainsFunc(wanted, func(s string) bool {
+		_, found := slices.BinarySearch(sorted, s)
+		return !found
+	})
+}
+
+func (c *comparison) sets() {
+	today := index(c.today.StackSets, func(s *report.StackSet) string { return s.ID })
+	for _, was := range c.stored.StackSets {
+		now := cmp.Or(today[was.ID], &was)
+		if was.Outcome != now.Outcome && was.Outcome != report.SetNotAudited || was.TiesOut && !now.TiesOut {
+			c.laxer("StackSet "+was.Name, fmt.Sprintf("%s (ties out: %t)", was.Outcome, was.TiesOut), fmt.Sprintf("%s (%t)", now.Outcome, now.TiesOut))
+		}
+		resources := index(now.Resources, func(r *report.TemplateResource) string { return r.LogicalID })
+		for _, r := range was.Resources {
+			if r.Coverage == report.Compared && cmp.Or(resources[r.LogicalID], &report.TemplateResource{}).Coverage != report.Compared {
+				c.laxer(r.LogicalID+" of StackSet "+was.Name, string(r.Coverage), "it is not")
+			}
+		}
+	}
+}
+
+func (c *comparison) instances() {
+	key := func(i *report.Instance) instanceKey { return instanceKey{i.StackSetID, i.Account, i.Region} }
+	today, reasons := index(c.today.Instances, key), index(c.stored.Gaps, func(g *report.Gap) report.GapKind { return g.Kind })
+	for _, was := range c.stored.Instances {
+		now, what := cmp.Or(today[key(&was)], &was), fmt.Sprintf("Instance %s %s %s", was.StackSet, was.Account, was.Region)
+		c.unread[key(&was)] = was.Resources.Checked < now.Resources.Checked
+		switch counted, counts := was.Resources, now.Resources; {
+		case was.Status == report.NotChecked && reasons[was.Reason] == nil, was.Status != report.NotChecked && was.Reason != "":
+			c.misstates(what, "has a reason that no gap bears out")
+		case was.Status != now.Status && was.Status != report.InSync && was.Status != report.NotChecked:
+			c.misstates(what, fmt.Sprintf("is %s, which the observations do not show", was.Status))
+		case was.Status != now.Status && (was.Status == report.InSync || now.Status == report.Drifted):
+			c.laxer(what, string(was.Status), string(now.Status))
+		case counted.Basis != report.BasisNone && counted.Basis != counts.Basis && was.Status != report.NotChecked,
+			counted.Checked > counts.Checked, counted.Basis == report.BasisRead && counted.NotChecked < counts.NotChecked:
+			c.laxer(what, fmt.Sprintf("counted as %+v", counted), fmt.Sprintf("as %+v", counts))
+		case was.Status == now.Status && (!was.CheckedAt.Equal(now.CheckedAt) || was.SecondTry != now.SecondTry):
+			c.misstates(what, "has a time of check that the observations do not give")
+		}
+	}
+}
+
+func findingName(f *report.Finding) string {
+	return strings.Join(strings.Fields(fmt.Sprintln("Finding", f.ID, f.Kind, f.StackSet, f.Account, f.Region, f.LogicalID, f.Path)), " ")
+}
+
+func (c *comparison) findings() {
+	id := func(f *report.Finding) string { return f.ID }
+	stored, today := index(c.stored.Findings, id), index(c.today.Findings, id)
+	for _, f := range c.today.Findings {
+		switch {
+		case stored[f.ID] != nil:
+		case (f.Kind == report.KindModified || f.Kind == report.KindDeleted) && !c.unread[instanceKey{f.StackSetID, f.Account, f.Region}]:
+			c.misstates(findingName(&f), "is in the observations, and is left out")
+		default:
+			c.laxer(findingName(&f), "left out", string(f.State))
+		}
+	}
+	for n := range c.stored.Findings {
+		was := &c.stored.Findings[n]
+		now, what := today[was.ID], findingName(was)
+		// Where an instance belongs is a judgement. Every other kind is something that AWS said.
+		placement := was.Kind == report.KindMissingInstance || was.Kind == report.KindOrphanedInstance
+		switch {
+		case stored[was.ID] != was, now == nil && !placement:
+			c.misstates(what, "is not in the observations")
+		case now == nil:
+		case was.State != now.State && was.State != report.StateOpen && (was.State != report.StateAccepted || now.State != report.StateEquivalent):
+			c.laxer(what, string(was.State), string(now.State))
+		case was.Change == report.ChangePersisting && (now.Change != was.Change || now.Lapsed && !was.Lapsed && was.State == now.State):
+			c.laxer(what, "known from the baseline", "it is new, changed or no longer accepted")
+		case !was.FirstSeen.Equal(now.FirstSeen) && (was.Change != report.ChangeNew || !was.FirstSeen.Equal(c.stored.Run.StartedAt)):
+			c.misstates(what, "has a first sighting that the baseline does not give")
+		}
+	}
+}
+
+// decisions holds the decisions on findings and gaps against the list of those
+// that were given, and against the date. Which of them wins is up to the rules.
+func (c *comparison) decisions() {
+	// inForce is 1 if a decision's status says that it applies, and then checks that status.
+	inForce := func(d *report.Decision, what string) int {
+		ended := d.Status == report.DecisionExpired || d.Status == report.DecisionOverdue
+		if !ended && d.Status != report.DecisionActive {
+			return 0
+		}
+		if ended != (d.Expires != "" && d.Expires < c.stored.Run.AsOf) {
+			c.misstates(what, fmt.Sprintf("has a decision whose date does not make it %s", d.Status))
+		}
+		return 1
+	}
+	answer := func(d report.Decision) report.Decision { d.Status = ""; return d }
+	unclaimed := map[report.Decision]int{}
+	for _, use := range c.stored.Decisions {
+		unclaimed[answer(use.Decision)] += use.Findings + use.Gaps
+		if inForce(&use.Decision, use.Source) != min(use.Findings+use.Gaps, 1) {
+			c.misstates(use.Source, "has a status that its use does not bear out")
+		}
+	}
+	claim := func(d *report.Decision, what string) (accepts bool) {
+		if d == nil {
+			return false
+		}
+		if _, given := unclaimed[answer(*d)]; !given {
+			c.misstates(what, "has a decision that was not given")
+		}
+		unclaimed[answer(*d)] -= inForce(d, what)
+		return d.Decision == decision.Accept && d.Status == report.DecisionActive
+	}
+	for _, f := range c.stored.Findings {
+		if claim(f.Decision, findingName(&f)) != (f.State == report.StateAccepted) {
+			c.misstates(findingName(&f), "has a state that its decision does not give")
+		}
+	}
+	for _, g := range c.stored.Gaps {
+		if claim(g.Decision, "Gap "+g.ID) && g.Blocking {
+			c.misstates("Gap "+g.ID, "is accepted, and blocks")
+		}
+	}
+	for _, use := range c.stored.Decisions {
+		if unclaimed[answer(use.Decision)] != 0 {
+			c.misstates(use.Source, "is not on as many findings and gaps as it counts")
+		}
+	}
+}
+
+// earlierFindings checks that each finding of the baseline is accounted for, as the baseline has it.
+func (c *comparison) earlierFindings(baseline []report.EarlierFinding) {
+	id := func(f *report.EarlierFinding) string { return f.ID }
+	open, resolved, unverified := index(baseline, id), index(c.today.Resolved, id), index(c.today.Unverified, id)
+	for n, was := range slices.Concat(c.stored.Resolved, c.stored.Unverified) {
+		what, reason, original := "Earlier finding "+was.ID, was.Reason, *cmp.Or(open[was.ID], &report.EarlierFinding{})
+		was.Reason, was.Detail = original.Reason, original.Detail
+		now := cmp.Or(resolved[was.ID], unverified[was.ID], &report.EarlierFinding{Detail: "It still differs."})
+		switch {
+		case !reflect.DeepEqual(was, original) || (reason == "") != (n >= len(c.stored.Resolved)):
+			c.misstates(what, "is not as the baseline has it")
+		case reason == report.ResolvedRemoved && unverified[was.ID] == nil:
+		case reason != "" && reason != now.Reason:
+			c.laxer(what, string(reason), "it is not. "+now.Detail)
+		}
+		delete(open, was.ID)
+	}
+	for _, f := range c.stored.Findings {
+		delete(open, f.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(open)) {
+		c.misstates("Earlier finding "+id, "is in the baseline, and is left out")
+	}
+}

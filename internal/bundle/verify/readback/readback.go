@@ -1,0 +1,185 @@
+// Package readback reads an earlier edition's workbook, page, CSV and OCSF,
+// and tells where they disagree with its report.json. It knows the headers and
+// labels under which each edition showed a value, and none of its prose.
+package readback
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Compare returns the disagreements. digest is that of report.json.
+func Compare(b *bundle.Bundle, r *report.Report, digest string) (lines []string) {
+	for _, file := range []struct {
+		name string
+		read func(*reader, []byte) error
+	}{{bundle.Workbook, (*reader).workbook}, {bundle.Page, (*reader).page}, {bundle.CSV, (*reader).csv}, {bundle.OCSF, (*reader).ocsf}} {
+		c := &reader{r: r, digest: digest}
+		content, err := os.ReadFile(b.Path(file.name))
+		if err == nil {
+			err = file.read(c, content)
+		}
+		if err != nil {
+			c.fault("it cannot be read back: %v", err)
+		}
+		for _, fault := range c.faults {
+			lines = append(lines, file.name+": "+fault)
+		}
+	}
+	return lines
+}
+
+// reader checks one file.
+type reader struct {
+	r      *report.Report
+	digest string
+	faults []string
+}
+
+func (c *reader) fault(format string, args ...any) {
+	c.faults = append(c.faults, fmt.Sprintf(format, args...))
+}
+
+// cutMark ends a value that was too long for its file.
+var cutMark = regexp.MustCompile(` … \[cut[^\]]*\]$`)
+
+// minCut is fewer bytes than any format keeps of a value that it cuts.
+const minCut = 16_000
+
+// compare holds shown, whose first row has the headers, against a table, in any
+// order of rows and columns. plain takes out of a value what the format alters.
+// With partial, the file may lack rows.
+func (c *reader) compare(t table, shown [][]string, plain func(string) string, partial bool) {
+	if len(shown) == 0 {
+		if len(t.rows) > 0 {
+			c.fault("%s is missing", t.sheet)
+		}
+		return
+	}
+	columns := make([]int, len(t.headers))
+	for n, header := range t.headers {
+		if columns[n] = slices.Index(shown[0], header); columns[n] < 0 || slices.Contains(shown[0][columns[n]+1:], header) {
+			c.fault("%s needs one column %q", t.sheet, header)
+			return
+		}
+	}
+	key := func(row []string) string {
+		var key strings.Builder
+		for n := range row {
+			row[n] = plain(row[n])
+			key.WriteString(row[n][:min(len(row[n]), minCut)] + "\x00")
+		}
+		return key.String()
+	}
+	unseen := map[string][][]string{}
+	for _, row := range t.rows {
+		k := key(row)
+		unseen[k] = append(unseen[k], row)
+	}
+	same := func(cell, whole string) bool {
+		return cell == whole || len(cell) > minCut && cutMark.MatchString(cell) && strings.HasPrefix(whole, cutMark.ReplaceAllString(cell, ""))
+	}
+	for _, cells := range shown[1:] {
+		row := make([]string, len(columns))
+		for n, column := range columns {
+			if column < len(cells) {
+				row[n] = cells[column]
+			}
+		}
+		if k := key(row); len(unseen[k]) > 0 && slices.EqualFunc(row, unseen[k][0], same) {
+			unseen[k] = unseen[k][1:]
+		} else if strings.Join(cells, "") != "" {
+			c.fault("%s has a row that report.json does not give: %.200s", t.sheet, strings.Join(row, " | "))
+		}
+	}
+	for _, k := range slices.Sorted(maps.Keys(unseen)) {
+		if len(unseen[k]) > 0 && !partial {
+			c.fault("%s lacks a row of report.json: %.200s", t.sheet, strings.Join(unseen[k][0], " | "))
+		}
+	}
+}
+
+// withoutControls drops what a spreadsheet replaces or loses.
+func withoutControls(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || r >= unicode.ReplacementChar && r <= '\uffff' {
+			return -1
+		}
+		return r
+	}, s)
+}
+
+// states checks that a line of text starts with the label, and that wherever
+// one does, the values follow it in order. A value is a number or a word in capitals.
+func states[T ~int | ~string](c *reader, text, label string, values ...T) {
+	value := `[^A-Z]*([A-Z_]+)`
+	if _, err := strconv.Atoi(fmt.Sprint(values[0])); err == nil {
+		value = `\D*(\d+(?:,\d{3})*)`
+	}
+	matches := regexp.MustCompile(`(?m)^`+label+strings.Repeat(value, len(values))).FindAllStringSubmatch(text, -1)
+	differs := func(match []string) bool {
+		return !slices.EqualFunc(match[1:], values, func(shown string, want T) bool { return strings.ReplaceAll(shown, ",", "") == fmt.Sprint(want) })
+	}
+	if len(matches) == 0 || slices.ContainsFunc(matches, differs) {
+		c.fault("its summary does not give %v after %q, as report.json does", values, label)
+	}
+}
+
+// cites checks that a summary says which report it shows.
+func (c *reader) cites(text string) {
+	run := &c.r.Run
+	wanted := append([]string{c.digest, run.ID, run.OrganizationID, run.CallerARN}, run.Endpoints...)
+	if run.Simulated {
+		wanted = append(wanted, "SIMULATED")
+	}
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			c.fault("its summary does not name %s", want)
+		}
+	}
+}
+
+var jsonName = regexp.MustCompile(`^[a-z0-9_]+$`)
+
+// Unambiguous refuses JSON that programs read in different ways: with a name
+// that is repeated, or that Go would take for another in lower case.
+func Unambiguous(text []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	var value func() error
+	value = func() error {
+		opening, err := decoder.Token()
+		if _, nests := opening.(json.Delim); !nests {
+			return err
+		}
+		for seen := map[string]bool{}; err == nil && decoder.More(); {
+			if opening == json.Delim('{') {
+				token, _ := decoder.Token() // the value that follows fails too
+				name, _ := token.(string)
+				if seen[name] || !jsonName.MatchString(name) {
+					return fmt.Errorf("the name %q near byte %d is repeated, or is not in lower case", name, decoder.InputOffset())
+				}
+				seen[name] = true
+			}
+			err = value()
+		}
+		_, closing := decoder.Token()
+		return cmp.Or(err, closing)
+	}
+	if !json.Valid(text) { // which also bounds the depth
+		return errors.New("it is not valid JSON")
+	}
+	return value()
+}

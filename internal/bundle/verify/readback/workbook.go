@@ -1,0 +1,128 @@
+package readback
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+var (
+	nextSheet   = regexp.MustCompile(` \(\d+\)$`) // as in Instances (2)
+	shownNumber = regexp.MustCompile(`^\d{1,3}(,\d{3})+$`)
+	shownTime   = regexp.MustCompile(`^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)$`)
+)
+
+// plainCell takes a cell as its number format shows it.
+func plainCell(s string) string {
+	if shownNumber.MatchString(s) {
+		return strings.ReplaceAll(s, ",", "")
+	}
+	return withoutControls(shownTime.ReplaceAllString(s, "${1}T${2}Z"))
+}
+
+func (c *reader) workbook(content []byte) (err error) {
+	defer func() { // excelize can panic on parts that make no sense
+		if p := recover(); p != nil {
+			err = fmt.Errorf("%v", p)
+		}
+	}()
+	// A small file must not unpack to far more than this report can fill.
+	budget := 64<<20 + 4096*len(c.r.Instances) + 64*len(content)
+	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: int64(budget)})
+	if err != nil {
+		return err
+	}
+	defer book.Close()
+	sheets := map[string][][]string{}
+	for n, name := range book.GetSheetList() {
+		if visible, _ := book.GetSheetVisible(name); !visible || (n == 0) != (name == "Summary") {
+			c.fault("the sheet %s is hidden or out of place", name)
+		}
+		rows, err := readSheet(book, name, &budget)
+		if err != nil {
+			return fmt.Errorf("sheet %s: %w", name, err)
+		}
+		if first := nextSheet.ReplaceAllString(name, ""); len(sheets[first]) > 0 && len(rows) > 0 && slices.Equal(rows[0], sheets[first][0]) {
+			name, rows = first, rows[1:]
+		}
+		sheets[name] = append(sheets[name], rows...)
+	}
+	for _, t := range append(tables(c.r), instancesTable("", c.r.Instances)) {
+		c.compare(t, sheets[t.sheet], plainCell, false)
+	}
+	c.summarySheet(sheets["Summary"])
+	return nil
+}
+
+// readSheet uses only the iterator, since other calls unpack whatever size a sheet claims.
+func readSheet(book *excelize.File, name string, budget *int) (all [][]string, err error) {
+	rows, err := book.Rows(name)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		hidden := rows.GetRowOpts().Hidden
+		cells, err := rows.Columns()
+		*budget -= 16*len(cells) + len(strings.Join(cells, "")) + 1
+		switch {
+		case err != nil:
+			return nil, err
+		case hidden:
+			return nil, fmt.Errorf("row %d is hidden", len(all)+1)
+		case *budget < 0:
+			return nil, errors.New("it is far larger than the report")
+		}
+		all = append(all, cells)
+	}
+	return all, rows.Error()
+}
+
+func (c *reader) summarySheet(rows [][]string) {
+	var lines strings.Builder
+	for _, cells := range rows {
+		cells = slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })
+		if len(cells) == 4 && slices.Contains([]string{"HIGH", "MEDIUM", "LOW", "INFO"}, cells[0]) {
+			c.topPattern(cells)
+		}
+		lines.WriteString(strings.ReplaceAll(strings.Join(cells, "|"), "\n", " ") + "\n")
+	}
+	text, s := lines.String(), c.r.Summary
+	i, f := s.Instances, s.Findings
+	c.cites(text)
+	if verdicts := regexp.MustCompile(`(?m)^(CLEAN|FINDINGS|INCOMPLETE)\b`).FindAllString(text, -1); !slices.Equal(verdicts, []string{string(s.Verdict)}) {
+		c.fault("its verdict is %v, and that of report.json is %s", verdicts, s.Verdict)
+	}
+	states(c, strings.SplitN(text, "\nResources|", 2)[0], `Coverage\|`, s.Coverage)
+	states(c, text, `Stack instances in scope`, i.Total, i.InSync, i.Drifted, i.NotChecked, i.InSyncSampled, s.Resources.NotChecked,
+		i.InSync-i.InSyncSampled, i.InSyncSampled, i.Drifted, i.NotChecked, s.Resources.Checked, s.Resources.NotChecked, s.Filtered.StackSets, s.Filtered.Instances)
+	states(c, text, `Findings:`, f.Total, f.Open, f.High, f.Medium, f.Low, f.Info, f.Gating, f.Accepted, f.Equivalent)
+	states(c, text, `Gaps:`, s.Gaps.Total, s.Gaps.Blocking)
+	states(c, text, `Not blocking`, s.Gaps.Total-s.Gaps.Blocking)
+	states(c, text, `In scope =`, i.Total, i.InSync, i.Drifted, i.NotChecked)
+	states(c, text, `Findings =`, f.Total, f.Open, f.Accepted, f.Equivalent)
+	if b := c.r.Run.Baseline; b != nil {
+		states(c, text, "Since "+regexp.QuoteMeta(b.AsOf), f.New, f.Changed, f.Persisting, f.Resolved, f.Unverified)
+	}
+}
+
+// topPattern checks a row of severity, count, set and change, whose values are shortened.
+func (c *reader) topPattern(cells []string) {
+	fits := func(p report.Pattern) bool {
+		change := strings.Join(strings.Fields(withoutControls(fmt.Sprintf("%s %s/%s %s: %s → %s", p.Kind, p.NestedPath, p.LogicalID, p.Path, p.Expected, p.Actual))), " ")
+		lacks := func(word string) bool { return !strings.Contains(change, word) }
+		return string(p.Severity) == cells[0] && strconv.Itoa(p.Open) == plainCell(cells[1]) && (p.StackSet == "" || p.StackSet == cells[2]) &&
+			!slices.ContainsFunc(strings.Fields(strings.ReplaceAll(withoutControls(cells[3]), "…", " ")), lacks)
+	}
+	if !slices.ContainsFunc(c.r.Patterns, fits) {
+		c.fault("its summary has a pattern that report.json does not give: %s", strings.Join(cells, " | "))
+	}
+}

@@ -1,0 +1,125 @@
+// Package verify checks that a bundle's files follow from its observations.
+// A bundle of today's edition must match byte for byte. One of an earlier
+// edition is judged by today's rules, and must mean the same or be stricter.
+package verify
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
+	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/internal/version"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Result is what verifying found.
+type Result struct {
+	// Differences names what is altered, misstated or at odds. It is empty if the bundle is sound.
+	Differences []string
+	// Lenient names what an earlier edition passed or left out, and today's rules do not.
+	Lenient []string
+	// Earlier is true if only the meaning was compared.
+	Earlier  bool
+	Unsealed []string
+	// Report is the bundle's own, and Digest is report.json's. Either may be missing if there are Differences.
+	Report *report.Report
+	Digest string
+}
+
+func (v *Result) differs(format string, args ...any) {
+	v.Differences = append(v.Differences, fmt.Sprintf(format, args...))
+}
+
+// Bundle checks the checksums, and then, since anyone can write new ones,
+// derives the report again and compares every file that is made from it.
+func Bundle(b *bundle.Bundle) (*Result, error) {
+	seal, err := b.CheckSeal()
+	if err != nil {
+		return nil, err
+	}
+	v := &Result{Differences: seal.Faults, Unsealed: seal.Unsealed, Digest: seal.Digests[bundle.ReportJSON]}
+	state, stateErr := journal.Load(b.Path(bundle.Observations))
+	judging, judgingErr := b.ReadJudging()
+	switch err := errors.Join(stateErr, judgingErr); {
+	case err != nil:
+		v.differs("the report cannot be derived again: %v", err)
+		return v, nil
+	case judging.Edition < max(judging.Format, state.Format) || judging.Edition > version.Edition:
+		v.differs("judging.json names edition %d, and this driftaudit knows none of that number that wrote files of these formats", judging.Edition)
+		return v, nil
+	}
+	v.Report, v.Earlier = judge.Judge(state, judging.Inputs), judging.Edition < version.Edition
+	if !v.Earlier {
+		return v, v.compareBytes(b, seal)
+	}
+	if len(v.Differences) > 0 {
+		return v, nil
+	}
+	return v, v.compareMeaning(b, judging)
+}
+
+// compareBytes holds files in memory only if they differ.
+func (v *Result) compareBytes(b *bundle.Bundle, seal bundle.SealCheck) error {
+	found := make([][]string, len(bundle.Renderings))
+	var writers errgroup.Group
+	writers.SetLimit(2)
+	for n, file := range bundle.Renderings {
+		writers.Go(func() error {
+			write := func(w io.Writer) error { return v.Report.Write(w, file.Format, report.WriteOptions{Digest: v.Digest}) }
+			if sum, err := digest.Of(write); err != nil || seal.Digests[file.Name] == "" || sum == seal.Digests[file.Name] {
+				return err
+			}
+			var derived bytes.Buffer
+			present, err := os.ReadFile(b.Path(file.Name))
+			switch err := cmp.Or(err, write(&derived)); {
+			case err != nil:
+				return err
+			case file.Name == bundle.ReportJSON:
+				found[n] = explainJSON(present, derived.Bytes())
+			case file.Name != bundle.Workbook || !sameParts(present, derived.Bytes()):
+				found[n] = []string{file.Name + " is not what the observations give"}
+			}
+			return nil
+		})
+	}
+	err := writers.Wait()
+	v.Differences = append(v.Differences, slices.Concat(found...)...)
+	return err
+}
+
+// sameParts compares two workbooks by content, since Go releases compress differently.
+func sameParts(a, b []byte) bool {
+	present, presentErr := zip.NewReader(bytes.NewReader(a), int64(len(a)))
+	derived, derivedErr := zip.NewReader(bytes.NewReader(b), int64(len(b)))
+	return presentErr == nil && derivedErr == nil && slices.EqualFunc(present.File, derived.File, func(p, d *zip.File) bool {
+		if p.Name != d.Name || p.UncompressedSize64 != d.UncompressedSize64 {
+			return false
+		}
+		first, firstErr := partDigest(p)
+		second, secondErr := partDigest(d)
+		return firstErr == nil && secondErr == nil && first == second
+	})
+}
+
+func partDigest(part *zip.File) (string, error) {
+	return digest.Of(func(w io.Writer) error {
+		content, err := part.Open()
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		_, err = io.Copy(w, content) //nolint:gosec // The reader stops at the stated size, which equals that of our own part.
+		return err
+	})
+}
