@@ -2,11 +2,14 @@ package files
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/xuri/excelize/v2"
 )
 
 // A year before this is a slip, such as 2027 typed into a date cell.
@@ -26,19 +29,21 @@ var (
 	}
 )
 
-// parseDate gives text as 2006-01-02. epoch is day zero of the workbook's
-// date cells, and is zero where a number cannot be a date.
-func parseDate(text string, epoch time.Time) (string, error) {
+// parseDate gives text as 2006-01-02. date1904 tells how a workbook counts the
+// days in its date cells, and is nil where a number cannot be a date.
+func parseDate(text string, date1904 *bool) (string, error) {
 	const lastSerial = 2958465 // the last day of 9999
-	var days []string
-	if n, err := strconv.ParseFloat(text, 64); err == nil && n >= 0 && n < lastSerial+1 && !epoch.IsZero() {
-		if day := epoch.AddDate(0, 0, int(n)); day.Year() >= firstYear && day.Year() <= 9999 {
+	if n, err := strconv.ParseFloat(text, 64); err == nil && n < lastSerial+1 && date1904 != nil {
+		// Whole days only: excelize would round the last half second of a day up to the next.
+		day, err := excelize.ExcelDateToTime(math.Floor(n), *date1904)
+		if err == nil && day.Year() >= firstYear && day.Year() <= 9999 {
 			return day.Format(time.DateOnly), nil
 		}
 	}
 	bare := weekday.ReplaceAllString(timeOfDay.ReplaceAllString(strings.TrimPrefix(text, "'"), ""), "")
 	bare = strings.TrimSpace(separator.ReplaceAllString(ordinal.ReplaceAllString(bare, "$1"), " "))
 	bare = strings.Replace(strings.ToLower(bare), "sept ", "sep ", 1)
+	var days []string
 	for _, layout := range layouts {
 		if day, err := time.Parse(layout, bare); err == nil && day.Year() >= firstYear {
 			days = append(days, day.Format(time.DateOnly))

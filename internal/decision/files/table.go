@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 )
@@ -30,12 +29,12 @@ var (
 // table reads the rows of one sheet, from a workbook or from CSV.
 type table struct {
 	*reading
-	sheet   string    // named only if it is not the file's first table
-	epoch   time.Time // see parseDate
-	columns map[string]int
-	isList  bool
-	rows    int
-	hasBody bool
+	sheet    string // named only if it is not the file's first table
+	date1904 *bool  // see parseDate
+	columns  map[string]int
+	isList   bool
+	rows     int
+	hasBody  bool
 }
 
 func heading(cell string) string {
@@ -141,7 +140,7 @@ func (t *table) row(number int, cells []string) {
 	}
 	var faults []string
 	if a.Expires != "" {
-		if day, err := parseDate(a.Expires, t.epoch); err != nil {
+		if day, err := parseDate(a.Expires, t.date1904); err != nil {
 			faults = append(faults, err.Error())
 		} else {
 			a.Expires = day

@@ -3,13 +3,13 @@ package files
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 )
@@ -41,17 +41,14 @@ func (r *reading) xlsx(data []byte) (err error) {
 	if err != nil {
 		return damaged(err)
 	}
-	epoch := time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
-	if props.Date1904 != nil && *props.Date1904 {
-		epoch = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
-	}
+	date1904 := cmp.Or(props.Date1904, new(false))
 	sheets := book.GetSheetList()
 	if len(sheets) > maxSheets {
 		return fmt.Errorf("more than the limit of %d sheets", maxSheets)
 	}
 	found, hasBody, budget := false, false, maxUnzippedBytes
 	for _, name := range sheets {
-		t := table{reading: r, epoch: epoch}
+		t := table{reading: r, date1904: date1904}
 		if found {
 			t.sheet = name
 		}

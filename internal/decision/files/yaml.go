@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -121,7 +120,7 @@ func (r *reading) yamlDecision(n *yaml.Node) {
 	}
 	if d.Expires != "" {
 		var err error
-		if d.Expires, err = parseDate(d.Expires, time.Time{}); err != nil {
+		if d.Expires, err = parseDate(d.Expires, nil); err != nil {
 			r.faultAt(fields["expires"], "%v", err)
 		}
 	}
