@@ -85,7 +85,7 @@ func (c *request) writeSet(set *liveSet) {
 	}
 	x.text("PermissionModel", "SERVICE_MANAGED")
 	x.open("AutoDeployment")
-	x.bool("Enabled", !set.NoAutoDeployment)
+	x.bool("Enabled", true)
 	x.bool("RetainStacksOnAccountRemoval", false)
 	x.close("AutoDeployment")
 }

@@ -86,11 +86,7 @@ func (set *liveSet) beginOthers(o Operation, now time.Time) *operation {
 	if o.ID == "" {
 		o.ID = set.sim.newID("operation")
 	}
-	op := set.begin(o, now)
-	if op == nil {
-		set.sim.stats.RefusedOperations++
-	}
-	return op
+	return set.begin(o, now)
 }
 
 // begin starts or queues an operation. It returns nil if the set is busy.
@@ -204,7 +200,6 @@ func suspendedReason(account string) string { return "Account " + account + " is
 // countDetection records a detection that a caller began.
 func (s *Sim) countDetection(set *liveSet, op *operation) {
 	s.stats.Detections[set.Name]++
-	s.stats.DetectionsByID[set.ID]++
 	s.detections = slices.DeleteFunc(s.detections, func(d *operation) bool { return !op.created.Before(d.end) })
 	s.detections = append(s.detections, op)
 	here := 0

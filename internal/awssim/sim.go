@@ -50,9 +50,7 @@ type Stats struct {
 	Throttled map[string]int
 
 	Detections         map[string]int // begun by DetectStackSetDrift, by set name
-	DetectionsByID     map[string]int // the same, by set id
 	StackDetections    int            // begun by DetectStackDrift
-	RefusedOperations  int            // someone else's, which found their set busy
 	PeakDetections     int            // at once in one admin account and Region
 	PeakDetectionsAll  int            // at once anywhere
 	PeakInstancesInUse int            // under operation at once in one admin account and Region
@@ -118,7 +116,7 @@ func (s *Sim) ResetStats() {
 }
 
 func (c *Stats) counters() []*map[string]int {
-	return []*map[string]int{&c.Calls, &c.BaseCalls, &c.RoleCalls, &c.Throttled, &c.Detections, &c.DetectionsByID}
+	return []*map[string]int{&c.Calls, &c.BaseCalls, &c.RoleCalls, &c.Throttled, &c.Detections}
 }
 
 // now is the time by AWS's clock.

@@ -70,8 +70,8 @@ func newInstance(set *liveSet, model *Instance) *instance {
 		return in
 	}
 	old := &check{at: set.sim.epoch.Add(-staleAge), status: model.Stale, resources: in.root.resources()}
-	old.exceptions = &exceptions{drift: slices.Clone(model.StaleDrift)}
-	if model.Stale == drifted && model.StaleDrift == nil {
+	old.exceptions = &exceptions{}
+	if model.Stale == drifted {
 		if i := slices.IndexFunc(old.resources, func(r Resource) bool { return r.compared() }); i >= 0 {
 			old.exceptions.drift = []Drift{Modified(old.resources[i].LogicalID, "/Tags/0/Value", "current", "last-quarter")}
 		}

@@ -27,7 +27,6 @@ type StackSet struct {
 	Parameters        map[string]string
 	Tags              map[string]string
 	ManagedExecution  bool
-	NoAutoDeployment  bool
 
 	// Instances are made from the targets while this is nil. A set with none has
 	// an empty slice that is not nil.
@@ -50,10 +49,9 @@ type Instance struct {
 	RollUp     string            // the status that AWS gives the stack, whatever its rows say
 	CheckTime  time.Duration     // replaces Org.CheckTime
 
-	// Stale is the status from a check 90 days before New, IN_SYNC or DRIFTED. That
-	// check's rows show StaleDrift; for DRIFTED, one resource is modified by default.
-	Stale      string
-	StaleDrift []Drift
+	// Stale is the status from a check 90 days before New, IN_SYNC or DRIFTED. For
+	// DRIFTED, that check's rows show one resource as modified.
+	Stale string
 
 	NoStack        bool   // no StackId, and nothing to check
 	Outdated       bool   // the last deployment failed here
@@ -63,9 +61,8 @@ type Instance struct {
 
 	// Resources and Template, either or both, give the stack a template other than
 	// the set's: an old one if Outdated, or else one that it was updated to directly.
-	Resources   []Resource
-	Template    string
-	Reformatted bool // Template means the same as the set's
+	Resources []Resource
+	Template  string
 
 	Overrides map[string]string // parameter overrides
 }

@@ -58,9 +58,6 @@ func (s *Sim) Env(account, endpoint string) []string {
 	}
 }
 
-// Do makes the Sim an aws.HTTPClient.
-func (s *Sim) Do(r *http.Request) (*http.Response, error) { return s.RoundTrip(r) }
-
 // RoundTrip answers a request in memory, whatever host it names.
 func (s *Sim) RoundTrip(r *http.Request) (*http.Response, error) {
 	var body []byte

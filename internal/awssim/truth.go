@@ -19,7 +19,6 @@ type InstanceTruth struct {
 	NestedCheckable   bool // so can each nested stack's, with no resource UNKNOWN
 	FailuresLeft      int  // checks of its own stack that will fail before one succeeds
 	Unreadable        bool // a resource of its own stack comes back UNKNOWN
-	HasNested         bool
 
 	Suspended, Outdated, Diverged, Orphaned bool
 
@@ -81,11 +80,8 @@ func (in *instance) truth() InstanceTruth {
 		return t
 	}
 	t.StackID, t.Checkable = in.root.arn(), !t.Suspended
-	t.Diverged = (in.Template != "" || in.Resources != nil) && !in.Reformatted && !t.Outdated
-	for _, r := range in.root.resources() {
-		t.Comparable = t.Comparable || r.compared()
-		t.HasNested = t.HasNested || r.Nested != nil && !r.Absent
-	}
+	t.Diverged = (in.Template != "" || in.Resources != nil) && !t.Outdated
+	t.Comparable = slices.ContainsFunc(in.root.resources(), func(r Resource) bool { return r.compared() })
 	in.addObstacles(&t)
 	for _, d := range in.Drift {
 		in.addDrift(&t, d)

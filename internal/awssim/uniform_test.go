@@ -30,7 +30,7 @@ func BenchmarkCall(b *testing.B) {
 				"StackSetName=baseline-024&OperationId=a&Action="+action)))
 			r.Header.Set("Authorization", "Credential="+awssim.Credentials(id(0)).AccessKeyID+"/day/us-east-1/cloudformation/aws4_request")
 			r.Header.Set("X-Amz-Date", time.Now().UTC().Format("20060102T150405Z"))
-			reply, err := sim.Do(r)
+			reply, err := sim.RoundTrip(r)
 			if err != nil || reply.StatusCode != http.StatusOK {
 				b.Fatal(reply, err)
 			}

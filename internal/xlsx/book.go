@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -86,7 +85,6 @@ func (b *Book) check(err error) {
 type layout struct {
 	name      string
 	widths    []float64
-	hidden    []int // columns, from 1
 	rows      int
 	landscape bool
 	pagesWide int
@@ -115,9 +113,6 @@ func (b *Book) startSheet(l layout) *excelize.StreamWriter {
 	// excelize puts each column that it changes first, and Excel wants them in rising order.
 	for i := len(l.widths); i > 0; i-- {
 		b.check(stream.SetColWidth(i, i, l.widths[i-1]))
-		if slices.Contains(l.hidden, i) {
-			b.check(stream.SetColVisible(i, i, false))
-		}
 	}
 	return stream
 }

@@ -27,7 +27,6 @@ type Column[T any] struct {
 	Choices []string
 	// DatePrompt, if set, is shown beside a selected cell, and only dates are let in.
 	DatePrompt string
-	Hidden     bool
 }
 
 // Table is a sheet with headers in its first row and one record in each further row.
@@ -76,11 +75,8 @@ func AddTable[T any](b *Book, t Table[T]) {
 func (t Table[T]) write(b *Book) {
 	// A table with no row under its headers is invalid, so it gets a blank one.
 	l := layout{name: t.Name, rows: max(len(t.Rows), 1) + 1, landscape: true, pagesWide: t.pagesWide()}
-	for i, c := range t.Columns {
+	for _, c := range t.Columns {
 		l.widths = append(l.widths, c.Width)
-		if c.Hidden {
-			l.hidden = append(l.hidden, i+1)
-		}
 	}
 	stream := b.startSheet(l)
 	if stream == nil {
@@ -109,9 +105,6 @@ func (t Table[T]) write(b *Book) {
 func (t Table[T]) pagesWide() int {
 	pages, used, repeated := 1, 0.0, 0.0
 	for i, c := range t.Columns {
-		if c.Hidden {
-			continue
-		}
 		if i < t.Freeze {
 			repeated += c.Width
 		}
@@ -157,7 +150,7 @@ func (t Table[T]) writeRows(b *Book, stream *excelize.StreamWriter) {
 				key.look = Input
 			}
 			cells[i].StyleID = b.style(key)
-			if c.Wrap && !c.Hidden {
+			if c.Wrap {
 				lines = max(lines, cell.lines(Body.characters(c.Width), cmp.Or(c.Lines, maxLines)))
 			}
 		}

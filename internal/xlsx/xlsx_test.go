@@ -138,7 +138,7 @@ func everything(b *Book) {
 	for _, name := range []string{"A", "B", "C", "D"} {
 		table := cellTable(name, Cell{}, Text("accept"))
 		table.Columns[0].Choices, table.Columns[0].Input = []string{"accept", "revert"}, true
-		table.Columns = append(table.Columns, Column[Cell]{Header: "Key", Width: 5, Hidden: true, Value: table.Columns[0].Value})
+		table.Columns = append(table.Columns, Column[Cell]{Header: "Key", Width: 5, Value: table.Columns[0].Value})
 		table.Freeze = 1
 		AddTable(b, table)
 	}
@@ -150,7 +150,6 @@ func TestSettingsSurviveStreaming(t *testing.T) {
 	for what, c := range map[string]struct{ got, want any }{
 		"drop-down":   {rule.Sqref + rule.Formula1, `A2:A3"accept,revert"`},
 		"width":       {must(file.GetColWidth("B", "A")), 20.0},
-		"hidden":      {must(file.GetColVisible("B", "B")), false},
 		"dimension":   {must(file.GetSheetDimension("B")), "A1:B3"},
 		"orientation": {*must(file.GetPageLayout("B")).Orientation, "landscape"},
 		"page header": {must(file.GetHeaderFooter("B")).OddHeader, "&L&8 R&&D&C&11&B DRAFT&R&8 &A"},

@@ -57,10 +57,10 @@ func Rows[T any](fetch Fetch[T]) iter.Seq2[T, error] {
 	}
 }
 
-// Collect gathers a whole listing.
-func Collect[T any](rows iter.Seq2[T, error]) ([]T, error) {
+// All fetches a whole listing.
+func All[T any](fetch Fetch[T]) ([]T, error) {
 	var all []T
-	for row, err := range rows {
+	for row, err := range Rows(fetch) {
 		if err != nil {
 			return nil, err
 		}
@@ -68,9 +68,6 @@ func Collect[T any](rows iter.Seq2[T, error]) ([]T, error) {
 	}
 	return all, nil
 }
-
-// All fetches a whole listing.
-func All[T any](fetch Fetch[T]) ([]T, error) { return Collect(Rows(fetch)) }
 
 // Convert maps a page of the SDK's rows to plain ones.
 func Convert[A, B any](rows []A, convert func(A) B) []B {
