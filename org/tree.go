@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/organizations"
@@ -48,30 +47,24 @@ func ReadTree(ctx context.Context, cfg aws.Config) (Tree, error) {
 	var tree Tree
 	for len(level) > 0 {
 		tree.Units = append(tree.Units, level...)
-		var mu sync.Mutex
-		var next []Unit
+		units, accounts := make([][]Unit, len(level)), make([][]Account, len(level))
 		group, ctx := errgroup.WithContext(ctx)
 		group.SetLimit(4)
-		for _, parent := range level {
-			group.Go(func() error {
-				units, err := childUnits(ctx, client, parent.ID)
-				mu.Lock()
-				defer mu.Unlock()
-				next = append(next, units...)
+		for i, parent := range level {
+			group.Go(func() (err error) {
+				units[i], err = childUnits(ctx, client, parent.ID)
 				return err
 			})
-			group.Go(func() error {
-				accounts, err := childAccounts(ctx, client, parent.ID)
-				mu.Lock()
-				defer mu.Unlock()
-				tree.Accounts = append(tree.Accounts, accounts...)
+			group.Go(func() (err error) {
+				accounts[i], err = childAccounts(ctx, client, parent.ID)
 				return err
 			})
 		}
 		if err := group.Wait(); err != nil {
 			return Tree{}, err
 		}
-		level = next
+		tree.Accounts = append(tree.Accounts, slices.Concat(accounts...)...)
+		level = slices.Concat(units...)
 	}
 	if len(tree.Accounts) == 0 {
 		return Tree{}, errors.New("AWS Organizations listed no account, not even the caller's")

@@ -7,7 +7,6 @@ package stackset
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -116,8 +115,6 @@ func (s *Set) Targets(ctx context.Context) (map[string][]string, error) {
 	for _, row := range rows {
 		unit := aws.ToString(row.OrganizationalUnitId)
 		targets[unit] = append(targets[unit], row.Regions...)
-	}
-	for unit := range maps.Keys(targets) {
 		slices.Sort(targets[unit])
 		targets[unit] = slices.Compact(targets[unit])
 	}

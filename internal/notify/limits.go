@@ -1,8 +1,10 @@
 package notify
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 const (
@@ -41,14 +43,8 @@ func ascii(s string) string {
 
 // cut shortens s to limit characters, its mark included.
 func cut(s string, limit int) string {
-	seen, keep := 0, 0
-	for i := range s {
-		if seen == limit-len(cutMark) {
-			keep = i
-		}
-		if seen++; seen > limit {
-			return s[:keep] + cutMark
-		}
+	if utf8.RuneCountInString(s) <= limit {
+		return s
 	}
-	return s
+	return fmt.Sprintf("%.*s%s", limit-len(cutMark), s, cutMark)
 }

@@ -56,30 +56,26 @@ func parse(body string) (*Template, error) {
 	if resources == nil || resources.kind != mapping {
 		return nil, errors.New("it has no Resources section")
 	}
-	t := &Template{sections: root.members}
-	macros := map[string]bool{}
-	for _, name := range transformNames(root.member("Transform")) {
-		macros[name] = true
-	}
+	t := &Template{sections: root.members, macros: transformNames(root.member("Transform"))}
 	if root.member("Fn::Transform") != nil {
-		macros["Fn::Transform"] = true
+		t.macros = append(t.macros, "Fn::Transform")
 	}
 	for _, id := range slices.Sorted(maps.Keys(resources.members)) {
 		entry := resources.members[id]
 		included := id == "Fn::Transform" || entry.member("Fn::Transform") != nil
 		if included {
-			macros["Fn::Transform"] = true
+			t.macros = append(t.macros, "Fn::Transform")
 		}
 		switch typ := entry.member("Type"); {
 		case strings.HasPrefix(id, forEachPrefix):
-			macros["Fn::ForEach"] = true
+			t.macros = append(t.macros, "Fn::ForEach")
 		case typ != nil && typ.kind == scalar && id != "Fn::Transform":
 			t.resources = append(t.resources, Resource{id, typ.text, entry.member("Condition") != nil})
-		case !included && len(macros) == 0:
+		case !included && len(t.macros) == 0:
 			return nil, errors.New("one of its resources has no Type")
 		}
 	}
-	t.macros = slices.Sorted(maps.Keys(macros))
+	t.macros = slices.Compact(slices.Sorted(slices.Values(t.macros)))
 	return t, nil
 }
 

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -37,30 +38,29 @@ func decodeYAML(body string) (*value, error) {
 	if len(doc.Content) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	// Measuring first refuses a runaway before any memory is spent on it.
-	if err := new(budget).spend(doc.Content[0], 0); err != nil {
+	// This refuses a document that expands too far before any memory is spent on it.
+	if err := new(size).expand(doc.Content[0], 0); err != nil {
 		return nil, err
 	}
 	return fromYAML(doc.Content[0])
 }
 
-// A budget counts a document as it would be with its aliases expanded.
-type budget struct{ values, text int }
+// size counts a document with its aliases expanded.
+type size struct{ values, text int }
 
-func (b *budget) spend(n *yaml.Node, depth int) error {
-	if n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
-	b.values++
-	b.text += len(n.Value) + len(n.Tag)
-	if b.values > maxValues || b.text > maxText {
+// expand puts its target in the place of each alias, within the limits. It copies nothing.
+func (s *size) expand(n *yaml.Node, depth int) error {
+	s.values++
+	s.text += len(n.Value) + len(n.Tag)
+	if s.values > maxValues || s.text > maxText {
 		return errAliases
 	}
 	if depth > maxDepth {
 		return errTooDeep
 	}
-	for _, child := range n.Content {
-		if err := b.spend(child, depth+1); err != nil {
+	for i, child := range n.Content {
+		n.Content[i] = cmp.Or(child.Alias, child)
+		if err := s.expand(n.Content[i], depth+1); err != nil {
 			return err
 		}
 	}
@@ -68,9 +68,6 @@ func (b *budget) spend(n *yaml.Node, depth int) error {
 }
 
 func fromYAML(n *yaml.Node) (v *value, err error) {
-	if n.Kind == yaml.AliasNode {
-		n = n.Alias
-	}
 	switch n.Kind {
 	case yaml.MappingNode:
 		v, err = fromMapping(n)
@@ -119,9 +116,6 @@ func fromMapping(n *yaml.Node) (*value, error) {
 	var merged []*value
 	for i := 0; i+1 < len(n.Content); i += 2 {
 		key := n.Content[i]
-		if key.Kind == yaml.AliasNode {
-			key = key.Alias
-		}
 		if key.Kind != yaml.ScalarNode {
 			return nil, fmt.Errorf("a key is not plain text (line %d)", key.Line)
 		}

@@ -25,13 +25,3 @@ var quotas = map[string]quota{
 	// STS allows 600 in all, to be shared with everything else in the account.
 	"sts": {200, false},
 }
-
-func quotaOf(service, action string) quota {
-	if q, ok := quotas[action]; ok {
-		return q
-	}
-	if q, ok := quotas[service]; ok {
-		return q
-	}
-	return quota{perSecond: StackSetQuota}
-}

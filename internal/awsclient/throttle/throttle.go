@@ -4,6 +4,7 @@
 package throttle
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -105,7 +106,7 @@ func keyOf(ctx context.Context) key {
 func (l *limiter) bucket(ctx context.Context) *bucket {
 	k := keyOf(ctx)
 	service, _, _ := strings.Cut(k.action, ":")
-	q := quotaOf(service, k.action)
+	q := cmp.Or(quotas[k.action], quotas[service], quota{perSecond: StackSetQuota})
 	if q.global {
 		k.region = ""
 	}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -74,9 +75,7 @@ func (a *allowance) expand(n *yaml.Node, depth int) error {
 		return fmt.Errorf("more than the limit of %d values or %d MiB, once aliases are expanded", maxYAMLValues, maxFileBytes>>20)
 	}
 	for i, child := range n.Content {
-		if child.Kind == yaml.AliasNode {
-			n.Content[i] = child.Alias
-		}
+		n.Content[i] = cmp.Or(child.Alias, child)
 		if err := a.expand(n.Content[i], depth+1); err != nil {
 			return err
 		}

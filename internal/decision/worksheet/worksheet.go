@@ -25,10 +25,7 @@ const (
 func Write(w io.Writer, r *report.Report, decisions []decision.Decision, reportDigest, tempDir string) error {
 	options := xlsx.Options{
 		Title: "Drift decisions", Author: "driftaudit", Created: r.Run.FinishedAt,
-		Footer: "report.json SHA-256 " + reportDigest, TempDir: tempDir,
-	}
-	if r.Run.Simulated {
-		options.Stamp = "SIMULATED"
+		Stamp: simulatedMark(r.Run), Footer: "report.json SHA-256 " + reportDigest, TempDir: tempDir,
 	}
 	book, err := xlsx.New(options)
 	if err != nil {
