@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -26,27 +27,6 @@ const (
 	HeadingDigest   = "Digest"
 )
 
-// Subject is what a row asks about.
-type Subject string
-
-// The subjects.
-const (
-	Finding Subject = "finding"
-	Pattern Subject = "pattern"
-	Gap     Subject = "gap"
-)
-
-// SubjectOf gives what a spreadsheet's decision is about, and its id.
-func SubjectOf(m decision.Match) (Subject, string) {
-	switch {
-	case m.Gap != "":
-		return Gap, m.Gap
-	case m.ID != "":
-		return Finding, m.ID
-	}
-	return Pattern, m.PatternID
-}
-
 // Origin tells where a row's prefilled answer came from, and so what it means
 // if the row comes back untouched.
 type Origin string
@@ -62,7 +42,7 @@ const (
 // Stamp is the content of a row's Digest cell. With it a row can be read with
 // no report at hand, whatever happened to the cells that only inform.
 type Stamp struct {
-	Subject  Subject
+	Match    decision.Match // names one finding, pattern or gap
 	Origin   Origin
 	Revision int
 	BoundTo  []string
@@ -74,9 +54,9 @@ const stampVersion = "v1"
 
 var stampStart = regexp.MustCompile(`(?i)^\s*` + stampVersion + ` (finding|pattern|gap) \w+ \d+ `)
 
-// Text gives the cell for a row with this id and prefilled answer. It ends in
+// Text gives the cell for a row with this prefilled answer. It ends in
 // a checksum, which shows up a cell that was cut or that belongs to another row.
-func (s Stamp) Text(id string, prefilled decision.Answer) string {
+func (s Stamp) Text(prefilled decision.Answer) string {
 	whole := fingerprint(prefilled)
 	for _, field := range answerFields(&prefilled) {
 		*field = strings.Map(func(c rune) rune {
@@ -86,9 +66,10 @@ func (s Stamp) Text(id string, prefilled decision.Answer) string {
 			return c
 		}, *field)
 	}
-	words := []string{stampVersion, string(s.Subject), string(s.Origin), strconv.Itoa(s.Revision), whole, fingerprint(prefilled)}
+	subject, _, _ := strings.Cut(s.Match.Target(), " ")
+	words := []string{stampVersion, subject, string(s.Origin), strconv.Itoa(s.Revision), whole, fingerprint(prefilled)}
 	body := strings.ToLower(strings.Join(append(words, s.BoundTo...), " "))
-	return body + " " + checksum(id, body)
+	return body + " " + checksum(IDOf(s.Match), body)
 }
 
 func parseStamp(id, text string) (Stamp, bool) {
@@ -98,21 +79,13 @@ func parseStamp(id, text string) (Stamp, bool) {
 		return Stamp{}, false
 	}
 	revision, err := strconv.Atoi(words[3])
-	s := Stamp{Subject: Subject(words[1]), Origin: Origin(words[2]), Revision: revision, prefill: words[4:6], BoundTo: words[6:last]}
-	return s, err == nil && s.match(id).Target() != ""
+	bySubject := map[string]decision.Match{"finding": {ID: id}, "pattern": {PatternID: id}, "gap": {Gap: id}}
+	s := Stamp{Match: bySubject[words[1]], Origin: Origin(words[2]), Revision: revision, prefill: words[4:6], BoundTo: words[6:last]}
+	return s, err == nil && s.Match.Target() != ""
 }
 
-func (s Stamp) match(id string) decision.Match {
-	switch s.Subject {
-	case Finding:
-		return decision.Match{ID: id}
-	case Pattern:
-		return decision.Match{PatternID: id}
-	case Gap:
-		return decision.Match{Gap: id}
-	}
-	return decision.Match{}
-}
+// IDOf gives the ID cell of the row that answers m.
+func IDOf(m decision.Match) string { return cmp.Or(m.Gap, m.ID, m.PatternID) }
 
 func (s Stamp) untouched(a decision.Answer) bool { return slices.Contains(s.prefill, fingerprint(a)) }
 

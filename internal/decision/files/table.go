@@ -146,11 +146,11 @@ func (t *table) row(number int, cells []string) {
 			a.Expires = day
 		}
 	}
-	stamp, id, err := t.stamp(id, digest)
+	stamp, err := t.stamp(id, digest)
 	if err != nil {
 		faults = append(faults, err.Error())
 	}
-	d, says := stamp.decide(id, a)
+	d, says := stamp.decide(a)
 	// A date that cannot be read makes an untouched row look changed.
 	if says && (a.Decision != "" || len(faults) == 0) {
 		faults = append(faults, checkRow(d.Answer, stamp.Origin)...)
@@ -164,28 +164,26 @@ func (t *table) row(number int, cells []string) {
 	}
 }
 
-// stamp reads a row's Digest cell, or makes what a list lacks. It also gives the id as the audit spells it.
-func (t *table) stamp(id, digest string) (Stamp, string, error) {
+// stamp reads a row's Digest cell, or makes what a list lacks.
+func (t *table) stamp(id, digest string) (Stamp, error) {
 	if !t.isList {
 		s, ok := parseStamp(id, digest)
 		if !ok {
-			return s, id, fmt.Errorf("the %s cell is missing, cut short or does not belong with %s %s: "+
+			return s, fmt.Errorf("the %s cell is missing, cut short or does not belong with %s %s: "+
 				"copy the whole row again from the bundle's decisions.xlsx, and sort only whole rows", HeadingDigest, HeadingID, quote(id))
 		}
-		return s, id, nil
+		return s, nil
 	}
 	d, err := t.lookup(id)
 	if err != nil {
-		return Stamp{}, id, fmt.Errorf("%s %s: %w", HeadingID, quote(id), err)
+		return Stamp{}, fmt.Errorf("%s %s: %w", HeadingID, quote(id), err)
 	}
-	s := Stamp{Origin: Blank, Revision: d.Sheet.Revision - 1, BoundTo: d.Sheet.BoundTo}
-	s.Subject, id = SubjectOf(d.Match)
-	return s, id, nil
+	return Stamp{Match: d.Match, Origin: Blank, Revision: d.Sheet.Revision - 1, BoundTo: d.Sheet.BoundTo}, nil
 }
 
 // decide gives what a row with this answer says, if it says anything.
-func (s Stamp) decide(id string, a decision.Answer) (d decision.Decision, says bool) {
-	d = decision.Decision{Match: s.match(id), Answer: a, Sheet: &decision.Sheet{BoundTo: s.BoundTo, Revision: s.Revision + 1}}
+func (s Stamp) decide(a decision.Answer) (d decision.Decision, says bool) {
+	d = decision.Decision{Match: s.Match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.BoundTo, Revision: s.Revision + 1}}
 	switch {
 	case s.untouched(a):
 		d.Sheet.Prefilled, d.Sheet.Revision = true, s.Revision

@@ -24,20 +24,20 @@ var (
 	header   = []string{"ID", "Account", "Decision", "Owner", "Reason", "Expires", "Approver", "Ticket", "Digest"}
 )
 
-func sheetRow(id string, subject Subject, origin Origin, prefilled, a decision.Answer) []string {
-	stamp := Stamp{Subject: subject, Origin: origin, Revision: 1, BoundTo: []string{"v-1"}}
-	return []string{id, "1.23E+11", a.Decision, a.Owner, a.Reason, a.Expires, a.Approver, a.Ticket, stamp.Text(id, prefilled)}
+func sheetRow(m decision.Match, origin Origin, prefilled, a decision.Answer) []string {
+	stamp := Stamp{Match: m, Origin: origin, Revision: 1, BoundTo: []string{"v-1"}}
+	return []string{IDOf(m), "1.23E+11", a.Decision, a.Owner, a.Reason, a.Expires, a.Approver, a.Ticket, stamp.Text(prefilled)}
 }
 
 func sampleRows() [][]string {
 	var none decision.Answer
 	return [][]string{
 		slices.Clone(header),
-		sheetRow("p-1", Pattern, Blank, none, accepted),
-		sheetRow("f-1", Finding, Blank, none, none),
-		sheetRow("f-2", Finding, Copied, accepted, accepted),
-		sheetRow("f-3", Finding, Carried, accepted, none),
-		sheetRow("g-1", Gap, Carried, accepted, accepted),
+		sheetRow(decision.Match{PatternID: "p-1"}, Blank, none, accepted),
+		sheetRow(decision.Match{ID: "f-1"}, Blank, none, none),
+		sheetRow(decision.Match{ID: "f-2"}, Copied, accepted, accepted),
+		sheetRow(decision.Match{ID: "f-3"}, Carried, accepted, none),
+		sheetRow(decision.Match{Gap: "g-1"}, Carried, accepted, accepted),
 	}
 }
 
@@ -145,7 +145,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 func TestACopyThatLostCharactersIsStillUntouched(t *testing.T) {
 	prefilled, saved := accepted, accepted
 	prefilled.Reason, prefilled.Ticket, saved.Reason, saved.Ticket = "監査 é", "0042", "?? é", "42"
-	if got, err := parse("d.csv", csvOf([][]string{header, sheetRow("f-1", Finding, Copied, prefilled, saved)}, ',')); len(got) > 0 || err != nil {
+	if got, err := parse("d.csv", csvOf([][]string{header, sheetRow(decision.Match{ID: "f-1"}, Copied, prefilled, saved)}, ',')); len(got) > 0 || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -161,7 +161,7 @@ func TestRowFaults(t *testing.T) {
 		"the Digest cell is missing, cut short":                                  func(row []string) { row[8] = row[8][:len(row[8])-1] },
 		`the Digest cell is missing, cut short or does not belong with ID "f-9"`: func(row []string) { row[0] = "f-9" },
 		"this decision was not made on this row": func(row []string) {
-			copy(row, sheetRow("f-2", Finding, Copied, accepted, decision.Answer{Decision: "withdraw"}))
+			copy(row, sheetRow(decision.Match{ID: "f-2"}, Copied, accepted, decision.Answer{Decision: "withdraw"}))
 		},
 	} {
 		rows := append([][]string{{"Two\nlines"}, {""}}, sampleRows()...)

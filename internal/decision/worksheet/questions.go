@@ -109,9 +109,9 @@ func (a *asker) ask(m decision.Match, build func() row) {
 // prefill puts the earlier answer into r, and stamps it. The row's own
 // spreadsheet decision comes first, so that it can be withdrawn; covers tells
 // whether that still holds. Otherwise the row shows a copy of inForce, if any.
-func (a *asker) prefill(r *row, m decision.Match, stamp files.Stamp, inForce *report.Decision, covers func(decision.Decision) bool) {
+func (a *asker) prefill(r *row, m decision.Match, boundTo []string, inForce *report.Decision, covers func(decision.Decision) bool) {
 	own := a.own[m.Target()]
-	stamp.Revision = a.newest[m.Target()]
+	stamp := files.Stamp{Match: m, Origin: files.Blank, Revision: a.newest[m.Target()], BoundTo: boundTo}
 	switch {
 	case a.answered(m) && covers(own):
 		stamp.Origin, r.answer = files.Carried, own.Answer
@@ -126,8 +126,6 @@ func (a *asker) prefill(r *row, m decision.Match, stamp files.Stamp, inForce *re
 		if inForce.Status == report.DecisionValueChanged {
 			r.answer.Decision = ""
 		}
-	default:
-		stamp.Origin = files.Blank
 	}
-	r.digest = stamp.Text(r.id, r.answer)
+	r.digest = stamp.Text(r.answer)
 }

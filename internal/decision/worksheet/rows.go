@@ -87,8 +87,7 @@ func (a *asker) pattern(p *report.Pattern) row {
 	if len(inForce) == 1 && uses[*inForce[0]] == len(members) {
 		shared = inForce[0]
 	}
-	stamp := files.Stamp{Subject: files.Pattern, BoundTo: a.binder.Pattern(p.ID)}
-	a.prefill(&r, decision.Match{PatternID: p.ID}, stamp, shared, always)
+	a.prefill(&r, decision.Match{PatternID: p.ID}, a.binder.Pattern(p.ID), shared, always)
 	return r
 }
 
@@ -105,8 +104,7 @@ func (a *asker) finding(f *report.Finding, inForce *report.Decision) row {
 	if len(a.members[f.PatternID]) > 1 {
 		r.rowType = "Finding in a pattern"
 	}
-	stamp := files.Stamp{Subject: files.Finding, BoundTo: a.binder.Finding(f)}
-	a.prefill(&r, decision.Match{ID: f.ID}, stamp, inForce, func(d decision.Decision) bool { return d.CoversFinding(f) })
+	a.prefill(&r, decision.Match{ID: f.ID}, a.binder.Finding(f), inForce, func(d decision.Decision) bool { return d.CoversFinding(f) })
 	return r
 }
 
@@ -133,20 +131,18 @@ func (a *asker) gap(g *report.Gap) row {
 	default:
 		r.state = "NOT BLOCKING"
 	}
-	stamp := files.Stamp{Subject: files.Gap, BoundTo: a.binder.Gap(g)}
-	a.prefill(&r, decision.Match{Gap: g.ID}, stamp, g.Decision, func(d decision.Decision) bool { return d.CoversGap(g) })
+	a.prefill(&r, decision.Match{Gap: g.ID}, a.binder.Gap(g), g.Decision, func(d decision.Decision) bool { return d.CoversGap(g) })
 	return r
 }
 
 // absent lists a decision that has no row of its own, so that it can be withdrawn.
 func (a *asker) absent(d decision.Decision) row {
-	subject, id := files.SubjectOf(d.Match)
 	r := row{
-		rowType: "Earlier decision", id: id, state: stateAbsent,
+		rowType: "Earlier decision", id: files.IDOf(d.Match), state: stateAbsent,
 		what:  "Nothing in this audit needs this decision.",
 		notes: fmt.Sprintf("From %s. It applies again if the same thing comes back, unless you withdraw it.", d.Source),
 	}
-	a.prefill(&r, d.Match, files.Stamp{Subject: subject, BoundTo: d.Sheet.BoundTo}, nil, always)
+	a.prefill(&r, d.Match, d.Sheet.BoundTo, nil, always)
 	return r
 }
 
