@@ -1,5 +1,5 @@
-// Package files reads decisions from YAML, from decisions.xlsx and
-// from a CSV of it, in the forms that people and their programs save them.
+// Package files reads the decision files that a user names. It picks the
+// reader for each, and lists the faults of all.
 package files
 
 import (
@@ -11,110 +11,62 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/input"
+	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
+	"github.com/driftaudit/driftaudit/internal/decision/yaml"
 	"github.com/driftaudit/driftaudit/internal/text/textfile"
 )
 
-// MaxRows is the most rows with content that a workbook or a CSV file may have.
-const MaxRows = 50_000
-
-// The other limits. docs/decisions.md states them all.
-const (
-	maxFileBytes     = 64 << 20
-	maxUnzippedBytes = 256 << 20
-	maxZipParts      = 1000
-	maxXMLDepth      = 64
-	maxSheets        = 50
-	maxColumns       = 200
-	maxTitleRows     = 100
-	maxYAMLBytes     = 4 << 20
-	maxYAMLDepth     = 16
-	maxYAMLValues    = 500_000 // with aliases expanded
-	maxYAMLDecisions = 10_000
-	maxTextRunes     = 2000
-	maxFaultsListed  = 200
-)
+const maxFaultsListed = 200
 
 // Read gives the decisions in the files, in order. If any file has a fault it
 // gives none, and the error lists the faults of all files, one to a line.
 // lookup binds the rows of a list of ids, which is refused if it is nil.
 func Read(paths []string, lookup decision.Lookup) ([]decision.Decision, error) {
-	r := reading{lookup: lookup}
+	var decisions []decision.Decision
+	var faults []string
 	for _, path := range paths {
-		data, err := textfile.Bytes(path, maxFileBytes)
-		if err != nil {
-			r.faults = append(r.faults, err.Error())
-			continue
+		f := input.File{Path: path}
+		if data, err := textfile.Bytes(path, input.MaxFileBytes); err != nil {
+			f.Faults = append(f.Faults, err.Error())
+		} else if err := read(&f, data, lookup); err != nil {
+			f.Faults = append(f.Faults, fmt.Sprintf("%s: %v", path, err))
 		}
-		r.file(path, data)
+		decisions, faults = append(decisions, f.Decisions...), append(faults, f.Faults...)
 	}
-	if err := r.err(); err != nil {
-		return nil, err
-	}
-	return r.decisions, nil
-}
-
-// reading collects what the files hold.
-type reading struct {
-	path      string // of the file in hand
-	lookup    decision.Lookup
-	decisions []decision.Decision
-	faults    []string
-}
-
-// file picks the reader by content, since names are often wrong.
-func (r *reading) file(path string, data []byte) {
-	r.path = path
-	var err error
+	n := len(faults)
 	switch {
-	case len(data) == 0:
-		err = errors.New("the file is empty")
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
-		err = r.xlsx(data)
-	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
-		err = errors.New("an .xls or password-protected workbook: save it as .xlsx with no password")
-	default:
-		err = r.text(data)
+	case n == 0:
+		return decisions, nil
+	case n == 1:
+		return nil, errors.New(faults[0])
+	case n > maxFaultsListed:
+		faults = append(faults[:maxFaultsListed], fmt.Sprintf("and %d more", n-maxFaultsListed))
 	}
-	if err != nil {
-		r.faults = append(r.faults, fmt.Sprintf("%s: %v", path, err))
-	}
+	return nil, fmt.Errorf("%d faults in the decisions:\n  %s", n, strings.Join(faults, "\n  "))
 }
 
-// yamlStart keeps a comment that lists the keys from passing for a row of headings.
+// yamlStart keeps a comment that lists the keys from being taken for a row of headings.
 var yamlStart = regexp.MustCompile(`(?m)^decisions: *([#\[].*)?$`)
 
-func (r *reading) text(data []byte) error {
+// read picks the reader by content, since names are often wrong.
+func read(f *input.File, data []byte, lookup decision.Lookup) error {
+	switch {
+	case len(data) == 0:
+		return errors.New("the file is empty")
+	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+		return worksheet.ReadWorkbook(f, data, lookup)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return errors.New("an .xls or password-protected workbook: save it as .xlsx with no password")
+	}
 	text, err := textfile.Decode(data)
 	if err != nil {
 		return err
 	}
-	if body, comma, ok := sniffCSV(text); ok && !yamlStart.MatchString(text) {
-		return r.csv(body, comma)
+	ext := strings.ToLower(filepath.Ext(f.Path))
+	namedCSV := ext == ".csv" || ext == ".tsv"
+	if worksheet.IsCSV(text) && !yamlStart.MatchString(text) || namedCSV && !strings.Contains(text, "decisions:") {
+		return worksheet.ReadCSV(f, text, lookup)
 	}
-	switch strings.ToLower(filepath.Ext(r.path)) {
-	case ".csv", ".tsv":
-		if !strings.Contains(text, "decisions:") {
-			return errNoHeader
-		}
-	}
-	return r.yaml(text)
-}
-
-func (r *reading) name() string { return tidy(filepath.Base(r.path)) }
-
-func (r *reading) fault(place, format string, args ...any) {
-	r.faults = append(r.faults, fmt.Sprintf("%s %s: %s", r.path, place, fmt.Sprintf(format, args...)))
-}
-
-func (r *reading) err() error {
-	n := len(r.faults)
-	switch {
-	case n == 0:
-		return nil
-	case n == 1:
-		return errors.New(r.faults[0])
-	case n > maxFaultsListed:
-		r.faults = append(r.faults[:maxFaultsListed], fmt.Sprintf("and %d more", n-maxFaultsListed))
-	}
-	return fmt.Errorf("%d faults in the decisions:\n  %s", n, strings.Join(r.faults, "\n  "))
+	return yaml.Read(f, text)
 }

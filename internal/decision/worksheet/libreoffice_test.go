@@ -1,6 +1,6 @@
 //go:build libreoffice
 
-package worksheet
+package worksheet_test
 
 import (
 	"os/exec"

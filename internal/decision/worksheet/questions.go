@@ -2,14 +2,13 @@ package worksheet
 
 import (
 	"github.com/driftaudit/driftaudit/internal/decision"
-	"github.com/driftaudit/driftaudit/internal/decision/files"
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// The sheet stays well within what decisionfile reads, with room for the answers.
+// The sheet stays well within what can be read back, with room for the answers.
 const (
-	maxRows      = files.MaxRows / 5
-	maxTextBytes = 16 << 20
+	maxWrittenRows = maxReadRows / 5
+	maxTextBytes   = 16 << 20
 )
 
 // asker picks the rows and prefills them.
@@ -97,7 +96,7 @@ func (a *asker) answered(m decision.Match) bool {
 // ask builds the row only if there is room for it.
 func (a *asker) ask(m decision.Match, build func() row) {
 	a.asked[m.Target()] = true
-	if len(a.rows) >= maxRows || a.bytes >= maxTextBytes {
+	if len(a.rows) >= maxWrittenRows || a.bytes >= maxTextBytes {
 		a.leftOut++
 		return
 	}
@@ -111,15 +110,15 @@ func (a *asker) ask(m decision.Match, build func() row) {
 // whether that still holds. Otherwise the row shows a copy of inForce, if any.
 func (a *asker) prefill(r *row, m decision.Match, boundTo []string, inForce *report.Decision, covers func(decision.Decision) bool) {
 	own := a.own[m.Target()]
-	stamp := files.Stamp{Match: m, Origin: files.Blank, Revision: a.newest[m.Target()], BoundTo: boundTo}
+	s := stamp{match: m, origin: blank, revision: a.newest[m.Target()], boundTo: boundTo}
 	switch {
 	case a.answered(m) && covers(own):
-		stamp.Origin, r.answer = files.Carried, own.Answer
+		s.origin, r.answer = carried, own.Answer
 	case a.answered(m):
-		stamp.Origin, r.answer = files.Stale, own.Answer
+		s.origin, r.answer = stale, own.Answer
 		r.answer.Decision = "" // only a person may bind it to the new value
 	case inForce != nil:
-		stamp.Origin, r.answer = files.Copied, decision.Answer{
+		s.origin, r.answer = copied, decision.Answer{
 			Decision: inForce.Decision, Owner: inForce.Owner, Reason: inForce.Reason,
 			Expires: inForce.Expires, Approver: inForce.Approver, Ticket: inForce.Ticket,
 		}
@@ -127,5 +126,5 @@ func (a *asker) prefill(r *row, m decision.Match, boundTo []string, inForce *rep
 			r.answer.Decision = ""
 		}
 	}
-	r.digest = stamp.Text(r.answer)
+	r.digest = s.text(r.answer)
 }

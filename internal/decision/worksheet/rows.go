@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
-	"github.com/driftaudit/driftaudit/internal/decision/files"
 	"github.com/driftaudit/driftaudit/internal/text/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -138,7 +137,7 @@ func (a *asker) gap(g *report.Gap) row {
 // absent lists a decision that has no row of its own, so that it can be withdrawn.
 func (a *asker) absent(d decision.Decision) row {
 	r := row{
-		rowType: "Earlier decision", id: files.IDOf(d.Match), state: stateAbsent,
+		rowType: "Earlier decision", id: idOf(d.Match), state: stateAbsent,
 		what:  "Nothing in this audit needs this decision.",
 		notes: fmt.Sprintf("From %s. It applies again if the same thing comes back, unless you withdraw it.", d.Source),
 	}

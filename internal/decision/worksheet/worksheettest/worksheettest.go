@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/xuri/excelize/v2"
-
-	"github.com/driftaudit/driftaudit/internal/decision/files"
 )
 
 // Fill types answers into the row for a finding, a pattern or a gap, and saves
@@ -42,7 +40,7 @@ func Fill(t testing.TB, path, id string, answers map[string]string) {
 	find := func(i int) int {
 		return slices.IndexFunc(rows, func(cells []string) bool { return i < len(cells) && cells[i] == id })
 	}
-	row := find(column(files.HeadingID))
+	row := find(column("ID"))
 	if row < 0 {
 		row = find(column("Pattern"))
 	}

@@ -1,4 +1,4 @@
-package files
+package yaml
 
 import (
 	"regexp"
@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/input"
 )
 
 var (
@@ -21,14 +22,14 @@ var (
 	accountGlob    = regexp.MustCompile(`^[\d*?]*[*?][\d*?]*$`)
 )
 
-func (r *reading) yamlMatch(parent, n *yaml.Node) decision.Match {
+func (r reader) match(parent, n *yaml.Node) decision.Match {
 	if n == nil || isNull(n) || n.Kind == yaml.MappingNode && len(n.Content) == 0 {
 		r.faultAt(parent, `match is missing or empty: say what the decision applies to (for every finding, write stack_set: "*")`)
 		return decision.Match{}
 	}
-	faults := len(r.faults)
+	faults := len(r.Faults)
 	fields := r.mapping(n, "match", matchKeys)
-	if len(fields) == 0 && len(r.faults) == faults {
+	if len(fields) == 0 && len(r.Faults) == faults {
 		r.faultAt(n, "match is empty: say what the decision applies to")
 	}
 	name := func(key string) string {
@@ -37,7 +38,7 @@ func (r *reading) yamlMatch(parent, n *yaml.Node) decision.Match {
 		}
 		value := r.matchValue(key, fields[key])
 		if strings.ContainsAny(value, "*?") {
-			r.faultAt(fields[key], "%s takes no glob: %s", key, quote(value))
+			r.faultAt(fields[key], "%s takes no glob: %s", key, input.Quote(value))
 		}
 		return value
 	}
@@ -69,7 +70,7 @@ func (r *reading) yamlMatch(parent, n *yaml.Node) decision.Match {
 }
 
 // matchValue refuses an empty value, which would widen the match if it were dropped.
-func (r *reading) matchValue(key string, n *yaml.Node) string {
+func (r reader) matchValue(key string, n *yaml.Node) string {
 	value := r.scalar(n, key)
 	if key != "actual" {
 		value = strings.TrimSpace(value)
@@ -81,8 +82,8 @@ func (r *reading) matchValue(key string, n *yaml.Node) string {
 		r.faultAt(n, "%s is empty: give a value or remove the key", key)
 		return ""
 	}
-	if len([]rune(value)) > maxTextRunes {
-		r.faultAt(n, "%s is longer than the limit of %d characters", key, maxTextRunes)
+	if len([]rune(value)) > input.MaxTextRunes {
+		r.faultAt(n, "%s is longer than the limit of %d characters", key, input.MaxTextRunes)
 	}
 	switch {
 	case key == "kind":
@@ -97,14 +98,14 @@ func (r *reading) matchValue(key string, n *yaml.Node) string {
 	return value
 }
 
-func (r *reading) account(value string, n *yaml.Node) string {
+func (r reader) account(value string, n *yaml.Node) string {
 	switch {
 	case accountDigits.MatchString(value):
 		return strings.Repeat("0", 12-len(value)) + value
 	case accountGrouped.MatchString(value):
 		return value[:4] + value[5:9] + value[10:]
 	case !accountGlob.MatchString(value):
-		r.faultAt(n, "account %s is neither an id of 12 digits nor a glob of one", quote(value))
+		r.faultAt(n, "account %s is neither an id of 12 digits nor a glob of one", input.Quote(value))
 	}
 	return value
 }

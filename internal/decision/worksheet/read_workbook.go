@@ -1,4 +1,4 @@
-package files
+package worksheet
 
 import (
 	"archive/zip"
@@ -12,15 +12,24 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/input"
 )
 
-// excelize holds every part but the sheets as a tree, at a high cost for each element.
 const (
+	maxUnzippedBytes = 256 << 20
+	maxZipParts      = 1000
+	maxXMLDepth      = 64
+	maxSheets        = 50
+	// excelize holds every part but the sheets as a tree, at a high cost for each element.
 	maxSheetElements = 8_000_000
 	maxOtherElements = 2_000_000
 )
 
-func (r *reading) xlsx(data []byte) (err error) {
+// ReadWorkbook adds the decisions and faults in data to f. An error is a fault of
+// the whole file. lookup binds the rows of a list of ids, which is refused if it is nil.
+func ReadWorkbook(f *input.File, data []byte, lookup decision.Lookup) (err error) {
 	if err := inspectZip(data); err != nil {
 		return err
 	}
@@ -48,12 +57,12 @@ func (r *reading) xlsx(data []byte) (err error) {
 	}
 	found, hasBody, budget := false, false, maxUnzippedBytes
 	for _, name := range sheets {
-		t := table{reading: r, date1904: date1904}
+		t := table{File: f, lookup: lookup, date1904: date1904}
 		if found {
 			t.sheet = name
 		}
 		if err := t.sheetRows(book, name, &budget); err != nil && !errors.Is(err, errNoHeader) {
-			return fmt.Errorf("sheet %s: %w", quote(name), err)
+			return fmt.Errorf("sheet %s: %w", input.Quote(name), err)
 		}
 		found, hasBody = found || t.columns != nil, hasBody || t.hasBody
 	}
@@ -98,7 +107,7 @@ func (t *table) sheetRows(book *excelize.File, name string, budget *int) error {
 var errUnzipped = fmt.Errorf("larger than the limit of %d MiB once unzipped", maxUnzippedBytes>>20)
 
 func damaged(cause error) error {
-	return fmt.Errorf("the workbook is damaged or cut short (%.200s)", tidy(cause.Error()))
+	return fmt.Errorf("the workbook is damaged or cut short (%.200s)", input.Tidy(cause.Error()))
 }
 
 // inspectZip holds the limits before excelize loads anything, and finds a
@@ -187,7 +196,7 @@ func (c *census) add(element string) error {
 		c.rows++
 	}
 	switch c.elements++; {
-	case c.rows > MaxRows:
+	case c.rows > maxReadRows:
 		return errTooManyRows
 	case c.elements > c.limit:
 		return fmt.Errorf("more than the limit of %d XML elements in sheets, or %d elsewhere", maxSheetElements, maxOtherElements)

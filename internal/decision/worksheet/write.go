@@ -1,5 +1,6 @@
-// Package worksheet writes decisions.xlsx, the one file of a bundle that
-// people type into. Package decisionfile reads it back.
+// Package worksheet writes decisions.xlsx, the one file of a bundle that people
+// type into, and reads it back as a workbook or as CSV, in the forms that their
+// programs save it in. It also reads a list of ids, which has the same headings.
 package worksheet
 
 import (
@@ -8,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
-	"github.com/driftaudit/driftaudit/internal/decision/files"
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -60,7 +60,7 @@ func columns(run report.Run) []xlsx.Column[row] {
 		c.Input = true
 		return c
 	}
-	choice := typed(files.HeadingDecision, 11, func(r *row) string { return r.answer.Decision })
+	choice := typed(headingDecision, 11, func(r *row) string { return r.answer.Decision })
 	choice.Choices = []string{decision.Accept, decision.Promote, decision.Revert, decision.Withdraw}
 	state := xlsx.Column[row]{Header: "State", Width: 11, Wrap: true, Value: func(r *row) xlsx.Cell {
 		return xlsx.Text(r.state).With(stateTones[r.state])
@@ -79,20 +79,20 @@ func columns(run report.Run) []xlsx.Column[row] {
 		shown("Severity", 10, func(r *row) string { return string(r.severity) }),
 		state,
 		choice,
-		typed(files.HeadingOwner, 15, func(r *row) string { return r.answer.Owner }),
-		typed(files.HeadingReason, 28, func(r *row) string { return r.answer.Reason }),
+		typed(headingOwner, 15, func(r *row) string { return r.answer.Owner }),
+		typed(headingReason, 28, func(r *row) string { return r.answer.Reason }),
 		{
-			Header: files.HeadingExpires, Width: 12, Input: true, Blank: xlsx.KindDate,
+			Header: headingExpires, Width: 12, Input: true, Blank: xlsx.KindDate,
 			DatePrompt: "The last day of an acceptance, or the day that a promotion or revert is due.",
 			Value:      func(r *row) xlsx.Cell { return xlsx.Date(r.answer.Expires) },
 		},
-		typed(files.HeadingApprover, 14, func(r *row) string { return r.answer.Approver }),
-		typed(files.HeadingTicket, 12, func(r *row) string { return r.answer.Ticket }),
+		typed(headingApprover, 14, func(r *row) string { return r.answer.Approver }),
+		typed(headingTicket, 12, func(r *row) string { return r.answer.Ticket }),
 		assigned,
 		shown("Notes", 66, func(r *row) string { return r.notes }),
-		shown(files.HeadingID, 21, func(r *row) string { return r.id }),
+		shown(headingID, 21, func(r *row) string { return r.id }),
 		shown("Pattern", 21, func(r *row) string { return r.pattern }),
-		{Header: files.HeadingDigest, Width: 12, Value: func(r *row) xlsx.Cell { return xlsx.Text(r.digest).With(xlsx.Muted) }},
+		{Header: headingDigest, Width: 12, Value: func(r *row) xlsx.Cell { return xlsx.Text(r.digest).With(xlsx.Muted) }},
 		shown("Audit of", 22, func(*row) string { return audit }),
 	}
 }

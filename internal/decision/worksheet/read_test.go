@@ -1,10 +1,12 @@
-package files
+package worksheet_test
 
 import (
 	"archive/zip"
 	"bytes"
 	"encoding/csv"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +19,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/files"
+	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
 )
 
 var (
@@ -24,20 +28,36 @@ var (
 	header   = []string{"ID", "Account", "Decision", "Owner", "Reason", "Expires", "Approver", "Ticket", "Digest"}
 )
 
-func sheetRow(m decision.Match, origin Origin, prefilled, a decision.Answer) []string {
-	stamp := Stamp{Match: m, Origin: origin, Revision: 1, BoundTo: []string{"v-1"}}
-	return []string{IDOf(m), "1.23E+11", a.Decision, a.Owner, a.Reason, a.Expires, a.Approver, a.Ticket, stamp.Text(prefilled)}
+func parse(t *testing.T, name, content string) ([]decision.Decision, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return files.Read([]string{path}, nil)
+}
+
+func wantFault(t *testing.T, name, content, want string) {
+	t.Helper()
+	if _, err := parse(t, name, content); err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("%.200q:\n got %v\nwant %s", content, err, want)
+	}
+}
+
+func sheetRow(m decision.Match, origin worksheet.Origin, prefilled, a decision.Answer) []string {
+	id, digest := worksheet.IDAndDigest(m, origin, prefilled)
+	return []string{id, "1.23E+11", a.Decision, a.Owner, a.Reason, a.Expires, a.Approver, a.Ticket, digest}
 }
 
 func sampleRows() [][]string {
 	var none decision.Answer
 	return [][]string{
 		slices.Clone(header),
-		sheetRow(decision.Match{PatternID: "p-1"}, Blank, none, accepted),
-		sheetRow(decision.Match{ID: "f-1"}, Blank, none, none),
-		sheetRow(decision.Match{ID: "f-2"}, Copied, accepted, accepted),
-		sheetRow(decision.Match{ID: "f-3"}, Carried, accepted, none),
-		sheetRow(decision.Match{Gap: "g-1"}, Carried, accepted, accepted),
+		sheetRow(decision.Match{PatternID: "p-1"}, worksheet.Blank, none, accepted),
+		sheetRow(decision.Match{ID: "f-1"}, worksheet.Blank, none, none),
+		sheetRow(decision.Match{ID: "f-2"}, worksheet.Copied, accepted, accepted),
+		sheetRow(decision.Match{ID: "f-3"}, worksheet.Carried, accepted, none),
+		sheetRow(decision.Match{Gap: "g-1"}, worksheet.Carried, accepted, accepted),
 	}
 }
 
@@ -47,13 +67,6 @@ func csvOf(rows [][]string, comma rune) string {
 	w.Comma = comma
 	_ = w.WriteAll(rows)
 	return b.String()
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
 }
 
 // xlsxOf writes dates as date cells.
@@ -115,7 +128,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 	slices.Reverse(sorted[1:])
 	titled := slices.Concat([][]string{{"Decision review"}, {""}}, sampleRows()[:3], [][]string{{"", ""}, header}, sampleRows()[3:], [][]string{{"Total: 5"}})
 	plain := csvOf(sampleRows(), ',')
-	files := map[string]string{
+	saved := map[string]string{
 		"BOM and CRLF":  "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
 		"no last break": strings.TrimSpace(plain),
 		"sep line":      "sep=;\n" + csvOf(sampleRows(), ';'),
@@ -130,10 +143,10 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 		"capitals": eachCell(strings.ToUpper),
 		"spaces":   eachCell(func(s string) string { return " " + strings.ReplaceAll(s, " ", "\u00a0") + "\u200b\n" }),
 	} {
-		files[name+" as CSV"], files[name+" as xlsx"] = csvOf(rows, ','), xlsxOf(rows, false)
+		saved[name+" as CSV"], saved[name+" as xlsx"] = csvOf(rows, ','), xlsxOf(rows, false)
 	}
-	for name, content := range files {
-		got, err := parse("decisions.dat", content)
+	for name, content := range saved {
+		got, err := parse(t, "decisions.dat", content)
 		diff := cmp.Diff(want, got, cmpopts.IgnoreTypes(decision.Source{}), cmp.Comparer(strings.EqualFold),
 			cmpopts.SortSlices(func(a, b decision.Decision) bool { return a.Match.Target() < b.Match.Target() }))
 		if err != nil || diff != "" {
@@ -145,7 +158,7 @@ func TestSheetsAsPeopleSaveThem(t *testing.T) {
 func TestACopyThatLostCharactersIsStillUntouched(t *testing.T) {
 	prefilled, saved := accepted, accepted
 	prefilled.Reason, prefilled.Ticket, saved.Reason, saved.Ticket = "監査 é", "0042", "?? é", "42"
-	if got, err := parse("d.csv", csvOf([][]string{header, sheetRow(decision.Match{ID: "f-1"}, Copied, prefilled, saved)}, ',')); len(got) > 0 || err != nil {
+	if got, err := parse(t, "d.csv", csvOf([][]string{header, sheetRow(decision.Match{ID: "f-1"}, worksheet.Copied, prefilled, saved)}, ',')); len(got) > 0 || err != nil {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
@@ -161,7 +174,7 @@ func TestRowFaults(t *testing.T) {
 		"the Digest cell is missing, cut short":                                  func(row []string) { row[8] = row[8][:len(row[8])-1] },
 		`the Digest cell is missing, cut short or does not belong with ID "f-9"`: func(row []string) { row[0] = "f-9" },
 		"this decision was not made on this row": func(row []string) {
-			copy(row, sheetRow(decision.Match{ID: "f-2"}, Copied, accepted, decision.Answer{Decision: "withdraw"}))
+			copy(row, sheetRow(decision.Match{ID: "f-2"}, worksheet.Copied, accepted, decision.Answer{Decision: "withdraw"}))
 		},
 	} {
 		rows := append([][]string{{"Two\nlines"}, {""}}, sampleRows()...)
@@ -191,8 +204,8 @@ func TestFileFaults(t *testing.T) {
 		{xlsxOf(sampleRows()[:1], false), "headings but no rows"},
 		{csvOf(append(sampleRows()[1:], header), ','), "row 1 comes before the headings"},
 		{plain[:len(plain)-5], "row 6: the Digest cell"},
-		{plain + strings.Repeat("x\n", MaxRows), "limit of 50000 rows"},
-		{plain + strings.Repeat("x,", maxColumns+1), "limit of 200 columns"},
+		{plain + strings.Repeat("x\n", worksheet.MaxReadRows), "limit of 50000 rows"},
+		{plain + strings.Repeat("x,", worksheet.MaxColumns+1), "limit of 200 columns"},
 		{plain + strings.Repeat(",", 1<<16), "limit of 200 columns"},
 		{"\xd0\xcf\x11\xe0", "password-protected"},
 		{book[:len(book)/2], "damaged or cut short"},
@@ -200,7 +213,7 @@ func TestFileFaults(t *testing.T) {
 		{withSheetXML(book, func(string) string { return "" }), "ends early"},
 		{xlsxOf([][]string{{"ID", "State"}}, false), "start from a bundle's decisions.xlsx"},
 		{inSheet(`<row r="9"><c r="XFD9"><v>1</v></c></row>`), "row 9: more than the limit of 200 columns"},
-		{inSheet(strings.Repeat("<row><c><v>1</v></c></row>", MaxRows)), "limit of 50000 rows"},
+		{inSheet(strings.Repeat("<row><c><v>1</v></c></row>", worksheet.MaxReadRows)), "limit of 50000 rows"},
 		{inSheet(strings.Repeat("<a>", 100)), "nested deeper"},
 		{bomb.String(), "256 MiB once unzipped"},
 	} {
@@ -210,7 +223,7 @@ func TestFileFaults(t *testing.T) {
 
 // Whatever is read without a fault must be fit to apply.
 func checkRead(t *testing.T, content string) {
-	got, err := parse("d", content)
+	got, err := parse(t, "d", content)
 	if err != nil {
 		if strings.ContainsAny(err.Error(), "\x1b\r\x00") {
 			t.Errorf("a control character in %q", err)
@@ -226,7 +239,7 @@ func checkRead(t *testing.T, content string) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(sampleYAML)
+	f.Add(string(must(os.ReadFile("../yaml/testdata/sample.yaml"))))
 	f.Add(csvOf(sampleRows(), ';'))
 	f.Add(xlsxOf(sampleRows(), false))
 	f.Fuzz(checkRead)

@@ -1,4 +1,4 @@
-package files
+package worksheet
 
 import (
 	"encoding/csv"
@@ -7,6 +7,9 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/input"
 )
 
 // A line this long, or with this many separators, is refused before it is split.
@@ -39,14 +42,25 @@ func newCSVReader(text string, comma rune) *csv.Reader {
 	return in
 }
 
-func (r *reading) csv(text string, comma rune) error {
+// IsCSV reports whether text has a row of the worksheet's headings.
+func IsCSV(text string) bool {
+	_, _, ok := sniffCSV(text)
+	return ok
+}
+
+// ReadCSV adds the decisions and faults in text to f, as ReadWorkbook does.
+func ReadCSV(f *input.File, text string, lookup decision.Lookup) error {
+	text, comma, ok := sniffCSV(text)
+	if !ok {
+		return errNoHeader
+	}
 	for line := range strings.Lines(text) {
 		if len(line) > maxLineBytes || strings.Count(line, string(comma)) > maxLineSeparators {
 			return fmt.Errorf("a line is longer than 1 MiB, or has %w", errTooManyColumns)
 		}
 	}
 	in := newCSVReader(text, comma)
-	t := table{reading: r}
+	t := table{File: f, lookup: lookup}
 	// Rows are numbered as a spreadsheet shows them: blank lines count, and breaks within a cell do not.
 	number, breaks, width, last := 0, 0, 0, 0
 	for {

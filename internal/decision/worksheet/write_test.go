@@ -1,4 +1,4 @@
-package worksheet
+package worksheet_test
 
 import (
 	"bytes"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/decision/files"
+	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
 	"github.com/driftaudit/driftaudit/internal/decision/worksheet/worksheettest"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -72,7 +73,7 @@ func save(t *testing.T, r *report.Report, decisions []decision.Decision) string 
 	t.Helper()
 	var out bytes.Buffer
 	path := filepath.Join(t.TempDir(), "decisions.xlsx")
-	if err := Write(&out, r, decisions, digest, t.TempDir()); err != nil {
+	if err := worksheet.Write(&out, r, decisions, digest, t.TempDir()); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(path, out.Bytes(), 0o600); err != nil {
@@ -124,7 +125,7 @@ func column(t *testing.T, path, heading string) (cells []string) {
 	t.Helper()
 	f := must(excelize.OpenFile(path))
 	defer f.Close()
-	rows := must(f.GetRows(decisionsSheet))
+	rows := must(f.GetRows(worksheet.DecisionsSheet))
 	for _, row := range rows[1:] {
 		cells = append(cells, row[slices.Index(rows[0], heading)])
 	}
@@ -136,7 +137,7 @@ func TestLayout(t *testing.T) {
 	if got, want := column(t, path, "ID"), []string{"p-size5", "g-failed", "f-secret0", "f-lone0", "f-size0", "f-size1"}; !slices.Equal(got, want) {
 		t.Errorf("rows %v, want %v", got, want)
 	}
-	if got := column(t, path, "Actual")[3]; !strings.HasPrefix(got, "=1+1é") || !strings.HasSuffix(got, cutMark) {
+	if got := column(t, path, "Actual")[3]; !strings.HasPrefix(got, "=1+1é") || !strings.HasSuffix(got, worksheet.CutMark) {
 		t.Errorf("a long value became %.40q", got)
 	}
 	if got := column(t, path, "Notes")[2]; got != decision.HiddenValueNote {
@@ -145,13 +146,13 @@ func TestLayout(t *testing.T) {
 	f := must(excelize.OpenFile(path))
 	defer f.Close()
 	var rules []string
-	for _, rule := range must(f.GetDataValidations(decisionsSheet)) {
+	for _, rule := range must(f.GetDataValidations(worksheet.DecisionsSheet)) {
 		rules = append(rules, rule.Type+" "+rule.Sqref)
 	}
 	if want := []string{"list I2:I7", "date L2:L7"}; !slices.Equal(rules, want) {
 		t.Errorf("rules %v, want %v", rules, want)
 	}
-	for name, wants := range map[string][]string{decisionsSheet: {"SIMULATED"}, guideSheet: {"SIMULATED", digest, "Prepared by", "Reviewed by"}} {
+	for name, wants := range map[string][]string{worksheet.DecisionsSheet: {"SIMULATED"}, worksheet.GuideSheet: {"SIMULATED", digest, "Prepared by", "Reviewed by"}} {
 		for _, want := range wants {
 			if !strings.Contains(fmt.Sprint(must(f.GetRows(name))), want) {
 				t.Errorf("%s lacks %q", name, want)
@@ -227,25 +228,25 @@ func crowd(findings int, value string) *report.Report {
 }
 
 func TestLongValuesLeaveFewerRows(t *testing.T) {
-	rows, leftOut := questions(crowd(maxRows, strings.Repeat("界", maxShownRunes)), nil)
-	if want := maxTextBytes / (6 * maxShownRunes); len(rows) > want+2 || len(rows)+leftOut != maxRows+1 {
+	rows, leftOut := worksheet.Questions(crowd(worksheet.MaxWrittenRows, strings.Repeat("界", worksheet.MaxShownRunes)), nil)
+	if want := worksheet.MaxTextBytes / (6 * worksheet.MaxShownRunes); len(rows) > want+2 || len(rows)+leftOut != worksheet.MaxWrittenRows+1 {
 		t.Errorf("%d rows and %d left out, want about %d rows", len(rows), leftOut, want)
 	}
 }
 
 func TestTheLargestSheetSaysWhatItLeavesOutAndIsRead(t *testing.T) {
-	path := save(t, crowd(maxRows+6, "1"), nil)
+	path := save(t, crowd(worksheet.MaxWrittenRows+6, "1"), nil)
 	if got := returned(t, nil, path); len(got) > 0 {
 		t.Errorf("got %+v", got)
 	}
 	f := must(excelize.OpenFile(path))
 	defer f.Close()
-	rows := must(f.Rows(decisionsSheet))
+	rows := must(f.Rows(worksheet.DecisionsSheet))
 	defer rows.Close()
 	for range 2 {
 		rows.Next()
 	}
-	if got := must(rows.Columns())[1]; got != leftOutText(7) {
+	if got := must(rows.Columns())[1]; got != worksheet.LeftOutText(7) {
 		t.Errorf("the first row says %q", got)
 	}
 }
@@ -253,7 +254,7 @@ func TestTheLargestSheetSaysWhatItLeavesOutAndIsRead(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	r := crowd(100_000, strings.Repeat("x", 100))
 	for b.Loop() {
-		if err := Write(io.Discard, r, nil, digest, b.TempDir()); err != nil {
+		if err := worksheet.Write(io.Discard, r, nil, digest, b.TempDir()); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -1,4 +1,4 @@
-package files
+package worksheet
 
 import (
 	"errors"
@@ -7,30 +7,50 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/input"
+)
+
+// The headings that the reader looks for. It ignores all other columns.
+const (
+	headingID       = "ID"
+	headingDecision = "Decision"
+	headingOwner    = "Owner"
+	headingReason   = "Reason"
+	headingExpires  = "Expires"
+	headingApprover = "Approver"
+	headingTicket   = "Ticket"
+	headingDigest   = "Digest"
+)
+
+const (
+	maxReadRows  = 50_000 // with content
+	maxColumns   = 200
+	maxTitleRows = 100
 )
 
 var (
 	headings = []string{
-		HeadingID, HeadingDigest,
-		HeadingDecision, HeadingOwner, HeadingReason, HeadingExpires, HeadingApprover, HeadingTicket,
+		headingID, headingDigest,
+		headingDecision, headingOwner, headingReason, headingExpires, headingApprover, headingTicket,
 	}
 	// A list of ids, typed from scratch, needs only these.
-	listHeadings  = []string{HeadingID, HeadingDecision, HeadingOwner, HeadingReason, HeadingExpires}
+	listHeadings  = []string{headingID, headingDecision, headingOwner, headingReason, headingExpires}
 	formulaErrors = []string{"#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"}
 
 	errNoHeader = fmt.Errorf("no row among the first %d has the headings %s: start from a bundle's decisions.xlsx",
 		maxTitleRows, strings.Join(headings, ", "))
 	errNoAudit        = errors.New("a list of ids with no Digest column is bound to the values in an audit: give it to driftaudit report, or with --baseline")
 	errNoRows         = errors.New("there are headings but no rows: the file may have been cut short")
-	errTooManyRows    = fmt.Errorf("more than the limit of %d rows", MaxRows)
+	errTooManyRows    = fmt.Errorf("more than the limit of %d rows", maxReadRows)
 	errTooManyColumns = fmt.Errorf("more than the limit of %d columns", maxColumns)
 )
 
 // table reads the rows of one sheet, from a workbook or from CSV.
 type table struct {
-	*reading
+	*input.File
+	lookup   decision.Lookup
 	sheet    string // named only if it is not the file's first table
-	date1904 *bool  // see parseDate
+	date1904 *bool  // see input.ParseDate
 	columns  map[string]int
 	isList   bool
 	rows     int
@@ -39,7 +59,7 @@ type table struct {
 
 func heading(cell string) string {
 	if len(cell) < 64 {
-		cell = strings.Trim(tidy(cell), "*: ")
+		cell = strings.Trim(input.Tidy(cell), "*: ")
 		for _, h := range headings {
 			if strings.EqualFold(h, cell) {
 				return h
@@ -55,7 +75,7 @@ func isHeader(cells []string) bool {
 	for _, cell := range cells {
 		found[heading(cell)] = true
 	}
-	return found[HeadingID] && found[HeadingDecision] || len(found)-1 >= len(headings)/2
+	return found[headingID] && found[headingDecision] || len(found)-1 >= len(headings)/2
 }
 
 // add takes the next row. An error ends the file.
@@ -67,7 +87,7 @@ func (t *table) add(number int, cells []string) error {
 		return nil
 	}
 	switch t.rows++; {
-	case t.rows > MaxRows:
+	case t.rows > maxReadRows:
 		return errTooManyRows
 	case t.columns == nil && t.rows > maxTitleRows:
 		return errNoHeader
@@ -96,7 +116,7 @@ func (t *table) header(cells []string) error {
 		}
 		t.columns[h] = i
 		// Any other column may show values from another audit, or be a mistyped heading.
-		if h == HeadingDigest || h == "" && tidy(cell) != "" {
+		if h == headingDigest || h == "" && input.Tidy(cell) != "" {
 			t.isList = false
 		}
 	}
@@ -112,7 +132,7 @@ func (t *table) header(cells []string) error {
 	switch {
 	case len(faults) > 0:
 		return fmt.Errorf("%s: keep the columns of a bundle's decisions.xlsx, or make a list with only %s, and optionally %s and %s",
-			strings.Join(faults, "; "), strings.Join(listHeadings, ", "), HeadingApprover, HeadingTicket)
+			strings.Join(faults, "; "), strings.Join(listHeadings, ", "), headingApprover, headingTicket)
 	case t.isList && t.lookup == nil:
 		return errNoAudit
 	}
@@ -122,90 +142,90 @@ func (t *table) header(cells []string) error {
 func (t *table) row(number int, cells []string) {
 	cell := func(heading string) string {
 		if i, ok := t.columns[heading]; ok && i < len(cells) {
-			return tidy(cells[i])
+			return input.Tidy(cells[i])
 		}
 		return ""
 	}
-	source, place := decision.Source{File: t.name(), Row: number}, fmt.Sprintf("row %d", number)
+	source, place := decision.Source{File: t.Name(), Row: number}, fmt.Sprintf("row %d", number)
 	if t.sheet != "" {
-		source.File, place = fmt.Sprintf("%s (%s)", source.File, tidy(t.sheet)), fmt.Sprintf("sheet %s %s", quote(t.sheet), place)
+		source.File, place = fmt.Sprintf("%s (%s)", source.File, input.Tidy(t.sheet)), fmt.Sprintf("sheet %s %s", input.Quote(t.sheet), place)
 	}
-	id, digest := cell(HeadingID), cell(HeadingDigest)
+	id, digest := cell(headingID), cell(headingDigest)
 	a := decision.Answer{
-		Decision: strings.ToLower(cell(HeadingDecision)), Owner: cell(HeadingOwner), Reason: cell(HeadingReason),
-		Expires: cell(HeadingExpires), Approver: cell(HeadingApprover), Ticket: cell(HeadingTicket),
+		Decision: strings.ToLower(cell(headingDecision)), Owner: cell(headingOwner), Reason: cell(headingReason),
+		Expires: cell(headingExpires), Approver: cell(headingApprover), Ticket: cell(headingTicket),
 	}
 	if digest == "" && a == (decision.Answer{}) {
 		return // a note or a subtotal
 	}
 	var faults []string
 	if a.Expires != "" {
-		if day, err := parseDate(a.Expires, t.date1904); err != nil {
+		if day, err := input.ParseDate(a.Expires, t.date1904); err != nil {
 			faults = append(faults, err.Error())
 		} else {
 			a.Expires = day
 		}
 	}
-	stamp, err := t.stamp(id, digest)
+	s, err := t.stampOf(id, digest)
 	if err != nil {
 		faults = append(faults, err.Error())
 	}
-	d, says := stamp.decide(a)
+	d, says := s.decide(a)
 	// A date that cannot be read makes an untouched row look changed.
 	if says && (a.Decision != "" || len(faults) == 0) {
-		faults = append(faults, checkRow(d.Answer, stamp.Origin)...)
+		faults = append(faults, checkRow(d.Answer, s.origin)...)
 	}
 	for _, f := range faults {
-		t.fault(place, "%s", f)
+		t.Fault(place, f)
 	}
 	if says && len(faults) == 0 {
 		d.Source = source
-		t.decisions = append(t.decisions, d)
+		t.Decisions = append(t.Decisions, d)
 	}
 }
 
-// stamp reads a row's Digest cell, or makes what a list lacks.
-func (t *table) stamp(id, digest string) (Stamp, error) {
+// stampOf reads a row's Digest cell, or makes what a list lacks.
+func (t *table) stampOf(id, digest string) (stamp, error) {
 	if !t.isList {
 		s, ok := parseStamp(id, digest)
 		if !ok {
 			return s, fmt.Errorf("the %s cell is missing, cut short or does not belong with %s %s: "+
-				"copy the whole row again from the bundle's decisions.xlsx, and sort only whole rows", HeadingDigest, HeadingID, quote(id))
+				"copy the whole row again from the bundle's decisions.xlsx, and sort only whole rows", headingDigest, headingID, input.Quote(id))
 		}
 		return s, nil
 	}
 	d, err := t.lookup(id)
 	if err != nil {
-		return Stamp{}, fmt.Errorf("%s %s: %w", HeadingID, quote(id), err)
+		return stamp{}, fmt.Errorf("%s %s: %w", headingID, input.Quote(id), err)
 	}
-	return Stamp{Match: d.Match, Origin: Blank, Revision: d.Sheet.Revision - 1, BoundTo: d.Sheet.BoundTo}, nil
+	return stamp{match: d.Match, origin: blank, revision: d.Sheet.Revision - 1, boundTo: d.Sheet.BoundTo}, nil
 }
 
 // decide gives what a row with this answer says, if it says anything.
-func (s Stamp) decide(a decision.Answer) (d decision.Decision, says bool) {
-	d = decision.Decision{Match: s.Match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.BoundTo, Revision: s.Revision + 1}}
+func (s stamp) decide(a decision.Answer) (d decision.Decision, says bool) {
+	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1}}
 	switch {
 	case s.untouched(a):
-		d.Sheet.Prefilled, d.Sheet.Revision = true, s.Revision
-		return d, s.Origin == Carried
+		d.Sheet.Prefilled, d.Sheet.Revision = true, s.revision
+		return d, s.origin == carried
 	case a == decision.Answer{}:
 		d.Decision = decision.Withdraw
-		return d, s.Origin == Carried || s.Origin == Stale
+		return d, s.origin == carried || s.origin == stale
 	}
 	return d, true
 }
 
-func checkRow(a decision.Answer, origin Origin) []string {
+func checkRow(a decision.Answer, from origin) []string {
 	switch {
 	case a.Decision == "":
 		return []string{"the row is filled in but has no decision: choose accept, promote, revert or withdraw"}
-	case a.Decision == decision.Withdraw && origin == Copied:
+	case a.Decision == decision.Withdraw && from == copied:
 		return []string{"this decision was not made on this row, so it cannot be withdrawn here: remove it at its source, or choose promote or revert"}
 	}
-	faults := checkAnswer(a, decision.Accept, decision.Promote, decision.Revert, decision.Withdraw)
-	for i, field := range answerFields(&a) {
+	faults := input.CheckAnswer(a, decision.Accept, decision.Promote, decision.Revert, decision.Withdraw)
+	for i, field := range input.AnswerFields(&a) {
 		if slices.Contains(formulaErrors, *field) {
-			faults = append(faults, fmt.Sprintf("%s holds the formula error %s: type the text again", answerKeys[i], *field))
+			faults = append(faults, fmt.Sprintf("%s holds the formula error %s: type the text again", input.AnswerKeys[i], *field))
 		}
 	}
 	return faults

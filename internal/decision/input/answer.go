@@ -1,4 +1,4 @@
-package files
+package input
 
 import (
 	"fmt"
@@ -12,30 +12,30 @@ import (
 	"github.com/driftaudit/driftaudit/internal/decision"
 )
 
-// answerKeys are the YAML keys and, capitalised, the input columns.
-var answerKeys = []string{"decision", "owner", "reason", "expires", "approver", "ticket"}
+// AnswerKeys are the YAML keys and, capitalised, the input columns.
+var AnswerKeys = []string{"decision", "owner", "reason", "expires", "approver", "ticket"}
 
-// answerFields lists a's fields in the order of answerKeys.
-func answerFields(a *decision.Answer) []*string {
+// AnswerFields lists a's fields in the order of AnswerKeys.
+func AnswerFields(a *decision.Answer) []*string {
 	return []*string{&a.Decision, &a.Owner, &a.Reason, &a.Expires, &a.Approver, &a.Ticket}
 }
 
-// checkAnswer lists what is wrong with an answer, the form of its date aside.
-func checkAnswer(a decision.Answer, allowed ...string) (faults []string) {
+// CheckAnswer lists what is wrong with an answer, the form of its date aside.
+func CheckAnswer(a decision.Answer, allowed ...string) (faults []string) {
 	switch {
 	case a.Decision == "":
 		faults = append(faults, "there is no decision: give one of "+strings.Join(allowed, ", "))
 	case !slices.Contains(allowed, a.Decision):
-		faults = append(faults, unknown("decision", a.Decision, allowed))
+		faults = append(faults, Unknown("decision", a.Decision, allowed))
 	}
 	var missing []string
-	for i, field := range answerFields(&a) {
-		key := answerKeys[i]
+	for i, field := range AnswerFields(&a) {
+		key := AnswerKeys[i]
 		if *field == "" && a.Decision == decision.Accept && slices.Contains([]string{"owner", "reason", "expires"}, key) {
 			missing = append(missing, key)
 		}
-		if utf8.RuneCountInString(*field) > maxTextRunes {
-			faults = append(faults, fmt.Sprintf("%s is longer than the limit of %d characters", key, maxTextRunes))
+		if utf8.RuneCountInString(*field) > MaxTextRunes {
+			faults = append(faults, fmt.Sprintf("%s is longer than the limit of %d characters", key, MaxTextRunes))
 		}
 	}
 	if len(missing) > 0 {
@@ -44,8 +44,8 @@ func checkAnswer(a decision.Answer, allowed ...string) (faults []string) {
 	return faults
 }
 
-// tidy makes one line of composed text, with no stray, non-breaking or invisible characters.
-func tidy(s string) string {
+// Tidy makes one line of composed text, with no stray, non-breaking or invisible characters.
+func Tidy(s string) string {
 	return strings.Join(strings.Fields(strings.Map(func(c rune) rune {
 		switch {
 		case c == '\u200b', c == '\u2060', c == '\ufeff', unicode.Is(unicode.Bidi_Control, c):
@@ -57,21 +57,16 @@ func tidy(s string) string {
 	}, norm.NFC.String(s))), " ")
 }
 
-var wordBreaks = strings.NewReplacer("-", "_", " ", "_")
-
-// keyOf gives the usual spelling of a key or a heading.
-func keyOf(s string) string { return wordBreaks.Replace(strings.ToLower(tidy(s))) }
-
-// quote shows outside text in a message.
-func quote(s string) string {
+// Quote shows outside text in a message.
+func Quote(s string) string {
 	if utf8.RuneCountInString(s) > 60 {
 		return fmt.Sprintf("%.60q...", s)
 	}
 	return fmt.Sprintf("%q", s)
 }
 
-// unknown words the fault of a misspelling, with the likeliest fix.
-func unknown(what, got string, known []string) string {
+// Unknown words the fault of a misspelling, with the likeliest fix.
+func Unknown(what, got string, known []string) string {
 	best, least, lower := "", 4, strings.ToLower(got)
 	for _, word := range known {
 		if len(got) > len(word)+least {
@@ -82,9 +77,9 @@ func unknown(what, got string, known []string) string {
 		}
 	}
 	if best != "" {
-		return fmt.Sprintf("unknown %s %s: did you mean %q?", what, quote(got), best)
+		return fmt.Sprintf("unknown %s %s: did you mean %q?", what, Quote(got), best)
 	}
-	return fmt.Sprintf("unknown %s %s: use one of %s", what, quote(got), strings.Join(known, ", "))
+	return fmt.Sprintf("unknown %s %s: use one of %s", what, Quote(got), strings.Join(known, ", "))
 }
 
 // distance counts the edits that turn a into b.

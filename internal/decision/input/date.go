@@ -1,4 +1,4 @@
-package files
+package input
 
 import (
 	"fmt"
@@ -29,9 +29,9 @@ var (
 	}
 )
 
-// parseDate gives text as 2006-01-02. date1904 tells how a workbook counts the
+// ParseDate gives text as 2006-01-02. date1904 tells how a workbook counts the
 // days in its date cells, and is nil where a number cannot be a date.
-func parseDate(text string, date1904 *bool) (string, error) {
+func ParseDate(text string, date1904 *bool) (string, error) {
 	const lastSerial = 2958465 // the last day of 9999
 	if n, err := strconv.ParseFloat(text, 64); err == nil && n < lastSerial+1 && date1904 != nil {
 		// Whole days only: excelize would round the last half second of a day up to the next.
@@ -52,9 +52,9 @@ func parseDate(text string, date1904 *bool) (string, error) {
 	slices.Sort(days)
 	switch days = slices.Compact(days); len(days) {
 	case 0:
-		return "", fmt.Errorf("expires %s is not a date: write year-month-day, such as 2027-03-31", quote(text))
+		return "", fmt.Errorf("expires %s is not a date: write year-month-day, such as 2027-03-31", Quote(text))
 	case 1:
 		return days[0], nil
 	}
-	return "", fmt.Errorf("expires %s is ambiguous: write %s", quote(text), strings.Join(days, " or "))
+	return "", fmt.Errorf("expires %s is ambiguous: write %s", Quote(text), strings.Join(days, " or "))
 }

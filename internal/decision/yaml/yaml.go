@@ -1,4 +1,6 @@
-package files
+// Package yaml reads decisions from YAML. It reads nodes rather than values,
+// so that 012345670123 and 1e3 stay as they were typed.
+package yaml
 
 import (
 	"cmp"
@@ -11,17 +13,29 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/decision/input"
 )
 
-// yaml reads nodes rather than values, so that 012345670123 and 1e3 stay as they were typed.
-func (r *reading) yaml(text string) error {
-	if len(text) > maxYAMLBytes {
-		return fmt.Errorf("larger than the limit of %d MiB for YAML", maxYAMLBytes>>20)
+const (
+	maxBytes     = 4 << 20
+	maxDepth     = 16
+	maxValues    = 500_000 // with aliases expanded
+	maxDecisions = 10_000
+)
+
+// reader notes faults by line. Only its methods list and decision depend on the kind of file.
+type reader struct{ *input.File }
+
+// Read adds the decisions and faults in text to f. An error is a fault of the whole file.
+func Read(f *input.File, text string) error {
+	r := reader{f}
+	if len(text) > maxBytes {
+		return fmt.Errorf("larger than the limit of %d MiB for YAML", maxBytes>>20)
 	}
 	// Text pasted from a web page is often indented with non-breaking spaces.
 	in := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00a0", " ")))
 	var items []*yaml.Node
-	left, empty := allowance{values: maxYAMLValues, bytes: maxFileBytes}, true
+	left, empty := allowance{values: maxValues, bytes: input.MaxFileBytes}, true
 	for {
 		var doc yaml.Node
 		if err := in.Decode(&doc); errors.Is(err, io.EOF) {
@@ -33,23 +47,23 @@ func (r *reading) yaml(text string) error {
 			return err
 		}
 		if root := doc.Content[0]; !isNull(root) {
-			items, empty = append(items, r.yamlList(root)...), false
+			items, empty = append(items, r.list(root)...), false
 		}
 	}
 	switch {
 	case empty:
 		return errors.New(`the file is empty: write "decisions: []" if there are none`)
-	case len(items) > maxYAMLDecisions:
-		return fmt.Errorf("more than the limit of %d decisions", maxYAMLDecisions)
+	case len(items) > maxDecisions:
+		return fmt.Errorf("more than the limit of %d decisions", maxDecisions)
 	}
 	for _, item := range items {
-		r.yamlDecision(item)
+		r.decision(item)
 	}
 	return nil
 }
 
 func syntaxFault(err error) error {
-	text := tidy(strings.TrimPrefix(err.Error(), "yaml: "))
+	text := input.Tidy(strings.TrimPrefix(err.Error(), "yaml: "))
 	switch {
 	case strings.Contains(text, "alphabetic or numeric"), strings.Contains(text, "unknown anchor"):
 		text += " (put quotes around a glob that starts with *)"
@@ -69,10 +83,10 @@ type allowance struct{ values, bytes int }
 func (a *allowance) expand(n *yaml.Node, depth int) error {
 	a.values, a.bytes = a.values-1, a.bytes-len(n.Value)
 	switch {
-	case depth > maxYAMLDepth:
-		return fmt.Errorf("line %d: nested deeper than the limit of %d levels", n.Line, maxYAMLDepth)
+	case depth > maxDepth:
+		return fmt.Errorf("line %d: nested deeper than the limit of %d levels", n.Line, maxDepth)
 	case a.values < 0 || a.bytes < 0:
-		return fmt.Errorf("more than the limit of %d values or %d MiB, once aliases are expanded", maxYAMLValues, maxFileBytes>>20)
+		return fmt.Errorf("more than the limit of %d values or %d MiB, once aliases are expanded", maxValues, input.MaxFileBytes>>20)
 	}
 	for i, child := range n.Content {
 		n.Content[i] = cmp.Or(child.Alias, child)
@@ -83,12 +97,12 @@ func (a *allowance) expand(n *yaml.Node, depth int) error {
 	return nil
 }
 
-func (r *reading) yamlList(root *yaml.Node) []*yaml.Node {
+func (r reader) list(root *yaml.Node) []*yaml.Node {
 	list := root
 	if root.Kind != yaml.SequenceNode {
-		faults := len(r.faults)
+		faults := len(r.Faults)
 		if list = r.mapping(root, "the file", []string{"decisions"})["decisions"]; list == nil {
-			if len(r.faults) == faults {
+			if len(r.Faults) == faults {
 				r.faultAt(root, `there is no "decisions" key`)
 			}
 			return nil
@@ -101,34 +115,37 @@ func (r *reading) yamlList(root *yaml.Node) []*yaml.Node {
 	return list.Content
 }
 
-func (r *reading) yamlDecision(n *yaml.Node) {
-	fields := r.mapping(n, "a decision", append([]string{"match"}, answerKeys...))
+func (r reader) decision(n *yaml.Node) {
+	fields := r.mapping(n, "a decision", append([]string{"match"}, input.AnswerKeys...))
 	if fields == nil {
 		return
 	}
-	d := decision.Decision{Source: decision.Source{File: r.name(), Line: n.Line}}
-	d.Match = r.yamlMatch(n, fields["match"])
-	for i, field := range answerFields(&d.Answer) {
-		if value := fields[answerKeys[i]]; value != nil && !isNull(value) {
-			*field = tidy(r.scalar(value, answerKeys[i]))
+	d := decision.Decision{Source: decision.Source{File: r.Name(), Line: n.Line}}
+	d.Match = r.match(n, fields["match"])
+	for i, field := range input.AnswerFields(&d.Answer) {
+		if value := fields[input.AnswerKeys[i]]; value != nil && !isNull(value) {
+			*field = input.Tidy(r.scalar(value, input.AnswerKeys[i]))
 		}
 	}
 	d.Decision = strings.ToLower(d.Decision)
-	for _, f := range checkAnswer(d.Answer, decision.Accept, decision.Promote, decision.Revert) {
+	for _, f := range input.CheckAnswer(d.Answer, decision.Accept, decision.Promote, decision.Revert) {
 		r.faultAt(n, "%s", f)
 	}
 	if d.Expires != "" {
 		var err error
-		if d.Expires, err = parseDate(d.Expires, nil); err != nil {
+		if d.Expires, err = input.ParseDate(d.Expires, nil); err != nil {
 			r.faultAt(fields["expires"], "%v", err)
 		}
 	}
-	r.decisions = append(r.decisions, d)
+	r.Decisions = append(r.Decisions, d)
 }
+
+// keyBreaks gives a key its usual spelling.
+var keyBreaks = strings.NewReplacer("-", "_", " ", "_")
 
 // mapping gives the values of n by key, with those of merge keys beneath them.
 // It is nil if n is no mapping.
-func (r *reading) mapping(n *yaml.Node, what string, keys []string) map[string]*yaml.Node {
+func (r reader) mapping(n *yaml.Node, what string, keys []string) map[string]*yaml.Node {
 	if n.Kind != yaml.MappingNode {
 		r.faultAt(n, "%s must be a mapping with the keys: %s", what, strings.Join(keys, ", "))
 		return nil
@@ -137,13 +154,13 @@ func (r *reading) mapping(n *yaml.Node, what string, keys []string) map[string]*
 	var merged []*yaml.Node
 	for pair := range slices.Chunk(n.Content, 2) {
 		name, value := pair[0], pair[1]
-		switch key := keyOf(name.Value); {
+		switch key := keyBreaks.Replace(strings.ToLower(input.Tidy(name.Value))); {
 		case name.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case name.Tag == "!!merge":
 			merged = append(merged, value)
 		case !slices.Contains(keys, key):
-			r.faultAt(name, "%s", unknown("key", name.Value, keys))
+			r.faultAt(name, "%s", input.Unknown("key", name.Value, keys))
 		case fields[key] != nil:
 			r.faultAt(name, "the key %q is given twice", key)
 		default:
@@ -160,17 +177,17 @@ func (r *reading) mapping(n *yaml.Node, what string, keys []string) map[string]*
 	return fields
 }
 
-func (r *reading) scalar(n *yaml.Node, key string) string {
+func (r reader) scalar(n *yaml.Node, key string) string {
 	if n.Kind != yaml.ScalarNode {
 		r.faultAt(n, "%s must be a single value: put quotes around text that starts with [ or {", key)
 	} else if strings.HasPrefix(n.Tag, "!") && !strings.HasPrefix(n.Tag, "!!") {
-		r.faultAt(n, "%s starts with the YAML tag %s: put quotes around the text", key, quote(n.Tag))
+		r.faultAt(n, "%s starts with the YAML tag %s: put quotes around the text", key, input.Quote(n.Tag))
 	}
 	return n.Value
 }
 
 func isNull(n *yaml.Node) bool { return n.Tag == "!!null" && n.Kind == yaml.ScalarNode }
 
-func (r *reading) faultAt(n *yaml.Node, format string, args ...any) {
-	r.fault(fmt.Sprintf("line %d", n.Line), format, args...)
+func (r reader) faultAt(n *yaml.Node, format string, args ...any) {
+	r.Fault(fmt.Sprintf("line %d", n.Line), fmt.Sprintf(format, args...))
 }
