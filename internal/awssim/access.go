@@ -145,7 +145,7 @@ func (c *request) assumeRole() *apiError {
 	case c.form.Has("ExternalId") && (len(id) > 1224 || !externalID.MatchString(id)):
 		return c.invalid("externalId", "", `satisfy regular expression pattern: [\w+=,.@:\/-]{2,1224}`)
 	}
-	role, target := cmp.Or(c.org.RoleName, AuditRole), c.accounts[c.Target]
+	role, target := AuditRole, c.accounts[c.Target]
 	if target == nil || target.NoRole || target.suspended() || arn != c.org.arn("iam", "", c.Target, "role/"+role) ||
 		c.org.ExternalID != "" && c.form.Get("ExternalId") != c.org.ExternalID {
 		return c.denied("User: " + c.caller.arn + " is not authorized to perform: sts:AssumeRole on resource: " + arn)

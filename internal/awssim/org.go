@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// AuditRole is the role that accounts hold, unless Org.RoleName names another.
+// AuditRole is the role that accounts hold.
 const AuditRole = "DriftAuditMember"
 
 // Org describes an organization and how AWS behaves in it. After New, change it
@@ -23,9 +23,7 @@ type Org struct {
 	Sets       []*StackSet
 	Tower      *Tower // nil without Control Tower
 	Events     []Event
-	Topics     []string // ARNs of the SNS topics; nil: every well-formed ARN exists
 
-	RoleName          string    // default AuditRole
 	ExternalID        string    // demanded by the role, if set
 	CallerIsUser      bool      // base credentials are an IAM user's, so the chaining cap does not apply
 	CredentialsExpire time.Time // when base credentials stop working; zero: never

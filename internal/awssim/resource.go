@@ -13,10 +13,9 @@ import (
 type Resource struct {
 	LogicalID  string // letters and digits
 	Type       string
-	PhysicalID string // default: <stack name>-<logical id>; see Sim.PhysicalID
+	PhysicalID string // default: <stack name>-<logical id>
 	Properties string // a JSON object
 	Uncompared bool   // drift detection passes over it
-	Condition  string // written into the generated template
 	Absent     bool   // its condition is false, so no stack holds it
 
 	// Nested makes this an AWS::CloudFormation::Stack that holds these resources.
@@ -128,10 +127,10 @@ func generateTemplate(resources []Resource) string {
 		} else if r.Nested != nil {
 			entry["Properties"] = object{"TemplateURL": "https://templates.example.com/" + r.LogicalID + ".json"}
 		}
-		if r.Condition != "" || r.Absent {
-			name := cmp.Or(r.Condition, "Create"+r.LogicalID)
+		if r.Absent {
+			name := "Create" + r.LogicalID
 			entry["Condition"] = name
-			conditions[name] = object{"Fn::Equals": []string{"true", strconv.FormatBool(!r.Absent)}}
+			conditions[name] = object{"Fn::Equals": []string{"true", "false"}}
 		}
 		declared[r.LogicalID] = entry
 	}

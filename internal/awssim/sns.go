@@ -50,8 +50,6 @@ func (c *request) publish() *apiError {
 	switch {
 	case topic == nil || topic[1] != c.org.Partition || topic[2] != c.Region:
 		return invalidParameter("TopicArn")
-	case c.org.Topics != nil && !slices.Contains(c.org.Topics, m.Topic):
-		return notFound("NotFound", "Topic does not exist")
 	case err != nil:
 		return err
 	case m.Body == "" || !utf8.ValidString(m.Body):

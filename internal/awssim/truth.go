@@ -152,17 +152,3 @@ func (s *Sim) Missing() []MissingInstance {
 	}
 	return all
 }
-
-// PhysicalID is the physical id of an instance's resource, named by logical id or
-// nested path. It panics if there is none.
-func (s *Sim) PhysicalID(set, account, region, resource string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	in := s.byKey[digest(s.org.Set(set).ID)[:8]].find(account, region)
-	if in == nil || in.resource(resource) == nil {
-		panic("awssim: " + set + " has no resource " + resource + " in " + account + " " + region)
-	}
-	st := in.stackAt(parentPath(resource))
-	name, _ := st.names()
-	return st.physicalID(name, in.resource(resource))
-}
