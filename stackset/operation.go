@@ -131,12 +131,12 @@ func (s *Set) Operation(ctx context.Context, id string) (Operation, error) {
 // Wait polls until the operation has finished. Ending the context ends the
 // wait, not the operation.
 func (s *Set) Wait(ctx context.Context, id string) (Operation, error) {
-	const patience = 10 // polls for which a new operation may be unknown to AWS's readers
+	const maxMisses = 10 // polls for which a new operation may be unknown to AWS's readers
 	var op Operation
 	misses := 0
 	err := wait.Poll(ctx, func() (bool, error) {
 		latest, err := s.Operation(ctx, id)
-		if errors.Is(err, ErrNoOperation) && misses < patience {
+		if errors.Is(err, ErrNoOperation) && misses < maxMisses {
 			misses++
 			return false, nil
 		}

@@ -37,7 +37,7 @@ func (c *request) summarize(in *instance) summary {
 	return s
 }
 
-func (c *request) writePlace(in *instance) {
+func (c *request) writeAccountRegion(in *instance) {
 	c.xml.text("Account", in.Account)
 	c.xml.text("Region", in.Region)
 	if !in.set.SelfManaged {
@@ -48,7 +48,7 @@ func (c *request) writePlace(in *instance) {
 func (c *request) writeInstance(in *instance, s summary) {
 	x := &c.xml
 	x.text("StackSetId", in.set.ID)
-	c.writePlace(in)
+	c.writeAccountRegion(in)
 	if !in.NoStack {
 		x.text("StackId", in.root.arn())
 	}

@@ -211,7 +211,7 @@ func (c *request) listOperationResults(set *liveSet) *apiError {
 		if omitted || !passes(filters["OPERATION_RESULT_STATUS"], status) {
 			return
 		}
-		c.writePlace(s.in)
+		c.writeAccountRegion(s.in)
 		c.xml.text("Status", status)
 		c.xml.text("StatusReason", reason)
 	})

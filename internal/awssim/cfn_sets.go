@@ -11,7 +11,7 @@ func (c *request) visibleSets() (sets []*liveSet, serviceManagedOnly bool, err *
 		return nil, false, err
 	}
 	if c.form.Get("CallAs") != "DELEGATED_ADMIN" {
-		return c.byHome[place{c.Account, c.Region}], false, nil
+		return c.byHome[accountRegion{c.Account, c.Region}], false, nil
 	}
 	// CloudFormation checks the registration with the caller's own rights.
 	lookup := Call{Action: "organizations:ListDelegatedAdministrators", Account: c.Account, Region: partitions[c.org.Partition].global}
@@ -19,7 +19,7 @@ func (c *request) visibleSets() (sets []*liveSet, serviceManagedOnly bool, err *
 	if !a.DelegatedAdmin || !c.org.holds(a) || c.Account == c.org.management() || c.org.denial(&lookup) != nil {
 		return nil, false, badRequest("ValidationError", "Account used is not a delegated administrator")
 	}
-	return c.byHome[place{c.org.management(), c.Region}], true, nil
+	return c.byHome[accountRegion{c.org.management(), c.Region}], true, nil
 }
 
 // onSet finds the set that StackSetName names, and brings it up to the clock.

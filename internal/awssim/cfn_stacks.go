@@ -187,7 +187,7 @@ func (c *request) detectStackDrift(st *stack) *apiError {
 func (c *request) describeStackRun() *apiError {
 	id := c.form.Get("StackDriftDetectionId")
 	run := c.stackRuns[id]
-	if run == nil || run.stack.in.compare(place{c.Account, c.Region}) != 0 {
+	if run == nil || run.stack.in.compare(accountRegion{c.Account, c.Region}) != 0 {
 		return badRequest("ValidationError", "Drift detection with id "+id+" does not exist")
 	}
 	run.stack.catchUp(c.now)

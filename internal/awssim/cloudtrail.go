@@ -35,8 +35,8 @@ var globalSources = []string{"iam.amazonaws.com", "cloudfront.amazonaws.com", "r
 type loggedEvent Event
 
 // indexEvents sorts events into their accounts and Regions, newest first.
-func indexEvents(o *Org, epoch time.Time) map[place][]loggedEvent {
-	trails := map[place][]loggedEvent{}
+func indexEvents(o *Org, epoch time.Time) map[accountRegion][]loggedEvent {
+	trails := map[accountRegion][]loggedEvent{}
 	for i, e := range o.Events {
 		e.Region = cmp.Or(e.Region, o.Regions[0])
 		if slices.Contains(globalSources, e.Source) {
@@ -49,7 +49,7 @@ func indexEvents(o *Org, epoch time.Time) map[place][]loggedEvent {
 			e.Role, e.Session = cmp.Or(e.Role, "stacksets-exec-"+digest(e.Account)), cmp.Or(e.Session, "AWSCloudFormation")
 		}
 		e.Time, e.ID = e.Time.Truncate(time.Second), cmp.Or(e.ID, uuidOf("event", strconv.Itoa(i)))
-		at := place{e.Account, e.Region}
+		at := accountRegion{e.Account, e.Region}
 		trails[at] = append(trails[at], loggedEvent(e))
 	}
 	for _, events := range trails {
@@ -96,7 +96,7 @@ func (c *request) lookupEvents() *apiError {
 	if in.EndTime != nil {
 		until = min(until, *in.EndTime)
 	}
-	return listJSON(c, "Events", c.trails[place{c.Account, c.Region}], func(e loggedEvent) object {
+	return listJSON(c, "Events", c.trails[accountRegion{c.Account, c.Region}], func(e loggedEvent) object {
 		if at := float64(e.Time.Unix()); at < from || at > until || !wanted(e) {
 			return nil
 		}

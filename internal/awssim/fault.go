@@ -94,20 +94,20 @@ func (c *request) pickFault() *Fault {
 	return nil
 }
 
-func (c *request) struckBy(kind FaultKind) bool { return c.fault != nil && c.fault.Kind == kind }
+func (c *request) hasFault(kind FaultKind) bool { return c.fault != nil && c.fault.Kind == kind }
 
 // faultError is the error that stands in for the request's work, if the fault is of that sort.
 func (c *request) faultError() *apiError {
 	switch {
-	case c.struckBy(ServerError):
+	case c.hasFault(ServerError):
 		return &apiError{http.StatusInternalServerError, "InternalFailure", "The request processing has failed because of an unknown error"}
-	case c.struckBy(Unavailable):
+	case c.hasFault(Unavailable):
 		return &apiError{http.StatusServiceUnavailable, "ServiceUnavailable", "Service is unavailable. Try again later"}
-	case c.struckBy(Throttle):
+	case c.hasFault(Throttle):
 		return c.throttled()
-	case c.struckBy(InvalidToken):
+	case c.hasFault(InvalidToken):
 		return c.invalidToken()
-	case c.struckBy(ErrorReply):
+	case c.hasFault(ErrorReply):
 		return badRequest(cmp.Or(c.fault.Code, "ValidationError"), c.fault.Message)
 	}
 	return nil

@@ -48,7 +48,7 @@ func (s *Sim) Start(set string, op Operation) (string, error) {
 // of it has happened.
 type operation struct {
 	id, action          string
-	home                place
+	home                accountRegion
 	preferences         Preferences
 	created, start, end time.Time
 	exceeded            bool   // the failure tolerance, in some Region
@@ -92,7 +92,7 @@ func (set *liveSet) beginOthers(o Operation, now time.Time) *operation {
 // begin starts or queues an operation. It returns nil if the set is busy.
 func (set *liveSet) begin(o Operation, now time.Time) *operation {
 	op := &operation{
-		id: o.ID, action: "UPDATE", home: place{set.Admin, set.Region},
+		id: o.ID, action: "UPDATE", home: accountRegion{set.Admin, set.Region},
 		preferences: o.Preferences, created: now, start: now,
 	}
 	if last := set.operations[len(set.operations)-1]; now.Before(last.end) {

@@ -47,7 +47,7 @@ func (c *request) readCursor() *apiError {
 // page offers rows of n to emit, which says whether it wrote one, until the page
 // is full. It returns the next token, if any.
 func (c *request) page(n int, emit func(i int) bool) string {
-	if c.struckBy(EmptyPage) {
+	if c.hasFault(EmptyPage) {
 		return c.token(c.cursor.offset, c.cursor.emptyPages+1)
 	}
 	i := c.cursor.offset
@@ -57,7 +57,7 @@ func (c *request) page(n int, emit func(i int) bool) string {
 		}
 	}
 	switch {
-	case c.struckBy(RepeatedToken):
+	case c.hasFault(RepeatedToken):
 		return c.token(c.cursor.offset, c.cursor.emptyPages)
 	case i < n:
 		return c.token(i, 0)

@@ -113,7 +113,7 @@ func (c *request) identify() {
 		c.Target = parts[4]
 	}
 	if name := c.form.Get("StackName"); name != "" {
-		c.stack = c.findStack(place{c.Account, c.Region}, name)
+		c.stack = c.findStack(accountRegion{c.Account, c.Region}, name)
 	} else if run := c.stackRuns[c.form.Get("StackDriftDetectionId")]; run != nil {
 		c.stack = run.stack
 	}

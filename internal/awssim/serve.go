@@ -30,7 +30,7 @@ func (s *Sim) serve(r *http.Request, body []byte) (reply, error) {
 		hook(c.Call)
 	}
 	out, latency := c.answer()
-	if c.struckBy(Hang) {
+	if c.hasFault(Hang) {
 		<-ctx.Done()
 	}
 	return out, wait(ctx, latency)
@@ -80,13 +80,13 @@ func (c *request) answer() (reply, time.Duration) {
 	}
 	out := c.encode(c.work())
 	switch {
-	case c.struckBy(Reset), c.struckBy(LostReply):
+	case c.hasFault(Reset), c.hasFault(LostReply):
 		out.reset = true
-	case c.struckBy(CutOff):
+	case c.hasFault(CutOff):
 		out.cutOff = true
-	case c.struckBy(Truncated):
+	case c.hasFault(Truncated):
 		out.body = out.body[:len(out.body)/2]
-	case c.struckBy(EmptyBody):
+	case c.hasFault(EmptyBody):
 		out.status, out.body = http.StatusOK, nil
 		out.header.Del("X-Amzn-Errortype")
 	}
@@ -108,7 +108,7 @@ func (c *request) work() *apiError {
 		return err
 	}
 	c.fault = c.pickFault()
-	if err := c.faultError(); err != nil || c.struckBy(Reset) || c.struckBy(Hang) {
+	if err := c.faultError(); err != nil || c.hasFault(Reset) || c.hasFault(Hang) {
 		return err
 	}
 	if err := c.authorize(); err != nil {

@@ -23,13 +23,13 @@ type Sim struct {
 	tree     *tree
 	sets     []*liveSet
 	byKey    map[string]*liveSet
-	byHome   map[place][]*liveSet
-	trails   map[place][]loggedEvent
+	byHome   map[accountRegion][]*liveSet
+	trails   map[accountRegion][]loggedEvent
 
 	sessions   map[string]*principal
 	buckets    map[bucketKey]*rate.Limiter
 	faultsSeen map[faultKey]int
-	loads      map[place]*load
+	loads      map[accountRegion]*load
 	detections []*operation // begun through the API, and perhaps not over
 	stackRuns  map[string]*stackRun
 	messages   []Message
@@ -39,7 +39,7 @@ type Sim struct {
 	serial     int
 }
 
-type place struct{ account, region string }
+type accountRegion struct{ account, region string }
 
 // Stats counts what callers have done. Actions are named as in IAM, for example
 // cloudformation:ListStackSets.
@@ -74,7 +74,7 @@ func New(org *Org) *Sim {
 		sessions:   map[string]*principal{},
 		buckets:    map[bucketKey]*rate.Limiter{},
 		faultsSeen: map[faultKey]int{},
-		loads:      map[place]*load{},
+		loads:      map[accountRegion]*load{},
 		stackRuns:  map[string]*stackRun{},
 	}
 	s.epoch = s.now()
@@ -145,7 +145,7 @@ func (s *Sim) index() {
 		s.accounts[a.ID] = a
 	}
 	known := s.byKey
-	s.sets, s.byKey, s.byHome = nil, map[string]*liveSet{}, map[place][]*liveSet{}
+	s.sets, s.byKey, s.byHome = nil, map[string]*liveSet{}, map[accountRegion][]*liveSet{}
 	for _, model := range o.Sets {
 		model.fillDefaults(o)
 		key := digest(model.ID)[:8]
@@ -157,7 +157,7 @@ func (s *Sim) index() {
 			set = newLiveSet(s, key, model)
 		}
 		set.bind(model)
-		home := place{model.Admin, model.Region}
+		home := accountRegion{model.Admin, model.Region}
 		s.sets, s.byKey[key], s.byHome[home] = append(s.sets, set), set, append(s.byHome[home], set)
 	}
 	s.tree = newTree(o)
@@ -189,15 +189,15 @@ const (
 func newLiveSet(s *Sim, key string, model *StackSet) *liveSet {
 	set := &liveSet{StackSet: model, sim: s, key: key, byID: map[string]*operation{}, planned: slices.Clone(model.Operations)}
 	slices.SortStableFunc(set.planned, func(a, b Operation) int { return cmp.Compare(a.After, b.After) })
-	set.deployment = set.remember("CREATE", createdAge)
+	set.deployment = set.addPastOperation("CREATE", createdAge)
 	if slices.ContainsFunc(model.Instances, func(in *Instance) bool { return in.Stale != "" }) {
-		set.detection = set.remember(detectDrift, staleAge)
+		set.detection = set.addPastOperation(detectDrift, staleAge)
 	}
 	return set
 }
 
-// remember records an operation that ended before the simulation began.
-func (set *liveSet) remember(action string, age time.Duration) *operation {
+// addPastOperation records an operation that ended before the simulation began.
+func (set *liveSet) addPastOperation(action string, age time.Duration) *operation {
 	at := set.sim.epoch.Add(-age)
 	op := &operation{id: uuidOf(set.key, action), action: action, created: at, start: at, end: at}
 	set.operations, set.byID[op.id] = append(set.operations, op), op
@@ -222,16 +222,16 @@ func (set *liveSet) bind(model *StackSet) {
 			set.regions = append(set.regions, in.Region)
 		}
 	}
-	slices.SortFunc(members, func(a, b *instance) int { return a.compare(place{b.Account, b.Region}) })
+	slices.SortFunc(members, func(a, b *instance) int { return a.compare(accountRegion{b.Account, b.Region}) })
 	set.members = members
 }
 
-func (in *instance) compare(p place) int {
+func (in *instance) compare(p accountRegion) int {
 	return cmp.Or(strings.Compare(in.Account, p.account), strings.Compare(in.Region, p.region))
 }
 
 func (set *liveSet) find(account, region string) *instance {
-	if i, ok := slices.BinarySearchFunc(set.members, place{account, region}, (*instance).compare); ok {
+	if i, ok := slices.BinarySearchFunc(set.members, accountRegion{account, region}, (*instance).compare); ok {
 		return set.members[i]
 	}
 	return nil

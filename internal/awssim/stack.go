@@ -203,7 +203,7 @@ func (st *stack) arn() string {
 }
 
 // findStack looks a name or ARN up in one account and Region.
-func (s *Sim) findStack(at place, nameOrARN string) *stack {
+func (s *Sim) findStack(at accountRegion, nameOrARN string) *stack {
 	name := nameOrARN
 	if parts := strings.Split(nameOrARN, "/"); len(parts) == 3 {
 		name = parts[1]
@@ -263,7 +263,7 @@ func (st *stack) finish(at time.Time, failure *Failure) *check {
 	if failure != nil && len(failure.Resources) == 0 {
 		return nil
 	}
-	c := st.look(at)
+	c := st.snapshot(at)
 	if failure != nil {
 		c.exceptions = cmp.Or(c.exceptions, &exceptions{})
 		c.exceptions.skipped, c.exceptions.earlier = failure.Resources, st.last
@@ -284,8 +284,8 @@ func (st *stack) finish(at time.Time, failure *Failure) *check {
 	return c
 }
 
-// look copies the stack's present state, so that a later Update leaves it alone.
-func (st *stack) look(at time.Time) *check {
+// snapshot copies the stack's present state, so that a later Update leaves it alone.
+func (st *stack) snapshot(at time.Time) *check {
 	c := &check{at: at, resources: st.resources()}
 	if in := st.in; len(in.Drift) > 0 || len(in.Unreadable) > 0 {
 		c.exceptions = &exceptions{drift: slices.Clone(in.Drift), unreadable: maps.Clone(in.Unreadable)}

@@ -82,14 +82,14 @@ func (in *instance) truth() InstanceTruth {
 	t.StackID, t.Checkable = in.root.arn(), !t.Suspended
 	t.Diverged = (in.Template != "" || in.Resources != nil) && !t.Outdated
 	t.Comparable = slices.ContainsFunc(in.root.resources(), func(r Resource) bool { return r.compared() })
-	in.addObstacles(&t)
+	in.addFailures(&t)
 	for _, d := range in.Drift {
 		in.addDrift(&t, d)
 	}
 	return t
 }
 
-func (in *instance) addObstacles(t *InstanceTruth) {
+func (in *instance) addFailures(t *InstanceTruth) {
 	for _, f := range in.Failures {
 		switch {
 		case f.Nested != "":

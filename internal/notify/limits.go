@@ -18,9 +18,9 @@ const (
 	cutMark = "...[cut]"
 )
 
-// line makes outside text one short line, so that it can neither pass for a
+// oneLine makes outside text one short line, so that it can neither pass for a
 // part of the message nor steer a terminal.
-func line(s string) string {
+func oneLine(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
 		case unicode.IsSpace(r):

@@ -39,7 +39,7 @@ func Messages(r *report.Report, digest string) []Message {
 		byOwner[""] = nil
 	}
 	for i := range r.Findings {
-		if f := &r.Findings[i]; isNews(r, f) {
+		if f := &r.Findings[i]; isNewOrChanged(r, f) {
 			byOwner[f.Owner] = append(byOwner[f.Owner], f)
 		}
 	}
@@ -49,7 +49,7 @@ func Messages(r *report.Report, digest string) []Message {
 	}
 	var messages []Message
 	for _, owner := range slices.Sorted(maps.Keys(byOwner)) {
-		n := news{
+		n := content{
 			report: r, digest: digest, owner: cmp.Or(owner, unowned),
 			findings: len(byOwner[owner]), groups: grouped(byOwner[owner], patterns),
 		}
@@ -63,12 +63,12 @@ func incomplete(r *report.Report) bool {
 	return r.Summary.Verdict != report.VerdictClean && r.Summary.Verdict != report.VerdictFindings
 }
 
-func isNews(r *report.Report, f *report.Finding) bool {
+func isNewOrChanged(r *report.Report, f *report.Finding) bool {
 	return f.State == report.StateOpen && (r.Run.Baseline == nil || f.Lapsed || f.Change != report.ChangePersisting)
 }
 
-// news is the content of one message.
-type news struct {
+// content is the content of one message.
+type content struct {
 	report        *report.Report
 	digest, owner string
 	findings      int
@@ -106,7 +106,7 @@ func grouped(findings []*report.Finding, patterns map[string]*report.Pattern) []
 	return groups
 }
 
-func (n news) severity() string {
+func (n content) severity() string {
 	if len(n.groups) == 0 {
 		return "NONE"
 	}
@@ -114,7 +114,7 @@ func (n news) severity() string {
 }
 
 // subject puts the owner last, where a cut loses least.
-func (n news) subject() string {
+func (n content) subject() string {
 	s := "driftaudit: "
 	if n.report.Run.Simulated {
 		s += "SIMULATED, "
@@ -129,7 +129,7 @@ func (n news) subject() string {
 	return cut(ascii(s), maxSubject)
 }
 
-func (n news) attributes() map[string]string {
+func (n content) attributes() map[string]string {
 	summary := n.report.Summary
 	attributes := map[string]string{
 		"owner":         n.owner,
@@ -144,7 +144,7 @@ func (n news) attributes() map[string]string {
 		"report_sha256": n.digest,
 	}
 	for name, value := range attributes {
-		attributes[name] = cmp.Or(line(value), "(none)")
+		attributes[name] = cmp.Or(oneLine(value), "(none)")
 	}
 	return attributes
 }

@@ -56,7 +56,7 @@ func Publish(ctx context.Context, cfg aws.Config, topicARN string, messages []Me
 			_, err = client.Publish(ctx, request(topicARN, m))
 		}
 		if err != nil {
-			failed = append(failed, fmt.Errorf("the message for %q: %w", line(cmp.Or(m.Owner, unowned)), awserr.Failure(err)))
+			failed = append(failed, fmt.Errorf("the message for %q: %w", oneLine(cmp.Or(m.Owner, unowned)), awserr.Failure(err)))
 		}
 	}
 	if len(failed) > 0 {

@@ -87,8 +87,8 @@ func same(a, b *value) bool {
 	}
 	switch a.kind {
 	case scalar:
-		return sameText(a.text, b.text) || a.reading != "" && (a.reading == b.reading || a.reading == b.text) ||
-			b.reading != "" && b.reading == a.text
+		return sameText(a.text, b.text) || a.boolean != "" && (a.boolean == b.boolean || a.boolean == b.text) ||
+			b.boolean != "" && b.boolean == a.text
 	case list:
 		return slices.EqualFunc(a.items, b.items, same)
 	case mapping:
@@ -101,16 +101,16 @@ func sameMembers(a, b map[string]*value) bool {
 	if len(a) != len(b) {
 		return false
 	}
-	var strays map[string]string // b's keys that a lacks, by their flattened text
+	var unmatched map[string]string // b's keys that a lacks, by their flattened text
 	for key, member := range a {
 		other := b[key]
 		if other == nil {
-			if strays == nil {
-				strays = straysOf(b, a)
+			if unmatched == nil {
+				unmatched = unmatchedKeys(b, a)
 			}
-			if twin, ok := strays[flatten(key, oneMark)]; ok && sameText(key, twin) {
-				other = b[twin]
-				delete(strays, flatten(key, oneMark))
+			if otherKey, ok := unmatched[toASCII(key, oneMark)]; ok && sameText(key, otherKey) {
+				other = b[otherKey]
+				delete(unmatched, toASCII(key, oneMark))
 			}
 		}
 		if !same(member, other) {
@@ -120,14 +120,14 @@ func sameMembers(a, b map[string]*value) bool {
 	return true
 }
 
-func straysOf(b, a map[string]*value) map[string]string {
-	strays := map[string]string{}
+func unmatchedKeys(b, a map[string]*value) map[string]string {
+	unmatched := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(b)) {
 		if a[key] == nil {
-			strays[flatten(key, oneMark)] = key
+			unmatched[toASCII(key, oneMark)] = key
 		}
 	}
-	return strays
+	return unmatched
 }
 
 // GetTemplate returns question marks for what is not ASCII. AWS does not say
@@ -138,11 +138,11 @@ func oneMark(rune) int { return 1 }
 
 func sameText(a, b string) bool {
 	return a == b || slices.ContainsFunc(markCounts, func(marks func(rune) int) bool {
-		return flatten(a, marks) == b || flatten(b, marks) == a
+		return toASCII(a, marks) == b || toASCII(b, marks) == a
 	})
 }
 
-func flatten(s string, marks func(rune) int) string {
+func toASCII(s string, marks func(rune) int) string {
 	var out strings.Builder
 	for _, r := range s {
 		if r < utf8.RuneSelf {

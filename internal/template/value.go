@@ -20,7 +20,7 @@ const (
 type value struct {
 	kind    kind
 	text    string
-	reading string // what an unquoted scalar may also stand for, such as "true" for yes
+	boolean string // what an unquoted scalar may also stand for, such as "true" for yes
 	items   []*value
 	members map[string]*value
 }

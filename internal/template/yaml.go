@@ -106,7 +106,7 @@ func fromScalar(n *yaml.Node) *value {
 	}
 	v := textValue(n.Value)
 	if n.Style == 0 || n.Tag == "!!bool" {
-		v.reading = booleans[n.Value]
+		v.boolean = booleans[n.Value]
 	}
 	return v
 }

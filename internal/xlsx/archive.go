@@ -16,7 +16,7 @@ import (
 // w in order of name. Left alone, excelize would hold the whole archive in
 // memory and store the sheets in a random order.
 func (b *Book) writeArchive(w io.Writer) error {
-	unsorted, err := os.CreateTemp(b.spill, "archive-")
+	unsorted, err := os.CreateTemp(b.tempDir, "archive-")
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ type Options struct {
 type Book struct {
 	options Options
 	file    *excelize.File
-	spill   string
+	tempDir string
 	styles  map[styleKey]int
 	sheets  int
 	err     error
@@ -40,14 +40,14 @@ type Book struct {
 
 // New starts a workbook. The caller must Close it.
 func New(options Options) (*Book, error) {
-	spill, err := os.MkdirTemp(options.TempDir, ".spill-")
+	tempDir, err := os.MkdirTemp(options.TempDir, ".spill-")
 	if err != nil {
 		return nil, fmt.Errorf("make a spill folder for the workbook: %w", err)
 	}
 	b := &Book{
 		options: options,
-		file:    excelize.NewFile(excelize.Options{TmpDir: spill}),
-		spill:   spill,
+		file:    excelize.NewFile(excelize.Options{TmpDir: tempDir}),
+		tempDir: tempDir,
 		styles:  map[styleKey]int{},
 	}
 	created := options.Created.UTC().Format(time.RFC3339)
@@ -71,7 +71,7 @@ func (b *Book) Write(w io.Writer) error {
 
 // Close removes the spill folder.
 func (b *Book) Close() error {
-	return errors.Join(b.file.Close(), os.RemoveAll(b.spill))
+	return errors.Join(b.file.Close(), os.RemoveAll(b.tempDir))
 }
 
 func (b *Book) check(err error) {
@@ -132,14 +132,14 @@ func (b *Book) setUpPrinting(l layout) {
 	}))
 	b.check(b.file.SetHeaderFooter(l.name, &excelize.HeaderFooterOptions{
 		ScaleWithDoc: new(false),
-		OddHeader:    "&L&8 " + margin(b.options.Title, 45) + "&C&11&B " + margin(b.options.Stamp, 45) + "&R&8 &A",
-		OddFooter:    "&L&7 " + margin(b.options.Footer, 110) + "&R&8 Page &P of &N",
+		OddHeader:    "&L&8 " + marginText(b.options.Title, 45) + "&C&11&B " + marginText(b.options.Stamp, 45) + "&R&8 &A",
+		OddFooter:    "&L&7 " + marginText(b.options.Footer, 110) + "&R&8 Page &P of &N",
 	}))
 }
 
-// margin makes text safe for a page's header or footer, where & starts a
+// marginText makes text safe for a page's header or footer, where & starts a
 // code and room is short.
-func margin(s string, limit int) string {
+func marginText(s string, limit int) string {
 	return strings.ReplaceAll(fmt.Sprintf("%.*s", limit, s), "&", "&&")
 }
 

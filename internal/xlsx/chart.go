@@ -52,9 +52,9 @@ func (b *Book) drawChart(p *Page, c chart, heights []float64) {
 		VaryColors: new(false),
 		Format:     excelize.GraphicOptions{AltText: c.title, OffsetX: inset},
 		Dimension:  excelize.ChartDimension{Width: uint(width - 2*inset), Height: uint(height)},
-		Legend:     excelize.ChartLegend{Position: "bottom", Font: &excelize.Font{Family: fontFamily, Size: 9, Color: ink}},
+		Legend:     excelize.ChartLegend{Position: "bottom", Font: &excelize.Font{Family: fontFamily, Size: 9, Color: textColour}},
 		XAxis:      excelize.ChartAxis{None: true},
-		YAxis:      excelize.ChartAxis{Font: excelize.Font{Family: fontFamily, Size: 8, Color: ink}, Minimum: new(0.0)},
+		YAxis:      excelize.ChartAxis{Font: excelize.Font{Family: fontFamily, Size: 8, Color: textColour}, Minimum: new(0.0)},
 		Border:     excelize.LineOptions{Type: excelize.LineNone},
 		GapWidth:   new(uint(20)),
 	}))

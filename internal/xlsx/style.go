@@ -21,7 +21,7 @@ const (
 )
 
 const (
-	ink        = "1F2933"
+	textColour = "1F2933"
 	navy       = "1F3A5F"
 	fontFamily = "Calibri"
 )
@@ -31,19 +31,19 @@ var looks = map[Look]struct {
 	padding     float64
 	bold, ruled bool
 	text, fill  string
-	across      string
+	horizontal  string
 }{
-	Body:     {size: 10, ruled: true, text: ink},
+	Body:     {size: 10, ruled: true, text: textColour},
 	Label:    {size: 10, ruled: true, bold: true, text: "52606D"},
 	Header:   {size: 10, bold: true, text: "FFFFFF", fill: navy},
 	Title:    {size: 18, bold: true, text: navy},
 	Section:  {size: 13, bold: true, text: navy},
-	Banner:   {size: 12, padding: 10, bold: true, text: ink, fill: "E9EDF2"},
-	Figure:   {size: 24, bold: true, text: ink, fill: "E9EDF2", across: "center"},
-	Caption:  {size: 10, text: ink, fill: "E9EDF2", across: "center"},
+	Banner:   {size: 12, padding: 10, bold: true, text: textColour, fill: "E9EDF2"},
+	Figure:   {size: 24, bold: true, text: textColour, fill: "E9EDF2", horizontal: "center"},
+	Caption:  {size: 10, text: textColour, fill: "E9EDF2", horizontal: "center"},
 	Note:     {size: 9, text: "52606D"},
-	Input:    {size: 10, ruled: true, text: ink, fill: "FFFBE6"},
-	barLabel: {size: 10, padding: 10, text: ink},
+	Input:    {size: 10, ruled: true, text: textColour, fill: "FFFBE6"},
+	barLabel: {size: 10, padding: 10, text: textColour},
 }
 
 var tones = map[Tone]struct{ text, fill, bar string }{
@@ -88,7 +88,7 @@ func (k styleKey) spec() *excelize.Style {
 	}
 	s := &excelize.Style{
 		Font:      &excelize.Font{Family: fontFamily, Size: look.size, Bold: look.bold, Color: look.text},
-		Alignment: &excelize.Alignment{Horizontal: look.across, Vertical: "top", WrapText: k.wrap},
+		Alignment: &excelize.Alignment{Horizontal: look.horizontal, Vertical: "top", WrapText: k.wrap},
 		NumFmt:    49, // Text, so that editing a cell never turns it into a formula or a number.
 	}
 	if format, ok := numberFormats[k.kind]; ok {
@@ -97,7 +97,7 @@ func (k styleKey) spec() *excelize.Style {
 		s.NumFmt = 0 // Some versions of Excel show a long value in the Text format as ####.
 	}
 	switch {
-	case look.across != "":
+	case look.horizontal != "":
 	case k.right:
 		s.Alignment.Horizontal, s.Alignment.Indent = "right", 2 // Clear of a filter button.
 	case k.look == Banner:

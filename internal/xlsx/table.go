@@ -87,10 +87,10 @@ func (t Table[T]) write(b *Book) {
 	for i, c := range t.Columns {
 		cells := cellName(i+1, 2) + ":" + cellName(i+1, l.rows)
 		if len(c.Choices) > 0 {
-			b.offer(t.Name, cells, c.Choices)
+			b.addDropDown(t.Name, cells, c.Choices)
 		}
 		if c.DatePrompt != "" {
-			b.askForDate(t.Name, cells, c.DatePrompt)
+			b.addDateRule(t.Name, cells, c.DatePrompt)
 		}
 	}
 	area := "A1:" + cellName(len(t.Columns), l.rows)
@@ -158,8 +158,8 @@ func (t Table[T]) writeRows(b *Book, stream *excelize.StreamWriter) {
 	}
 }
 
-// offer puts a drop-down on the cells of area.
-func (b *Book) offer(sheet, area string, choices []string) {
+// addDropDown puts a drop-down on the cells of area.
+func (b *Book) addDropDown(sheet, area string, choices []string) {
 	rule := excelize.NewDataValidation(true)
 	rule.Sqref = area
 	b.check(rule.SetDropList(choices))
@@ -167,8 +167,8 @@ func (b *Book) offer(sheet, area string, choices []string) {
 	b.check(b.file.AddDataValidation(sheet, rule))
 }
 
-// askForDate lets only dates into the cells of area.
-func (b *Book) askForDate(sheet, area, prompt string) {
+// addDateRule lets only dates into the cells of area.
+func (b *Book) addDateRule(sheet, area, prompt string) {
 	const firstDay, lastDay = 36526, 2958465 // the years 2000 to 9999, as date cells hold them
 	rule := excelize.NewDataValidation(true)
 	rule.Sqref = area

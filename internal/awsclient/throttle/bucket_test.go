@@ -29,7 +29,7 @@ func TestCallsThatWereThrottledTogetherCutThePaceOnce(t *testing.T) {
 		for range 10 {
 			b.throttled(sent)
 		}
-		if got := b.limiter.Limit(); got != 2*cut {
+		if got := b.limiter.Limit(); got != 2*slowdownFactor {
 			t.Errorf("the pace is %v", got)
 		}
 	})
@@ -40,7 +40,7 @@ func TestThePaceStaysBetweenItsFloorAndTheQuota(t *testing.T) {
 	for range 100 {
 		b.throttled(time.Now())
 	}
-	if got := b.limiter.Limit(); got != 2*slowest {
+	if got := b.limiter.Limit(); got != 2*minQuotaShare {
 		t.Errorf("after many refusals the pace is %v", got)
 	}
 	for range 150 {

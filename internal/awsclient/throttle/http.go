@@ -59,7 +59,7 @@ func (c wholeReplies) fetch(request *http.Request) (*http.Response, error) {
 	if _, err := body.ReadFrom(io.LimitReader(response.Body, maxReply)); err != nil {
 		return nil, fmt.Errorf("the reply broke off: %w", err)
 	}
-	if response.StatusCode == http.StatusOK && !closed(body.Bytes()) {
+	if response.StatusCode == http.StatusOK && !looksComplete(body.Bytes()) {
 		return nil, errors.New("the reply was empty or cut short")
 	}
 	whole := *response
@@ -67,8 +67,8 @@ func (c wholeReplies) fetch(request *http.Request) (*http.Response, error) {
 	return &whole, nil
 }
 
-// closed reports whether a body ends as a JSON object or an XML document does.
-func closed(body []byte) bool {
+// looksComplete reports whether a body ends as a JSON object or an XML document does.
+func looksComplete(body []byte) bool {
 	body = bytes.TrimSpace(body)
 	return bytes.HasSuffix(body, []byte("}")) || bytes.HasSuffix(body, []byte("Response>"))
 }

@@ -47,8 +47,8 @@ func (o *outages) check(k key) error {
 	return downError{k.region}
 }
 
-// note takes the outcome of an attempt. A refusal is an answer too.
-func (o *outages) note(k key, err error) {
+// record takes the outcome of an attempt. A refusal is an answer too.
+func (o *outages) record(k key, err error) {
 	api := key{region: k.region, action: k.action}
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -15,7 +15,7 @@ func TestOnlyAWideAndLastingOutageStopsCalls(t *testing.T) {
 		fail := func(accounts int, after time.Duration) {
 			time.Sleep(after)
 			for n := range accounts {
-				o.note(key{strconv.Itoa(n), call.region, call.action}, io.EOF)
+				o.record(key{strconv.Itoa(n), call.region, call.action}, io.EOF)
 			}
 		}
 		want := func(k key, down bool, when string) {
@@ -35,7 +35,7 @@ func TestOnlyAWideAndLastingOutageStopsCalls(t *testing.T) {
 		want(call, false, "after the pause")
 		fail(1, 0)
 		want(call, true, "after one more failure")
-		o.note(call, nil)
+		o.record(call, nil)
 		fail(outageAccounts, 0)
 		want(call, false, "just after an answer")
 	})

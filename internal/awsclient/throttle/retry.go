@@ -27,7 +27,7 @@ func newRetryer() aws.Retryer {
 		o.Backoff = retry.BackoffDelayerFunc(backoff)
 		// Time never refills the stock budget of retries, so a long run would empty it.
 		o.RateLimiter = ratelimit.None
-		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(garbled))
+		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(retryUnparsed))
 	})
 }
 
@@ -43,9 +43,9 @@ func isThrottle(err error) bool {
 	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
-// garbled asks again for a reply that could not be parsed, which the SDK would
+// retryUnparsed asks again for a reply that could not be parsed, which the SDK would
 // not. A refusal is final in any words, such as a proxy's HTML.
-func garbled(err error) aws.Ternary {
+func retryUnparsed(err error) aws.Ternary {
 	status := statusOf(err)
 	_, unparsed := errors.AsType[*smithy.DeserializationError](err)
 	if status == http.StatusOK || unparsed && status != http.StatusForbidden && status != http.StatusNotFound {

@@ -26,7 +26,7 @@ type key struct{ account, region, action string }
 
 type limiter struct {
 	scale    float64
-	inFlight gate
+	inFlight semaphore
 	outages  outages
 
 	mu      sync.Mutex
@@ -36,12 +36,12 @@ type limiter struct {
 // Apply returns cfg with pacing, retries and one shared HTTP client. The rate
 // is in requests a second to each StackSet API; other APIs scale with it.
 func Apply(cfg aws.Config, rate float64) aws.Config {
-	l := &limiter{scale: rate / StackSetQuota, inFlight: gate{free: maxInFlight}, outages: outages{of: map[key]*outage{}}, buckets: map[key]*bucket{}}
+	l := &limiter{scale: rate / StackSetQuota, inFlight: semaphore{free: maxInFlight}, outages: outages{of: map[key]*outage{}}, buckets: map[key]*bucket{}}
 	cfg.HTTPClient = shared(cfg.HTTPClient)
 	retryer := newRetryer()
 	cfg.Retryer, cfg.RetryMaxAttempts = func() aws.Retryer { return retryer }, 0
 	pace := middleware.FinalizeMiddlewareFunc("Pace", l.pace)
-	bound := middleware.FinalizeMiddlewareFunc("InFlight", l.bound)
+	limitInFlight := middleware.FinalizeMiddlewareFunc("InFlight", l.limitInFlight)
 	cfg.APIOptions = append(slices.Clip(cfg.APIOptions), func(stack *middleware.Stack) error {
 		// Inside Retry, so that each attempt is paced, and before signing, so
 		// that no signature goes stale in a queue.
@@ -49,7 +49,7 @@ func Apply(cfg aws.Config, rate float64) aws.Config {
 			return err
 		}
 		// After the credentials, whose renewal needs a place of its own.
-		return stack.Finalize.Insert(bound, "GetIdentity", middleware.After)
+		return stack.Finalize.Insert(limitInFlight, "GetIdentity", middleware.After)
 	})
 	return cfg
 }
@@ -83,17 +83,17 @@ func (l *limiter) pace(ctx context.Context, in middleware.FinalizeInput, next mi
 	return out, metadata, err
 }
 
-func (l *limiter) bound(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
-	if err := l.inFlight.enter(ctx); err != nil {
+func (l *limiter) limitInFlight(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
+	if err := l.inFlight.acquire(ctx); err != nil {
 		return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 	}
-	defer l.inFlight.leave()
+	defer l.inFlight.release()
 	k := keyOf(ctx)
 	if err := l.outages.check(k); err != nil {
 		return middleware.FinalizeOutput{}, middleware.Metadata{}, err
 	}
 	out, metadata, err := next.HandleFinalize(ctx, in)
-	l.outages.note(k, err)
+	l.outages.record(k, err)
 	return out, metadata, err
 }
 

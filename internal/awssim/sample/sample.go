@@ -82,12 +82,12 @@ func Organization() *awssim.Org {
 		o.Accounts = append(o.Accounts, account)
 	}
 	deploy(o)
-	s := story{o}
+	s := changes{o}
 	s.governWithControlTower()
 	s.cutCosts()
 	s.handleIncident()
 	s.changeByHand()
-	s.obstructChecks()
+	s.failChecks()
 	s.misplaceInstances()
 	return o
 }

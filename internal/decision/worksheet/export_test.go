@@ -14,7 +14,7 @@ const (
 	MaxWrittenRows, MaxShownRunes, MaxTextBytes = maxWrittenRows, maxShownRunes, maxTextBytes
 )
 
-var Questions, LeftOutText = questions, leftOutText
+var BuildRows, LeftOutText = buildRows, leftOutText
 
 // IDAndDigest gives those cells of a row at revision 1 that is bound to "v-1".
 func IDAndDigest(m decision.Match, from Origin, prefilled decision.Answer) (id, digest string) {

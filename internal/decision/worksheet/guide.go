@@ -26,7 +26,7 @@ func leftOutText(n int) string {
 }
 
 // guide holds the instructions, and the cells for signing.
-func guide(run report.Run, reportDigest string, asked, leftOut int) *xlsx.Page {
+func guide(run report.Run, reportDigest string, rowCount, leftOut int) *xlsx.Page {
 	p := xlsx.NewPage(guideSheet, 17, 30, 16, 36)
 	wide := func(look xlsx.Look, cell xlsx.Cell) { p.Row(xlsx.Span{Cell: cell, Look: look}) }
 	pair := func(label string, cell xlsx.Cell) {
@@ -49,7 +49,7 @@ func guide(run report.Run, reportDigest string, asked, leftOut int) *xlsx.Page {
 	pair("Run", xlsx.Text(run.ID))
 	pair("Organization", xlsx.Text(run.OrganizationID))
 	pair("Judged as of", xlsx.Date(run.AsOf))
-	pair("Rows", xlsx.Int(asked))
+	pair("Rows", xlsx.Int(rowCount))
 	pair("Report SHA-256", xlsx.ID(reportDigest))
 	wide(xlsx.Note, xlsx.Text("The signatures below refer to the report.json with this digest. The tool does not read them."))
 	line := func(look xlsx.Look, label string, labelLook xlsx.Look, cells ...string) {

@@ -146,9 +146,9 @@ func (t *table) row(number int, cells []string) {
 		}
 		return ""
 	}
-	source, place := decision.Source{File: t.Name(), Row: number}, fmt.Sprintf("row %d", number)
+	source, position := decision.Source{File: t.Name(), Row: number}, fmt.Sprintf("row %d", number)
 	if t.sheet != "" {
-		source.File, place = fmt.Sprintf("%s (%s)", source.File, input.Tidy(t.sheet)), fmt.Sprintf("sheet %s %s", input.Quote(t.sheet), place)
+		source.File, position = fmt.Sprintf("%s (%s)", source.File, input.Tidy(t.sheet)), fmt.Sprintf("sheet %s %s", input.Quote(t.sheet), position)
 	}
 	id, digest := cell(headingID), cell(headingDigest)
 	a := decision.Answer{
@@ -170,15 +170,15 @@ func (t *table) row(number int, cells []string) {
 	if err != nil {
 		faults = append(faults, err.Error())
 	}
-	d, says := s.decide(a)
+	d, isDecision := s.decide(a)
 	// A date that cannot be read makes an untouched row look changed.
-	if says && (a.Decision != "" || len(faults) == 0) {
+	if isDecision && (a.Decision != "" || len(faults) == 0) {
 		faults = append(faults, checkRow(d.Answer, s.origin)...)
 	}
 	for _, f := range faults {
-		t.Fault(place, f)
+		t.Fault(position, f)
 	}
-	if says && len(faults) == 0 {
+	if isDecision && len(faults) == 0 {
 		d.Source = source
 		t.Decisions = append(t.Decisions, d)
 	}
@@ -202,7 +202,7 @@ func (t *table) stampOf(id, digest string) (stamp, error) {
 }
 
 // decide gives what a row with this answer says, if it says anything.
-func (s stamp) decide(a decision.Answer) (d decision.Decision, says bool) {
+func (s stamp) decide(a decision.Answer) (d decision.Decision, isDecision bool) {
 	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1}}
 	switch {
 	case s.untouched(a):

@@ -55,13 +55,13 @@ func ReadWorkbook(f *input.File, data []byte, lookup decision.Lookup) (err error
 	if len(sheets) > maxSheets {
 		return fmt.Errorf("more than the limit of %d sheets", maxSheets)
 	}
-	found, hasBody, budget := false, false, maxUnzippedBytes
+	found, hasBody, bytesLeft := false, false, maxUnzippedBytes
 	for _, name := range sheets {
 		t := table{File: f, lookup: lookup, date1904: date1904}
 		if found {
 			t.sheet = name
 		}
-		if err := t.sheetRows(book, name, &budget); err != nil && !errors.Is(err, errNoHeader) {
+		if err := t.sheetRows(book, name, &bytesLeft); err != nil && !errors.Is(err, errNoHeader) {
 			return fmt.Errorf("sheet %s: %w", input.Quote(name), err)
 		}
 		found, hasBody = found || t.columns != nil, hasBody || t.hasBody
@@ -76,8 +76,8 @@ func ReadWorkbook(f *input.File, data []byte, lookup decision.Lookup) (err error
 }
 
 // sheetRows reads hidden rows too: a filter does not take an answer back.
-// budget is the text that may still be read, since many cells can share one string.
-func (t *table) sheetRows(book *excelize.File, name string, budget *int) error {
+// bytesLeft is the text that may still be read, since many cells can share one string.
+func (t *table) sheetRows(book *excelize.File, name string, bytesLeft *int) error {
 	rows, err := book.Rows(name)
 	if err != nil {
 		return damaged(err)
@@ -89,9 +89,9 @@ func (t *table) sheetRows(book *excelize.File, name string, budget *int) error {
 			return damaged(err)
 		}
 		for _, cell := range cells {
-			*budget -= len(cell) + 1
+			*bytesLeft -= len(cell) + 1
 		}
-		if *budget < 0 {
+		if *bytesLeft < 0 {
 			return errUnzipped
 		}
 		if err := t.add(number, cells); err != nil {
@@ -131,7 +131,7 @@ func inspectZip(data []byte) error {
 	if !isBook {
 		return errors.New("not an .xlsx workbook: save it as .xlsx or as CSV")
 	}
-	inSheets, elsewhere := census{limit: maxSheetElements}, census{limit: maxOtherElements}
+	inSheets, elsewhere := elementCount{limit: maxSheetElements}, elementCount{limit: maxOtherElements}
 	for _, part := range archive.File {
 		name, count := strings.ToLower(part.Name), &elsewhere
 		if strings.Contains(name, "worksheets") {
@@ -146,7 +146,7 @@ func inspectZip(data []byte) error {
 	return nil
 }
 
-func inspectXML(part *zip.File, count *census) error {
+func inspectXML(part *zip.File, count *elementCount) error {
 	in, err := part.Open()
 	if err != nil {
 		return damaged(err)
@@ -181,13 +181,13 @@ func inspectXML(part *zip.File, count *census) error {
 	}
 }
 
-// census counts XML elements, and the rows that hold a value.
-type census struct {
+// elementCount counts XML elements, and the rows that hold a value.
+type elementCount struct {
 	limit, elements, rows int
 	emptyRow              bool
 }
 
-func (c *census) add(element string) error {
+func (c *elementCount) add(element string) error {
 	switch {
 	case element == "row":
 		c.emptyRow = true

@@ -43,8 +43,8 @@ func (r *row) shorten() int {
 
 func notice(text string) row { return row{rowType: "Notice", what: text} }
 
-func (a *asker) pattern(p *report.Pattern) row {
-	members := a.members[p.ID]
+func (b *rowBuilder) pattern(p *report.Pattern) row {
+	members := b.members[p.ID]
 	r := row{
 		rowType: "Pattern", id: p.ID, pattern: p.ID, stackSet: p.StackSet, severity: p.Severity,
 		what: what(members[0]), expected: p.Expected, actual: p.Actual, assigned: strings.Join(p.Owners, ", "),
@@ -57,7 +57,7 @@ func (a *asker) pattern(p *report.Pattern) row {
 		if f.State == report.StateAccepted {
 			accepted++
 		}
-		if m := (decision.Match{ID: f.ID}); a.answered(m) || a.inYAML[m.Target()] {
+		if m := (decision.Match{ID: f.ID}); b.answered(m) || b.inYAML[m.Target()] {
 			exceptions++
 		}
 		if f.Decision != nil {
@@ -79,35 +79,35 @@ func (a *asker) pattern(p *report.Pattern) row {
 		notes = append(notes, fmt.Sprintf("An answer here does not reach the %s answered singly, below.", phrase.Count(exceptions, "finding")))
 	}
 	for _, d := range inForce[:min(len(inForce), 3)] {
-		notes = append(notes, fmt.Sprintf("For %d of %d: %s", uses[*d], len(members), standing(d)))
+		notes = append(notes, fmt.Sprintf("For %d of %d: %s", uses[*d], len(members), describeDecision(d)))
 	}
-	r.notes = join(" ", append(notes, remarks(p.Note, members[0]))...)
+	r.notes = join(" ", append(notes, withCaveat(p.Note, members[0]))...)
 	var shared *report.Decision
 	if len(inForce) == 1 && uses[*inForce[0]] == len(members) {
 		shared = inForce[0]
 	}
-	a.prefill(&r, decision.Match{PatternID: p.ID}, a.binder.Pattern(p.ID), shared, always)
+	b.prefill(&r, decision.Match{PatternID: p.ID}, b.binder.Pattern(p.ID), shared, always)
 	return r
 }
 
 // finding shows a copy of inForce, which is nil where the pattern's row shows it.
-func (a *asker) finding(f *report.Finding, inForce *report.Decision) row {
+func (b *rowBuilder) finding(f *report.Finding, inForce *report.Decision) row {
 	r := row{
 		rowType: "Finding", id: f.ID, pattern: f.PatternID, stackSet: f.StackSet, severity: f.Severity, state: string(f.State),
-		what: what(f), where: join("\n", a.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
-		assigned: f.Owner, notes: join(" ", standing(f.Decision), remarks(f.Note, f)),
+		what: what(f), where: join("\n", b.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
+		assigned: f.Owner, notes: join(" ", describeDecision(f.Decision), withCaveat(f.Note, f)),
 	}
 	if f.Kind == report.KindControlTower {
 		r.where = join("\n", r.where, f.PhysicalID) // its target
 	}
-	if len(a.members[f.PatternID]) > 1 {
+	if len(b.members[f.PatternID]) > 1 {
 		r.rowType = "Finding in a pattern"
 	}
-	a.prefill(&r, decision.Match{ID: f.ID}, a.binder.Finding(f), inForce, func(d decision.Decision) bool { return d.CoversFinding(f) })
+	b.prefill(&r, decision.Match{ID: f.ID}, b.binder.Finding(f), inForce, func(d decision.Decision) bool { return d.CoversFinding(f) })
 	return r
 }
 
-func (a *asker) gap(g *report.Gap) row {
+func (b *rowBuilder) gap(g *report.Gap) row {
 	accounts, regions := slices.Clone(g.Accounts), g.Regions
 	if len(accounts) == 0 && g.Account != "" {
 		accounts = []string{g.Account}
@@ -116,11 +116,11 @@ func (a *asker) gap(g *report.Gap) row {
 		regions = []string{g.Region}
 	}
 	for i, id := range accounts {
-		accounts[i] = join(" ", a.names[id], id)
+		accounts[i] = join(" ", b.names[id], id)
 	}
 	r := row{
 		rowType: "Gap", id: g.ID, stackSet: g.StackSet, what: join("\n", join(" ", string(g.Kind), g.LogicalID), g.Detail),
-		where: join("\n", phrase.Some(accounts, 10), phrase.Some(regions, 10)), notes: join(" ", standing(g.Decision), g.Remedy),
+		where: join("\n", phrase.Some(accounts, 10), phrase.Some(regions, 10)), notes: join(" ", describeDecision(g.Decision), g.Remedy),
 	}
 	switch {
 	case g.Blocking:
@@ -130,18 +130,18 @@ func (a *asker) gap(g *report.Gap) row {
 	default:
 		r.state = "NOT BLOCKING"
 	}
-	a.prefill(&r, decision.Match{Gap: g.ID}, a.binder.Gap(g), g.Decision, func(d decision.Decision) bool { return d.CoversGap(g) })
+	b.prefill(&r, decision.Match{Gap: g.ID}, b.binder.Gap(g), g.Decision, func(d decision.Decision) bool { return d.CoversGap(g) })
 	return r
 }
 
 // absent lists a decision that has no row of its own, so that it can be withdrawn.
-func (a *asker) absent(d decision.Decision) row {
+func (b *rowBuilder) absent(d decision.Decision) row {
 	r := row{
 		rowType: "Earlier decision", id: idOf(d.Match), state: stateAbsent,
 		what:  "Nothing in this audit needs this decision.",
 		notes: fmt.Sprintf("From %s. It applies again if the same thing comes back, unless you withdraw it.", d.Source),
 	}
-	a.prefill(&r, d.Match, d.Sheet.BoundTo, nil, always)
+	b.prefill(&r, d.Match, d.Sheet.BoundTo, nil, always)
 	return r
 }
 
@@ -151,7 +151,7 @@ func what(f *report.Finding) string {
 	return join("\n", join(" ", string(f.Kind), join("/", f.NestedPath, f.LogicalID)), f.ResourceType, f.Path)
 }
 
-func standing(d *report.Decision) string {
+func describeDecision(d *report.Decision) string {
 	if d == nil {
 		return ""
 	}
@@ -162,7 +162,7 @@ func standing(d *report.Decision) string {
 	return text
 }
 
-func remarks(note string, f *report.Finding) string {
+func withCaveat(note string, f *report.Finding) string {
 	if caveat := decision.Caveat(f); !strings.Contains(note, caveat) {
 		return join(" ", caveat, note)
 	}

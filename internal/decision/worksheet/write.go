@@ -33,16 +33,16 @@ func Write(w io.Writer, r *report.Report, decisions []decision.Decision, reportD
 	}
 	defer book.Close()
 
-	rows, leftOut := questions(r, decisions)
-	asked := len(rows)
+	rows, leftOut := buildRows(r, decisions)
+	rowCount := len(rows)
 	switch {
 	case leftOut > 0:
 		rows = slices.Insert(rows, 0, notice(leftOutText(leftOut)))
-	case asked == 0:
+	case rowCount == 0:
 		rows = append(rows, notice("This audit has nothing to decide."))
 	}
 	xlsx.AddTable(book, xlsx.Table[row]{Name: decisionsSheet, Columns: columns(r.Run), Rows: rows, Freeze: 2})
-	book.AddPage(guide(r.Run, reportDigest, asked, leftOut))
+	book.AddPage(guide(r.Run, reportDigest, rowCount, leftOut))
 	return book.Write(w)
 }
 

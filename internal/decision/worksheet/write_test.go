@@ -219,7 +219,7 @@ func TestQuarters(t *testing.T) {
 	}
 }
 
-func crowd(findings int, value string) *report.Report {
+func largePattern(findings int, value string) *report.Report {
 	r := &report.Report{Patterns: []report.Pattern{{ID: "p-1"}}}
 	for i := range findings {
 		r.Findings = append(r.Findings, report.Finding{ID: fmt.Sprint("f-", i), PatternID: "p-1", Expected: value, Actual: value})
@@ -228,14 +228,14 @@ func crowd(findings int, value string) *report.Report {
 }
 
 func TestLongValuesLeaveFewerRows(t *testing.T) {
-	rows, leftOut := worksheet.Questions(crowd(worksheet.MaxWrittenRows, strings.Repeat("界", worksheet.MaxShownRunes)), nil)
+	rows, leftOut := worksheet.BuildRows(largePattern(worksheet.MaxWrittenRows, strings.Repeat("界", worksheet.MaxShownRunes)), nil)
 	if want := worksheet.MaxTextBytes / (6 * worksheet.MaxShownRunes); len(rows) > want+2 || len(rows)+leftOut != worksheet.MaxWrittenRows+1 {
 		t.Errorf("%d rows and %d left out, want about %d rows", len(rows), leftOut, want)
 	}
 }
 
 func TestTheLargestSheetSaysWhatItLeavesOutAndIsRead(t *testing.T) {
-	path := save(t, crowd(worksheet.MaxWrittenRows+6, "1"), nil)
+	path := save(t, largePattern(worksheet.MaxWrittenRows+6, "1"), nil)
 	if got := returned(t, nil, path); len(got) > 0 {
 		t.Errorf("got %+v", got)
 	}
@@ -252,7 +252,7 @@ func TestTheLargestSheetSaysWhatItLeavesOutAndIsRead(t *testing.T) {
 }
 
 func BenchmarkWrite(b *testing.B) {
-	r := crowd(100_000, strings.Repeat("x", 100))
+	r := largePattern(100_000, strings.Repeat("x", 100))
 	for b.Loop() {
 		if err := worksheet.Write(io.Discard, r, nil, digest, b.TempDir()); err != nil {
 			b.Fatal(err)

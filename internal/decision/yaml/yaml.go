@@ -35,7 +35,7 @@ func Read(f *input.File, text string) error {
 	// Text pasted from a web page is often indented with non-breaking spaces.
 	in := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00a0", " ")))
 	var items []*yaml.Node
-	left, empty := allowance{values: maxValues, bytes: input.MaxFileBytes}, true
+	left, empty := remaining{values: maxValues, bytes: input.MaxFileBytes}, true
 	for {
 		var doc yaml.Node
 		if err := in.Decode(&doc); errors.Is(err, io.EOF) {
@@ -75,12 +75,12 @@ func syntaxFault(err error) error {
 	return fmt.Errorf("not valid YAML: %.300s", text)
 }
 
-// allowance is how much more a file may expand to.
-type allowance struct{ values, bytes int }
+// remaining is how much more a file may expand to.
+type remaining struct{ values, bytes int }
 
 // expand puts its target in the place of each alias, within the limits. An
 // alias that holds itself runs into the limit on depth.
-func (a *allowance) expand(n *yaml.Node, depth int) error {
+func (a *remaining) expand(n *yaml.Node, depth int) error {
 	a.values, a.bytes = a.values-1, a.bytes-len(n.Value)
 	switch {
 	case depth > maxDepth:

@@ -29,11 +29,11 @@ func Observe(ctx context.Context, config func(region string) aws.Config, regions
 		return observed.Tower{Failures: failures}
 	}
 	// An organization has one landing zone, so what failed elsewhere hid nothing.
-	h := home{client: controltower.NewFromConfig(config(zone.Region)), seen: observed.Tower{LandingZone: zone}}
-	h.readLandingZone(ctx)
-	h.readControls(ctx, sorted(ouARNs))
-	h.readBaselines(ctx)
-	return h.seen
+	r := reader{client: controltower.NewFromConfig(config(zone.Region)), seen: observed.Tower{LandingZone: zone}}
+	r.readLandingZone(ctx)
+	r.readControls(ctx, sorted(ouARNs))
+	r.readBaselines(ctx)
+	return r.seen
 }
 
 // find asks every Region at once.

@@ -39,7 +39,7 @@ func candidate(row types.Event, r Resource, name string) (observed.Event, bool) 
 	source, _, _ := strings.Cut(aws.ToString(row.EventSource), ".")
 
 	read := rec.ReadOnly || aws.ToString(row.ReadOnly) == "true"
-	if read || rec.ErrorCode != "" || rec.byCloudFormation() || !r.changedThrough(source) || namesake(row, r, name) {
+	if read || rec.ErrorCode != "" || rec.byCloudFormation() || !r.changedThrough(source) || isOtherType(row, r, name) {
 		return observed.Event{}, false
 	}
 	who := rec.UserIdentity
@@ -68,9 +68,9 @@ func (rec record) role() string {
 	return role
 }
 
-// namesake reports that the event is about another sort of thing with r's
+// isOtherType reports that the event is about another sort of thing with r's
 // name, such as a user named like a role.
-func namesake(row types.Event, r Resource, name string) bool {
+func isOtherType(row types.Event, r Resource, name string) bool {
 	want := indexes[r.Type].as
 	if want == "" {
 		return false

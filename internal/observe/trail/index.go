@@ -7,23 +7,23 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 )
 
-// spelling derives, from a resource, one name that CloudTrail may have
+// namePattern derives, from a resource, one name that CloudTrail may have
 // indexed. In a pattern, {id} is the physical id and {leaf} its last segment.
-type spelling string
+type namePattern string
 
 const (
-	byID   spelling = "{id}"
-	byLeaf spelling = "{leaf}"
+	byID   namePattern = "{id}"
+	byLeaf namePattern = "{leaf}"
 )
 
-func regionalARN(service, resource string) spelling {
-	return spelling("arn:{partition}:" + service + ":{region}:{account}:" + resource)
+func regionalARN(service, resource string) namePattern {
+	return namePattern("arn:{partition}:" + service + ":{region}:{account}:" + resource)
 }
 
 // indexing tells how CloudTrail files the events of one resource type.
 type indexing struct {
 	// names is short, since each one costs a call.
-	names []spelling
+	names []namePattern
 	// as is CloudTrail's type, given where one service can use a name for two things.
 	as string
 }
@@ -31,25 +31,25 @@ type indexing struct {
 // indexes holds the types for which the physical id alone would miss events.
 // Any other type is looked up by its id and, if that is an ARN, by its leaf.
 var indexes = map[string]indexing{
-	"AWS::IAM::Role":            {[]spelling{byID}, "AWS::IAM::Role"},
-	"AWS::IAM::User":            {[]spelling{byID}, "AWS::IAM::User"},
-	"AWS::IAM::Group":           {[]spelling{byID}, "AWS::IAM::Group"},
-	"AWS::IAM::InstanceProfile": {[]spelling{byID}, "AWS::IAM::InstanceProfile"},
-	"AWS::IAM::ManagedPolicy":   {[]spelling{byID, byLeaf}, "AWS::IAM::Policy"},
+	"AWS::IAM::Role":            {[]namePattern{byID}, "AWS::IAM::Role"},
+	"AWS::IAM::User":            {[]namePattern{byID}, "AWS::IAM::User"},
+	"AWS::IAM::Group":           {[]namePattern{byID}, "AWS::IAM::Group"},
+	"AWS::IAM::InstanceProfile": {[]namePattern{byID}, "AWS::IAM::InstanceProfile"},
+	"AWS::IAM::ManagedPolicy":   {[]namePattern{byID, byLeaf}, "AWS::IAM::Policy"},
 
-	"AWS::CloudFront::Distribution": {names: []spelling{byID, "arn:{partition}:cloudfront::{account}:distribution/{id}"}},
-	"AWS::CloudTrail::Trail":        {names: []spelling{byID, regionalARN("cloudtrail", "trail/{id}")}},
-	"AWS::CloudWatch::Alarm":        {names: []spelling{byID, regionalARN("cloudwatch", "alarm:{id}")}},
-	"AWS::DynamoDB::Table":          {names: []spelling{byID, regionalARN("dynamodb", "table/{id}")}},
-	"AWS::ECR::Repository":          {names: []spelling{byID, regionalARN("ecr", "repository/{id}")}},
-	"AWS::Events::Rule":             {names: []spelling{byLeaf, regionalARN("events", "rule/{path}")}},
-	"AWS::KMS::Key":                 {names: []spelling{byID, regionalARN("kms", "key/{id}")}},
-	"AWS::Lambda::Function":         {names: []spelling{byID, regionalARN("lambda", "function:{id}")}},
-	"AWS::Logs::LogGroup":           {names: []spelling{byID, regionalARN("logs", "log-group:{id}")}},
-	"AWS::RDS::DBCluster":           {names: []spelling{byID, regionalARN("rds", "cluster:{id}")}},
-	"AWS::RDS::DBInstance":          {names: []spelling{byID, regionalARN("rds", "db:{id}")}},
-	"AWS::SNS::Topic":               {names: []spelling{byID}},
-	"AWS::SQS::Queue":               {names: []spelling{byID, regionalARN("sqs", "{leaf}")}},
+	"AWS::CloudFront::Distribution": {names: []namePattern{byID, "arn:{partition}:cloudfront::{account}:distribution/{id}"}},
+	"AWS::CloudTrail::Trail":        {names: []namePattern{byID, regionalARN("cloudtrail", "trail/{id}")}},
+	"AWS::CloudWatch::Alarm":        {names: []namePattern{byID, regionalARN("cloudwatch", "alarm:{id}")}},
+	"AWS::DynamoDB::Table":          {names: []namePattern{byID, regionalARN("dynamodb", "table/{id}")}},
+	"AWS::ECR::Repository":          {names: []namePattern{byID, regionalARN("ecr", "repository/{id}")}},
+	"AWS::Events::Rule":             {names: []namePattern{byLeaf, regionalARN("events", "rule/{path}")}},
+	"AWS::KMS::Key":                 {names: []namePattern{byID, regionalARN("kms", "key/{id}")}},
+	"AWS::Lambda::Function":         {names: []namePattern{byID, regionalARN("lambda", "function:{id}")}},
+	"AWS::Logs::LogGroup":           {names: []namePattern{byID, regionalARN("logs", "log-group:{id}")}},
+	"AWS::RDS::DBCluster":           {names: []namePattern{byID, regionalARN("rds", "cluster:{id}")}},
+	"AWS::RDS::DBInstance":          {names: []namePattern{byID, regionalARN("rds", "db:{id}")}},
+	"AWS::SNS::Topic":               {names: []namePattern{byID}},
+	"AWS::SQS::Queue":               {names: []namePattern{byID, regionalARN("sqs", "{leaf}")}},
 }
 
 // sources holds the services whose event source is not their name in lower case.
@@ -107,12 +107,12 @@ func (r Resource) names() []string {
 	if id == "" {
 		return nil
 	}
-	spellings := indexes[r.Type].names
+	patterns := indexes[r.Type].names
 	switch {
-	case arn.IsARN(id) && len(spellings) != 1:
-		spellings = []spelling{byID, byLeaf}
-	case spellings == nil:
-		spellings = []spelling{byID}
+	case arn.IsARN(id) && len(patterns) != 1:
+		patterns = []namePattern{byID, byLeaf}
+	case patterns == nil:
+		patterns = []namePattern{byID}
 	}
 	fill := strings.NewReplacer(
 		"{partition}", r.Partition, "{region}", r.Region, "{account}", r.Account,
@@ -120,7 +120,7 @@ func (r Resource) names() []string {
 		"{path}", strings.ReplaceAll(id, "|", "/"), // a rule on a custom bus is bus|rule
 	)
 	var names []string
-	for _, s := range spellings {
+	for _, s := range patterns {
 		if name := fill.Replace(string(s)); name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
 		}

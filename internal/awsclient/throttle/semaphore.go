@@ -16,8 +16,8 @@ func WithPriority(ctx context.Context, priority func() int) context.Context {
 	return context.WithValue(ctx, priorityKey{}, priority)
 }
 
-// gate is a semaphore that admits waiters by priority.
-type gate struct {
+// semaphore is a semaphore that admits waiters by priority.
+type semaphore struct {
 	mu      sync.Mutex
 	free    int
 	waiting []*waiter
@@ -28,7 +28,7 @@ type waiter struct {
 	admitted chan struct{}
 }
 
-func (g *gate) enter(ctx context.Context) error {
+func (g *semaphore) acquire(ctx context.Context) error {
 	g.mu.Lock()
 	if g.free > 0 {
 		g.free--
@@ -56,12 +56,12 @@ func (g *gate) enter(ctx context.Context) error {
 	}
 	g.mu.Unlock()
 	if at < 0 { // admitted at the same moment: pass the place on
-		g.leave()
+		g.release()
 	}
 	return ctx.Err()
 }
 
-func (g *gate) leave() {
+func (g *semaphore) release() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if len(g.waiting) == 0 {

@@ -9,15 +9,15 @@ import (
 
 const day = 24 * time.Hour
 
-// story is what has happened to the organization since last quarter's clean audit.
-type story struct{ *awssim.Org }
+// changes is what has happened to the organization since last quarter's clean audit.
+type changes struct{ *awssim.Org }
 
-func (s story) instance(set, account, region string) *awssim.Instance {
+func (s changes) instance(set, account, region string) *awssim.Instance {
 	return s.Set(set).Instance(s.Account(account).ID, region)
 }
 
 // change drifts an instance, and logs the calls that did it.
-func (s story) change(in *awssim.Instance, drift awssim.Drift, events ...awssim.Event) {
+func (s changes) change(in *awssim.Instance, drift awssim.Drift, events ...awssim.Event) {
 	in.Drift = append(in.Drift, drift)
 	for _, e := range events {
 		e.Account, e.Region = in.Account, in.Region
@@ -29,7 +29,7 @@ func call(service, name, resource, role, session string, ago time.Duration) awss
 	return awssim.Event{Source: service + ".amazonaws.com", Name: name, Resources: []string{resource}, Role: role, Session: session, Ago: ago}
 }
 
-func (s story) governWithControlTower() {
+func (s changes) governWithControlTower() {
 	s.Tower = &awssim.Tower{Governed: []string{virginia, oregon, ireland, frankfurt}}
 	for _, ou := range []string{security, infrastructure, workloads, production, staging, development} {
 		s.Tower.Baselines = append(s.Tower.Baselines, awssim.Baseline{OU: ou})
@@ -39,7 +39,7 @@ func (s story) governWithControlTower() {
 }
 
 // cutCosts is a script that made the same two changes in many accounts.
-func (s story) cutCosts() {
+func (s changes) cutCosts() {
 	for _, in := range s.Set("central-logging").Instances {
 		account := s.Account(in.Account)
 		if account.Name == "loyalty-legacy" || account.Name == "recommendations-dev" {
@@ -58,21 +58,21 @@ func (s story) cutCosts() {
 }
 
 // handleIncident is a night's emergency work that nobody undid.
-func (s story) handleIncident() {
+func (s changes) handleIncident() {
 	const night = 12*day + 7*time.Hour
-	look := call("ec2", "DescribeSecurityGroups", bastionGroup, BreakGlassRole, "incident-2291", night+4*time.Minute)
+	described := call("ec2", "DescribeSecurityGroups", bastionGroup, BreakGlassRole, "incident-2291", night+4*time.Minute)
 	refused := call("ec2", "AuthorizeSecurityGroupIngress", bastionGroup, "Developer", "on-call", night+20*time.Minute)
 	deployed := call("ec2", "CreateTags", bastionGroup, "", "", 60*day)
-	look.ReadOnly, refused.ErrorCode, deployed.ByCloudFormation = true, "Client.UnauthorizedOperation", true
+	described.ReadOnly, refused.ErrorCode, deployed.ByCloudFormation = true, "Client.UnauthorizedOperation", true
 	s.change(s.instance("network-baseline", "payments-prod", virginia),
 		awssim.Modified("BastionSecurityGroup", "/SecurityGroupIngress/1", "null", `{"CidrIp":"0.0.0.0/0","FromPort":22,"IpProtocol":"tcp","ToPort":22}`),
-		call("ec2", "AuthorizeSecurityGroupIngress", bastionGroup, BreakGlassRole, "incident-2291", night), look, refused, deployed)
+		call("ec2", "AuthorizeSecurityGroupIngress", bastionGroup, BreakGlassRole, "incident-2291", night), described, refused, deployed)
 	s.change(s.instance("web-platform", "checkout-prod", virginia),
 		awssim.Modified("OrderWorker", "/Environment/Variables/DB_URL", "postgres://orders.db.example.com/orders", "postgres://app:hunter2@replica.db.example.com/orders"),
 		call("lambda", "UpdateFunctionConfiguration20150331v2", "order-worker", BreakGlassRole, "incident-2291", night-35*time.Minute))
 }
 
-func (s story) changeByHand() {
+func (s changes) changeByHand() {
 	s.change(s.instance("security-baseline", "analytics-prod", virginia),
 		awssim.Modified("IncidentResponseRole", "/Policies/0/PolicyDocument/Statement/0/Action", "s3:GetObject", "s3:*"),
 		call("iam", "PutRolePolicy", "IncidentResponse", "DataEngineer", "export-job", 19*day))
@@ -99,14 +99,14 @@ func (s story) changeByHand() {
 	_, diverged.Resources = readTemplate(diverged.Template)
 }
 
-func (s story) obstructChecks() {
+func (s changes) failChecks() {
 	quarantined := s.instance("security-baseline", "vendor-trial", virginia)
 	quarantined.Failures = []awssim.Failure{awssim.DeniedBySCP(quarantined.Account, "cloudformation:DetectStackDrift")}
 	s.instance("central-logging", "network-hub", frankfurt).Failures = []awssim.Failure{{Resources: []string{"AuditLogGroup"}, Times: 1}}
 	s.Account("loyalty-legacy").State = "SUSPENDED"
 }
 
-func (s story) misplaceInstances() {
+func (s changes) misplaceInstances() {
 	outdated := s.instance("web-platform", "support-prod", oregon)
 	outdated.Outdated = true
 	outdated.StatusReason = "ResourceLogicalId:WebFleet, ResourceType:AWS::AutoScaling::AutoScalingGroup, ResourceStatusReason:The vCPU limit of this account was reached."

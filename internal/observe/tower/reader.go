@@ -17,22 +17,22 @@ import (
 
 const pageSize = 100
 
-// home reads a landing zone in its home Region.
-type home struct {
+// reader reads a landing zone in its home Region.
+type reader struct {
 	client *controltower.Client
 	seen   observed.Tower
 }
 
-func (h *home) note(target, operation string, err error) {
+func (r *reader) recordFailure(target, operation string, err error) {
 	if err != nil {
-		h.seen.Failures = append(h.seen.Failures, failure(h.seen.LandingZone.Region, target, operation, err))
+		r.seen.Failures = append(r.seen.Failures, failure(r.seen.LandingZone.Region, target, operation, err))
 	}
 }
 
-func (h *home) readLandingZone(ctx context.Context) {
-	zone := h.seen.LandingZone
-	out, err := h.client.GetLandingZone(ctx, &controltower.GetLandingZoneInput{LandingZoneIdentifier: &zone.ARN})
-	h.note(zone.ARN, "GetLandingZone", err)
+func (r *reader) readLandingZone(ctx context.Context) {
+	zone := r.seen.LandingZone
+	out, err := r.client.GetLandingZone(ctx, &controltower.GetLandingZoneInput{LandingZoneIdentifier: &zone.ARN})
+	r.recordFailure(zone.ARN, "GetLandingZone", err)
 	if err != nil || out.LandingZone == nil {
 		return
 	}
@@ -42,43 +42,43 @@ func (h *home) readLandingZone(ctx context.Context) {
 	}
 }
 
-func (h *home) readControls(ctx context.Context, ouARNs []string) {
-	defer func() { h.seen.Controls = ordered(h.seen.Controls) }()
+func (r *reader) readControls(ctx context.Context, ouARNs []string) {
+	defer func() { r.seen.Controls = sortedUnique(r.seen.Controls) }()
 
 	// The API's model makes the target optional, which saves a call for each OU.
-	err := h.gatherControls(ctx, nil)
+	err := r.listControls(ctx, nil)
 	if awserr.Code(err) != "ValidationException" || len(ouARNs) == 0 {
-		h.note("", "ListEnabledControls", err)
+		r.recordFailure("", "ListEnabledControls", err)
 		return
 	}
 	for _, ou := range ouARNs {
-		err := h.gatherControls(ctx, &ou)
+		err := r.listControls(ctx, &ou)
 		if awserr.Code(err) == "ResourceNotFoundException" {
 			continue // not registered with Control Tower
 		}
-		h.note(ou, "ListEnabledControls", err)
+		r.recordFailure(ou, "ListEnabledControls", err)
 		if err != nil && ctx.Err() != nil {
 			return
 		}
 	}
 }
 
-// gatherControls asks for the copies that accounts inherit only where they have
+// listControls asks for the copies that accounts inherit only where they have
 // drifted, since there is one for each account and control.
-func (h *home) gatherControls(ctx context.Context, target *string) error {
+func (r *reader) listControls(ctx context.Context, target *string) error {
 	in := controltower.ListEnabledControlsInput{TargetIdentifier: target, MaxResults: aws.Int32(pageSize)}
-	if err := gather(&h.seen.Controls, h.controls(ctx, in)); err != nil {
+	if err := appendRows(&r.seen.Controls, r.controls(ctx, in)); err != nil {
 		return err
 	}
 	in.IncludeChildren = true
 	in.Filter = &types.EnabledControlFilter{DriftStatuses: []types.DriftStatus{types.DriftStatusDrifted}}
-	return gather(&h.seen.Controls, h.controls(ctx, in))
+	return appendRows(&r.seen.Controls, r.controls(ctx, in))
 }
 
-func (h *home) controls(ctx context.Context, in controltower.ListEnabledControlsInput) iter.Seq2[observed.Enabled, error] {
+func (r *reader) controls(ctx context.Context, in controltower.ListEnabledControlsInput) iter.Seq2[observed.Enabled, error] {
 	return paging.Rows(func(token *string) ([]observed.Enabled, *string, error) {
 		in.NextToken = token
-		out, err := h.client.ListEnabledControls(ctx, &in)
+		out, err := r.client.ListEnabledControls(ctx, &in)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -93,9 +93,9 @@ func (h *home) controls(ctx context.Context, in controltower.ListEnabledControls
 }
 
 // readBaselines includes children, since only they name an account that was moved.
-func (h *home) readBaselines(ctx context.Context) {
-	err := gather(&h.seen.Baselines, paging.Rows(func(token *string) ([]observed.Enabled, *string, error) {
-		out, err := h.client.ListEnabledBaselines(ctx, &controltower.ListEnabledBaselinesInput{
+func (r *reader) readBaselines(ctx context.Context) {
+	err := appendRows(&r.seen.Baselines, paging.Rows(func(token *string) ([]observed.Enabled, *string, error) {
+		out, err := r.client.ListEnabledBaselines(ctx, &controltower.ListEnabledBaselinesInput{
 			IncludeChildren: true, MaxResults: aws.Int32(pageSize), NextToken: token,
 		})
 		if err != nil {
@@ -109,8 +109,8 @@ func (h *home) readBaselines(ctx context.Context) {
 			return e
 		}), out.NextToken, nil
 	}))
-	h.note("", "ListEnabledBaselines", err)
-	h.seen.Baselines = ordered(h.seen.Baselines)
+	r.recordFailure("", "ListEnabledBaselines", err)
+	r.seen.Baselines = sortedUnique(r.seen.Baselines)
 }
 
 func enabled(arn, identifier, target, parent *string, status *types.EnablementStatusSummary) observed.Enabled {
@@ -124,8 +124,8 @@ func enabled(arn, identifier, target, parent *string, status *types.EnablementSt
 	return e
 }
 
-// gather keeps the rows that came before an error: drift that was seen is still drift.
-func gather(into *[]observed.Enabled, rows iter.Seq2[observed.Enabled, error]) error {
+// appendRows keeps the rows that came before an error: drift that was seen is still drift.
+func appendRows(into *[]observed.Enabled, rows iter.Seq2[observed.Enabled, error]) error {
 	for row, err := range rows {
 		if err != nil {
 			return err
@@ -135,9 +135,9 @@ func gather(into *[]observed.Enabled, rows iter.Seq2[observed.Enabled, error]) e
 	return nil
 }
 
-// ordered keeps one row for each thing. Of two that differ, the drifted one
+// sortedUnique keeps one row for each thing. Of two that differ, the drifted one
 // sorts first and stays.
-func ordered(rows []observed.Enabled) []observed.Enabled {
+func sortedUnique(rows []observed.Enabled) []observed.Enabled {
 	slices.SortStableFunc(rows, func(a, b observed.Enabled) int {
 		return cmp.Or(compare(a, b), cmp.Compare(driftedFirst(a), driftedFirst(b)))
 	})

@@ -1,0 +1,130 @@
+package worksheet
+
+import (
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// The sheet stays well within what can be read back, with room for the answers.
+const (
+	maxWrittenRows = maxReadRows / 5
+	maxTextBytes   = 16 << 20
+)
+
+// rowBuilder picks the rows and prefills them.
+type rowBuilder struct {
+	binder    *decision.Binder
+	names     map[string]string            // account id to name
+	fromSheet map[string]decision.Decision // by target: the spreadsheet decision that stands
+	newest    map[string]int               // by target: the revision that a new answer must pass
+	inYAML    map[string]bool              // the targets that YAML names
+	members   map[string][]*report.Finding // by pattern id, equivalent findings aside
+	added     map[string]bool              // the targets that have had their turn
+
+	rows           []row
+	bytes, leftOut int
+}
+
+// buildRows gives the rows, in the order in which they matter, and how many did not fit.
+func buildRows(r *report.Report, decisions []decision.Decision) (rows []row, leftOut int) {
+	b := newRowBuilder(r, decisions)
+	for i := range r.Patterns {
+		p := &r.Patterns[i]
+		// A pattern of one is asked as its finding, which binds to one instance only.
+		if m, n := (decision.Match{PatternID: p.ID}), len(b.members[p.ID]); n > 1 || n == 1 && b.answered(m) {
+			b.add(m, func() row { return b.pattern(p) })
+		}
+	}
+	for i := range r.Gaps {
+		if g := &r.Gaps[i]; g.Blocking || g.Decision != nil {
+			b.add(decision.Match{Gap: g.ID}, func() row { return b.gap(g) })
+		}
+	}
+	var underPatterns []*report.Finding
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		m, inPattern := decision.Match{ID: f.ID}, b.added[decision.Match{PatternID: f.PatternID}.Target()]
+		switch {
+		case f.State == report.StateEquivalent:
+		case !inPattern || b.answered(m) || b.inYAML[m.Target()]:
+			b.add(m, func() row { return b.finding(f, f.Decision) })
+		case len(b.members[f.PatternID]) > 1:
+			underPatterns = append(underPatterns, f)
+		}
+	}
+	for _, d := range decisions {
+		if d.FromSheet() && b.answered(d.Match) && !b.added[d.Match.Target()] {
+			b.add(d.Match, func() row { return b.absent(b.fromSheet[d.Match.Target()]) })
+		}
+	}
+	// Last, since their patterns speak for them if they do not fit.
+	for _, f := range underPatterns {
+		b.add(decision.Match{ID: f.ID}, func() row { return b.finding(f, nil) })
+	}
+	return b.rows, b.leftOut
+}
+
+func newRowBuilder(r *report.Report, decisions []decision.Decision) *rowBuilder {
+	b := &rowBuilder{
+		binder: decision.NewBinder(r.Findings), names: map[string]string{}, fromSheet: map[string]decision.Decision{},
+		newest: decision.Revisions(decisions), inYAML: map[string]bool{}, members: map[string][]*report.Finding{}, added: map[string]bool{},
+	}
+	for _, account := range r.Accounts {
+		b.names[account.ID] = account.Name
+	}
+	for _, d := range decisions {
+		if d.FromSheet() {
+			b.fromSheet[d.Match.Target()] = d
+		} else {
+			b.inYAML[d.Match.Target()] = true
+		}
+	}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.State != report.StateEquivalent {
+			b.members[f.PatternID] = append(b.members[f.PatternID], f)
+		}
+	}
+	return b
+}
+
+// answered reports whether a spreadsheet's decision on m stands.
+func (b *rowBuilder) answered(m decision.Match) bool {
+	d, ok := b.fromSheet[m.Target()]
+	return ok && d.Decision != decision.Withdraw
+}
+
+// add builds the row only if there is room for it.
+func (b *rowBuilder) add(m decision.Match, build func() row) {
+	b.added[m.Target()] = true
+	if len(b.rows) >= maxWrittenRows || b.bytes >= maxTextBytes {
+		b.leftOut++
+		return
+	}
+	r := build()
+	b.bytes += r.shorten()
+	b.rows = append(b.rows, r)
+}
+
+// prefill puts the earlier answer into r, and stamps it. The row's own
+// spreadsheet decision comes first, so that it can be withdrawn; covers tells
+// whether that still holds. Otherwise the row shows a copy of inForce, if any.
+func (b *rowBuilder) prefill(r *row, m decision.Match, boundTo []string, inForce *report.Decision, covers func(decision.Decision) bool) {
+	earlier := b.fromSheet[m.Target()]
+	s := stamp{match: m, origin: blank, revision: b.newest[m.Target()], boundTo: boundTo}
+	switch {
+	case b.answered(m) && covers(earlier):
+		s.origin, r.answer = carried, earlier.Answer
+	case b.answered(m):
+		s.origin, r.answer = stale, earlier.Answer
+		r.answer.Decision = "" // only a person may bind it to the new value
+	case inForce != nil:
+		s.origin, r.answer = copied, decision.Answer{
+			Decision: inForce.Decision, Owner: inForce.Owner, Reason: inForce.Reason,
+			Expires: inForce.Expires, Approver: inForce.Approver, Ticket: inForce.Ticket,
+		}
+		if inForce.Status == report.DecisionValueChanged {
+			r.answer.Decision = ""
+		}
+	}
+	r.digest = s.text(r.answer)
+}
