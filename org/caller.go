@@ -1,6 +1,6 @@
-// Package org answers who and where: who the caller is, which accounts, OUs and
-// Regions there are, and how to enter each account. It sets no pace of its
-// own: retries and rate limits come from the aws.Config.
+// Package org identifies the caller, lists an organization's accounts, OUs and
+// Regions, and assumes a role in each account. It does not limit its own
+// calls: retries and rate limits come from the aws.Config.
 package org
 
 import (

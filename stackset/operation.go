@@ -131,7 +131,7 @@ func (s *Set) Operation(ctx context.Context, id string) (Operation, error) {
 // Wait polls until the operation has finished. Ending the context ends the
 // wait, not the operation.
 func (s *Set) Wait(ctx context.Context, id string) (Operation, error) {
-	const maxMisses = 10 // polls for which a new operation may be unknown to AWS's readers
+	const maxMisses = 10 // polls for which a new operation may not be visible yet
 	var op Operation
 	misses := 0
 	err := wait.Poll(ctx, func() (bool, error) {

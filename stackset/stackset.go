@@ -1,6 +1,6 @@
 // Package stackset finds CloudFormation StackSets, runs drift detection on one,
 // and reads the results. It hides paging and returns plain values, with AWS's
-// status words unchanged. It sets no pace of its own: retries and rate limits
+// status words unchanged. It does not limit its own calls: retries and rate limits
 // come from the aws.Config.
 package stackset
 

@@ -197,7 +197,7 @@ func (c *request) listOperationResults(set *liveSet) *apiError {
 	u := &c.org.Unknowns
 	elapsed, n := c.now.Add(-u.ListLag).Sub(op.start), len(op.steps)
 	stepAt := func(i int) step { return op.steps[i] }
-	if op.action != detectDrift { // a deployment takes all its instances along together
+	if op.action != detectDrift { // a deployment gives all its instances the same status
 		n = len(set.members)
 		stepAt = func(i int) step { return step{in: set.members[i], end: op.end.Sub(op.start)} }
 	}

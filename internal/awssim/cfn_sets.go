@@ -22,7 +22,7 @@ func (c *request) visibleSets() (sets []*liveSet, serviceManagedOnly bool, err *
 	return c.byHome[accountRegion{c.org.management(), c.Region}], true, nil
 }
 
-// onSet finds the set that StackSetName names, and brings it up to the clock.
+// onSet finds the set that StackSetName names, and advances it to the present time.
 func onSet(handle func(*request, *liveSet) *apiError) func(*request) *apiError {
 	return func(c *request) *apiError {
 		sets, serviceManagedOnly, err := c.visibleSets()

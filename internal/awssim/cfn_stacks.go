@@ -28,7 +28,7 @@ func (st *stack) catchUp(now time.Time) {
 	st.advance(now)
 }
 
-// onStack finds the stack that StackName names, and brings it up to the clock.
+// onStack finds the stack that StackName names, and advances it to the present time.
 func onStack(handle func(*request, *stack) *apiError) func(*request) *apiError {
 	return func(c *request) *apiError {
 		if c.stack == nil {

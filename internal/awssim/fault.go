@@ -69,7 +69,7 @@ func (c *Call) matches(action, account, region, set string) bool {
 		(set == "" || set == c.Set)
 }
 
-// pickFault returns the fault that strikes this request, or nil.
+// pickFault returns the fault that applies to this request, or nil.
 func (c *request) pickFault() *Fault {
 	for _, f := range c.org.Faults {
 		if !c.matches(f.Action, f.Account, f.Region, f.Set) || !within(c.now.Sub(c.epoch), f.From, f.Until) {
@@ -96,7 +96,7 @@ func (c *request) pickFault() *Fault {
 
 func (c *request) hasFault(kind FaultKind) bool { return c.fault != nil && c.fault.Kind == kind }
 
-// faultError is the error that stands in for the request's work, if the fault is of that sort.
+// faultError is the error that the fault gives in place of an answer, if it gives one.
 func (c *request) faultError() *apiError {
 	switch {
 	case c.hasFault(ServerError):

@@ -111,7 +111,7 @@ func (set *liveSet) begin(o Operation, now time.Time) *operation {
 	return op
 }
 
-// advance brings the set up to the clock. Each step is applied once, so the cost
+// advance updates the set to the present time. Each step is applied once, so the cost
 // is spread over the calls that watch the operation.
 func (set *liveSet) advance(now time.Time) {
 	for len(set.planned) > 0 {

@@ -86,7 +86,7 @@ func (s *StackSet) Instance(account, region string) *Instance {
 	panic("awssim: " + s.Name + " has no instance in " + account + " " + region)
 }
 
-// Remove takes an instance away. If the set still targets its place, it is missing.
+// Remove takes an instance away. If the set still targets its account and Region, it is missing.
 func (s *StackSet) Remove(account, region string) {
 	gone := s.Instance(account, region)
 	s.Instances = slices.DeleteFunc(s.Instances, func(in *Instance) bool { return in == gone })

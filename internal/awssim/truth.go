@@ -33,8 +33,8 @@ type TrueDifference struct {
 	Difference
 }
 
-// Status is the verdict that a faultless audit reaches once failures that pass
-// are behind it: IN_SYNC, DRIFTED or NOT_CHECKED. It does not allow for drift on
+// Status is the verdict that a faultless audit reaches after its retries of
+// transient failures: IN_SYNC, DRIFTED or NOT_CHECKED. It does not allow for drift on
 // the very resources or nested stacks that cannot be read.
 func (t InstanceTruth) Status(withNested bool) string {
 	switch {
@@ -132,7 +132,7 @@ func (in *instance) addDrift(t *InstanceTruth, d Drift) {
 	}
 }
 
-// MissingInstance is a place that a service-managed set targets and does not fill.
+// MissingInstance is an account and Region that a service-managed set targets, with no instance.
 type MissingInstance struct{ SetID, Set, Account, Region string }
 
 // Missing lists the instances that active accounts lack.

@@ -17,7 +17,7 @@ const (
 	maxGapKinds  = 10 // causes named for an incomplete audit
 )
 
-// body fills the space between a bounded head and foot with whole patterns.
+// body has a header, a footer, and as many whole patterns as fit between them.
 func (n content) body() string {
 	var b strings.Builder
 	n.writeHeader(&b)
@@ -101,7 +101,7 @@ func (g *group) entry() string {
 	return b.String()
 }
 
-// changes says why the findings are news, such as "2 new, 1 changed".
+// changes says why the findings are reported, such as "2 new, 1 changed".
 func (g *group) changes() string {
 	counts := map[string]int{}
 	for _, f := range g.findings {

@@ -18,8 +18,8 @@ const (
 	cutMark = "...[cut]"
 )
 
-// oneLine makes outside text one short line, so that it can neither pass for a
-// part of the message nor steer a terminal.
+// oneLine makes outside text one short line, so that it can neither look like a
+// part of the message nor send control codes to a terminal.
 func oneLine(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {

@@ -30,9 +30,9 @@ type Message struct {
 // numeric lists the attributes that a filter policy can compare as numbers.
 var numeric = []string{"findings", "patterns", "not_checked", "blocking_gaps"}
 
-// Messages returns one message for each owner with news, sorted by owner.
+// Messages returns one message for each owner of new or changed findings, sorted by owner.
 // digest is the SHA-256 of report.json. An incomplete audit always gives the
-// message that has no owner, so that silence never stands for it.
+// message that has no owner, so that it is not mistaken for a clean one.
 func Messages(r *report.Report, digest string) []Message {
 	byOwner := map[string][]*report.Finding{}
 	if incomplete(r) {
@@ -67,7 +67,7 @@ func isNewOrChanged(r *report.Report, f *report.Finding) bool {
 	return f.State == report.StateOpen && (r.Run.Baseline == nil || f.Lapsed || f.Change != report.ChangePersisting)
 }
 
-// content is the content of one message.
+// content is what one message reports.
 type content struct {
 	report        *report.Report
 	digest, owner string
@@ -75,7 +75,7 @@ type content struct {
 	groups        []*group // the worst first
 }
 
-// group is one owner's share of a pattern.
+// group is one owner's findings in one pattern.
 type group struct {
 	findings         []*report.Finding
 	severity         report.Severity

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// A Difference says how a stack's template departs from its StackSet's. Each list is sorted.
+// A Difference says how a stack's template differs from its StackSet's. Each list is sorted.
 type Difference struct {
 	Added    []string // logical ids that only the stack has
 	Removed  []string // logical ids that only the set has
@@ -101,7 +101,7 @@ func sameMembers(a, b map[string]*value) bool {
 	if len(a) != len(b) {
 		return false
 	}
-	var unmatched map[string]string // b's keys that a lacks, by their flattened text
+	var unmatched map[string]string // b's keys that a lacks, by their text in ASCII
 	for key, member := range a {
 		other := b[key]
 		if other == nil {

@@ -20,7 +20,7 @@ const (
 type value struct {
 	kind    kind
 	text    string
-	boolean string // what an unquoted scalar may also stand for, such as "true" for yes
+	boolean string // "true" or "false", if the scalar is an unquoted word such as yes
 	items   []*value
 	members map[string]*value
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// writeArchive zips the workbook to the spill folder, then copies its parts to
+// writeArchive zips the workbook to the temporary folder, then copies its parts to
 // w in order of name. Left alone, excelize would hold the whole archive in
 // memory and store the sheets in a random order.
 func (b *Book) writeArchive(w io.Writer) error {

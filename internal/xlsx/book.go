@@ -21,14 +21,14 @@ type Options struct {
 	Created time.Time
 	Stamp   string // printed in bold at the top of each page
 	Footer  string // printed at the foot of each page
-	// TempDir is where the private spill folder is made. Empty means the system's.
+	// TempDir is where the private temporary folder is made. Empty means the system's.
 	TempDir string
 	// MaxRows is the most records that one sheet takes. Zero means as many as fit.
 	MaxRows int
 }
 
 // Book is a workbook that is being written. Sheets appear in the order in
-// which they are added, and Write returns the first error that any of them met.
+// which they are added, and Write returns the first error that any of them had.
 type Book struct {
 	options Options
 	file    *excelize.File
@@ -69,7 +69,7 @@ func (b *Book) Write(w io.Writer) error {
 	return nil
 }
 
-// Close removes the spill folder.
+// Close removes the temporary folder.
 func (b *Book) Close() error {
 	return errors.Join(b.file.Close(), os.RemoveAll(b.tempDir))
 }

@@ -139,7 +139,7 @@ func Cut(s string) string {
 func (c Cell) lines(width float64, limit int) int {
 	const capital = 1.25 // as wide as so many small letters
 	room := width - 1
-	// The word is the end of the line, which moves down whole if it overflows.
+	// word is the width of the last word, which moves to the next line if it does not fit.
 	n, line, word := 1, 0.0, 0.0
 	for _, r := range c.text {
 		size := 1.0

@@ -2,7 +2,7 @@ package xlsx
 
 import "github.com/xuri/excelize/v2"
 
-// Look is the part that a cell plays on a page.
+// Look is the style of a cell, named for its use on a page.
 type Look uint8
 
 // The looks.

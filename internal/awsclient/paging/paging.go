@@ -1,6 +1,6 @@
 // Package paging walks AWS's token-paged listings to their end. The SDK's
 // paginators are missing for some calls, and either loop on a repeated token
-// or take it for the end, which would pass off part of a list as the whole.
+// or take it for the end, and so would return part of a list as the whole.
 package paging
 
 import (
@@ -9,7 +9,7 @@ import (
 	"reflect"
 )
 
-// ErrLoop ends a listing whose tokens go round in a circle.
+// ErrLoop ends a listing whose page tokens repeat.
 var ErrLoop = errors.New("AWS kept giving the same page token, so the listing never ended")
 
 // maxRepeats is how often a page is asked for again after it gave a token

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// A throttled call cuts the pace, and each good one in a row wins back more of
-// the quota than the last. So the pace lingers just under what others leave
-// free, and is whole again about a hundred calls after they have gone.
+// A throttled call lowers the rate, and each success in a row raises it by more
+// than the last did. So the rate stays just under what other callers leave free,
+// and is back at the quota about a hundred calls after they have stopped.
 const (
 	slowdownFactor = 0.85
 	recoveryStep   = 0.0001
@@ -20,14 +20,14 @@ const (
 // bucket paces one API in one account and Region.
 type bucket struct {
 	quota rate.Limit
-	// turn lets one call at a time wait on the limiter, so that priorities
-	// and changes of pace apply to all who queue.
+	// queue lets one call at a time wait on the limiter, so that priorities
+	// and changes of pace apply to all that wait.
 	queue   semaphore
 	limiter *rate.Limiter
 
 	mu        sync.Mutex
 	slowedAt  time.Time
-	successes int // good calls since the last cut
+	successes int // since the last slowdown
 }
 
 // newBucket allows no burst, since AWS does not say how much it allows.
@@ -43,7 +43,7 @@ func (b *bucket) wait(ctx context.Context) error {
 	return b.limiter.Wait(ctx)
 }
 
-// throttled slows down, unless the call was sent before the last cut took effect.
+// throttled slows down, unless the call was sent before the last slowdown took effect.
 func (b *bucket) throttled(sent time.Time) {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -47,7 +47,7 @@ func (o *outages) check(k key) error {
 	return downError{k.region}
 }
 
-// record takes the outcome of an attempt. A refusal is an answer too.
+// record takes the outcome of an attempt. A 4xx reply shows that the API is up.
 func (o *outages) record(k key, err error) {
 	api := key{region: k.region, action: k.action}
 	o.mu.Lock()

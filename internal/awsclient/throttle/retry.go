@@ -13,7 +13,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
-// Throttling passes once the pace has dropped, so it gets more patience than a fault.
+// Throttling ends once the rate has dropped, so it gets more attempts than a fault.
 const (
 	throttledAttempts = 25
 	faultAttempts     = 8
@@ -25,7 +25,7 @@ func newRetryer() aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts = throttledAttempts
 		o.Backoff = retry.BackoffDelayerFunc(backoff)
-		// Time never refills the stock budget of retries, so a long run would empty it.
+		// The SDK's retry quota does not refill with time, so a long run would use it up.
 		o.RateLimiter = ratelimit.None
 		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(retryUnparsed))
 	})
@@ -43,8 +43,8 @@ func isThrottle(err error) bool {
 	return retry.IsErrorThrottles(retry.DefaultThrottles).IsErrorThrottle(err).Bool()
 }
 
-// retryUnparsed asks again for a reply that could not be parsed, which the SDK would
-// not. A refusal is final in any words, such as a proxy's HTML.
+// retryUnparsed retries a reply that could not be parsed, which the SDK would
+// not. A 403 or 404 is final whatever its body, such as a proxy's HTML.
 func retryUnparsed(err error) aws.Ternary {
 	status := statusOf(err)
 	_, unparsed := errors.AsType[*smithy.DeserializationError](err)

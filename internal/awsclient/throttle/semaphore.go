@@ -11,12 +11,12 @@ type priorityKey struct{}
 
 // WithPriority ranks the calls made under ctx. Where calls queue, the lowest
 // number goes first, and equal numbers in order of arrival. The default is 0.
-// The function is asked at each call, so a listing can drop back part way.
+// The function is asked at each call, so that a listing can lower its priority between pages.
 func WithPriority(ctx context.Context, priority func() int) context.Context {
 	return context.WithValue(ctx, priorityKey{}, priority)
 }
 
-// semaphore is a semaphore that admits waiters by priority.
+// semaphore admits waiters by priority.
 type semaphore struct {
 	mu      sync.Mutex
 	free    int
@@ -55,7 +55,7 @@ func (g *semaphore) acquire(ctx context.Context) error {
 		g.waiting = slices.Delete(g.waiting, at, at+1)
 	}
 	g.mu.Unlock()
-	if at < 0 { // admitted at the same moment: pass the place on
+	if at < 0 { // admitted at the same moment: release it to the next waiter
 		g.release()
 	}
 	return ctx.Err()

@@ -1,5 +1,5 @@
 // Package throttle keeps the SDK's calls within AWS's quotas and this
-// machine's sockets, and retries the ones that fail for a passing reason. The
+// machine's sockets, and retries the ones that fail for a transient reason. The
 // limits sit in the client, where nested fan-outs cannot multiply them.
 package throttle
 
@@ -48,7 +48,7 @@ func Apply(cfg aws.Config, rate float64) aws.Config {
 		if err := stack.Finalize.Insert(pace, "Retry", middleware.After); err != nil {
 			return err
 		}
-		// After the credentials, whose renewal needs a place of its own.
+		// After the credentials, whose renewal needs an in-flight slot of its own.
 		return stack.Finalize.Insert(limitInFlight, "GetIdentity", middleware.After)
 	})
 	return cfg

@@ -1,4 +1,4 @@
-// Package wait holds the audit's ways of letting time pass. Each ends with its context.
+// Package wait sleeps and polls. Each wait ends when its context does.
 package wait
 
 import (

@@ -1,5 +1,5 @@
 // Package sample is the organization that the demo audits: a made-up retailer
-// with one of each trouble that an audit can find.
+// with one of each problem that an audit can find.
 package sample
 
 import (

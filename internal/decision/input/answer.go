@@ -65,7 +65,7 @@ func Quote(s string) string {
 	return fmt.Sprintf("%q", s)
 }
 
-// Unknown words the fault of a misspelling, with the likeliest fix.
+// Unknown describes a word that is not among those known, with the likeliest fix.
 func Unknown(what, got string, known []string) string {
 	best, least, lower := "", 4, strings.ToLower(got)
 	for _, word := range known {

@@ -12,7 +12,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// A year before this is a slip, such as 2027 typed into a date cell.
+// A year before this is a mistake, such as 2027 typed into a date cell.
 const firstYear = 2000
 
 var (

@@ -69,7 +69,7 @@ func heading(cell string) string {
 	return ""
 }
 
-// isHeader takes ID and Decision, or half of the headings, as proof, so that the missing ones can be named.
+// isHeader needs only ID and Decision, or half of the headings, so that an error can name the missing ones.
 func isHeader(cells []string) bool {
 	found := map[string]bool{"": true}
 	for _, cell := range cells {
@@ -201,7 +201,7 @@ func (t *table) stampOf(id, digest string) (stamp, error) {
 	return stamp{match: d.Match, origin: blank, revision: d.Sheet.Revision - 1, boundTo: d.Sheet.BoundTo}, nil
 }
 
-// decide gives what a row with this answer says, if it says anything.
+// decide gives the decision of a row with this answer, if the row makes one.
 func (s stamp) decide(a decision.Answer) (d decision.Decision, isDecision bool) {
 	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1}}
 	switch {

@@ -110,7 +110,7 @@ func damaged(cause error) error {
 	return fmt.Errorf("the workbook is damaged or cut short (%.200s)", input.Tidy(cause.Error()))
 }
 
-// inspectZip holds the limits before excelize loads anything, and finds a
+// inspectZip checks the limits before excelize loads anything, and finds a
 // truncated sheet, which excelize would read as a shorter one.
 func inspectZip(data []byte) error {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))

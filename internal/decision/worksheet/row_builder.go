@@ -5,7 +5,7 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// The sheet stays well within what can be read back, with room for the answers.
+// The worksheet stays well within what can be read back, with room for the answers.
 const (
 	maxWrittenRows = maxReadRows / 5
 	maxTextBytes   = 16 << 20
@@ -15,22 +15,22 @@ const (
 type rowBuilder struct {
 	binder    *decision.Binder
 	names     map[string]string            // account id to name
-	fromSheet map[string]decision.Decision // by target: the spreadsheet decision that stands
-	newest    map[string]int               // by target: the revision that a new answer must pass
+	fromSheet map[string]decision.Decision // by target: the spreadsheet decision in force
+	newest    map[string]int               // by target: the revision that a new answer must exceed
 	inYAML    map[string]bool              // the targets that YAML names
 	members   map[string][]*report.Finding // by pattern id, equivalent findings aside
-	added     map[string]bool              // the targets that have had their turn
+	added     map[string]bool              // the targets that have a row, or were left out for size
 
 	rows           []row
 	bytes, leftOut int
 }
 
-// buildRows gives the rows, in the order in which they matter, and how many did not fit.
+// buildRows gives the rows, the most important first, and how many did not fit.
 func buildRows(r *report.Report, decisions []decision.Decision) (rows []row, leftOut int) {
 	b := newRowBuilder(r, decisions)
 	for i := range r.Patterns {
 		p := &r.Patterns[i]
-		// A pattern of one is asked as its finding, which binds to one instance only.
+		// A pattern of one finding gets that finding's row, which binds to one instance only.
 		if m, n := (decision.Match{PatternID: p.ID}), len(b.members[p.ID]); n > 1 || n == 1 && b.answered(m) {
 			b.add(m, func() row { return b.pattern(p) })
 		}
@@ -57,7 +57,7 @@ func buildRows(r *report.Report, decisions []decision.Decision) (rows []row, lef
 			b.add(d.Match, func() row { return b.absent(b.fromSheet[d.Match.Target()]) })
 		}
 	}
-	// Last, since their patterns speak for them if they do not fit.
+	// These come last, since their pattern's row covers them if they do not fit.
 	for _, f := range underPatterns {
 		b.add(decision.Match{ID: f.ID}, func() row { return b.finding(f, nil) })
 	}
@@ -87,7 +87,7 @@ func newRowBuilder(r *report.Report, decisions []decision.Decision) *rowBuilder 
 	return b
 }
 
-// answered reports whether a spreadsheet's decision on m stands.
+// answered reports whether m has a spreadsheet decision that was not withdrawn.
 func (b *rowBuilder) answered(m decision.Match) bool {
 	d, ok := b.fromSheet[m.Target()]
 	return ok && d.Decision != decision.Withdraw

@@ -20,7 +20,7 @@ const (
 	cutMark       = " … [cut: report.json has the rest]"
 )
 
-// row is one question.
+// row is one row of the Decisions sheet.
 type row struct {
 	rowType, what, stackSet, where, expected, actual string
 	severity                                         report.Severity
@@ -29,7 +29,7 @@ type row struct {
 	id, pattern, digest                              string
 }
 
-// shorten cuts the cells that only inform, and returns the row's size.
+// shorten cuts the cells that are not read back, and returns the row's size.
 func (r *row) shorten() int {
 	size := len(r.digest) + len(r.answer.Owner) + len(r.answer.Reason) + len(r.answer.Approver) + len(r.answer.Ticket)
 	for _, text := range []*string{&r.what, &r.stackSet, &r.where, &r.expected, &r.actual, &r.assigned, &r.notes} {

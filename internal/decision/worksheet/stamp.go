@@ -29,7 +29,7 @@ const (
 )
 
 // stamp is the content of a row's Digest cell. With it a row can be read with
-// no report at hand, whatever happened to the cells that only inform.
+// no report at hand, whatever happened to its other cells.
 type stamp struct {
 	match    decision.Match // names one finding, pattern or gap
 	origin   origin
@@ -44,7 +44,7 @@ const stampVersion = "v1"
 var stampStart = regexp.MustCompile(`(?i)^\s*` + stampVersion + ` (finding|pattern|gap) \w+ \d+ `)
 
 // text gives the cell for a row with this prefilled answer. It ends in
-// a checksum, which shows up a cell that was cut or that belongs to another row.
+// a checksum, which detects a cell that was cut or that belongs to another row.
 func (s stamp) text(prefilled decision.Answer) string {
 	whole := fingerprint(prefilled)
 	for _, field := range input.AnswerFields(&prefilled) {
@@ -78,7 +78,7 @@ func idOf(m decision.Match) string { return cmp.Or(m.Gap, m.ID, m.PatternID) }
 
 func (s stamp) untouched(a decision.Answer) bool { return slices.Contains(s.prefill, fingerprint(a)) }
 
-// fingerprint ignores what a program may do to text unasked: change its case,
+// fingerprint ignores what a program may do to text when it saves it: change its case,
 // guard it with an apostrophe, or drop a number's leading zeros.
 func fingerprint(a decision.Answer) string {
 	var parts []string

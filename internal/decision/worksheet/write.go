@@ -67,7 +67,7 @@ func columns(run report.Run) []xlsx.Column[row] {
 	}}
 	assigned := shown("Assigned to", 18, func(r *row) string { return r.assigned })
 	assigned.Lines = 3 // a pattern can have every team in the organization
-	// A CSV of the sheet has no other place to say where it is from.
+	// A CSV has only this sheet, so each row names its audit.
 	audit := strings.TrimSpace(simulatedMark(run) + " " + run.AsOf)
 	return []xlsx.Column[row]{
 		shown("Row type", 12, func(r *row) string { return strings.TrimSpace(r.rowType + " " + simulatedMark(run)) }),

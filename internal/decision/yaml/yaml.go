@@ -143,7 +143,7 @@ func (r reader) decision(n *yaml.Node) {
 // keyBreaks gives a key its usual spelling.
 var keyBreaks = strings.NewReplacer("-", "_", " ", "_")
 
-// mapping gives the values of n by key, with those of merge keys beneath them.
+// mapping gives the values of n by key, and fills in the rest from its merge keys.
 // It is nil if n is no mapping.
 func (r reader) mapping(n *yaml.Node, what string, keys []string) map[string]*yaml.Node {
 	if n.Kind != yaml.MappingNode {

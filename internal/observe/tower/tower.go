@@ -28,7 +28,7 @@ func Observe(ctx context.Context, config func(region string) aws.Config, regions
 	if zone == nil {
 		return observed.Tower{Failures: failures}
 	}
-	// An organization has one landing zone, so what failed elsewhere hid nothing.
+	// An organization has one landing zone, so failures in other Regions do not matter.
 	r := reader{client: controltower.NewFromConfig(config(zone.Region)), seen: observed.Tower{LandingZone: zone}}
 	r.readLandingZone(ctx)
 	r.readControls(ctx, sorted(ouARNs))
