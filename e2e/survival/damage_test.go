@@ -44,6 +44,7 @@ func TestResumeRefusesAnotherCaller(t *testing.T) {
 	clitest.Play(t, org, func(w *clitest.World) {
 		dir := interrupted(w, time.Minute).Dir
 		rewrite(w.T, filepath.Join(dir, bundle.Observations), torn)
+		must(w.T, os.Remove(filepath.Join(dir, "SHA256SUMS"))) // a run that is killed leaves none
 		own := w.LoadAWS
 
 		other := quickAndSlow()

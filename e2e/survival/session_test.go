@@ -142,9 +142,15 @@ func (r *run) killed(k kill) (early bool) {
 		return cfg, err
 	}
 	before, _ := os.ReadFile(r.journal()) // there is none before the first session
-	_, _ = r.session(ctx)                 // a dead process tells nothing
+	sums := filepath.Join(r.dir, "SHA256SUMS")
+	seal, unsealed := os.ReadFile(sums)
+	_, _ = r.session(ctx) // a dead process tells nothing
 	if early = ctx.Err() != nil; early {
 		failure = errors.Join(failure, os.RemoveAll(r.dir), os.Rename(kept, r.dir))
+	} else if unsealed == nil { // the journal is synced before it is sealed, so the kill came before that
+		failure = os.WriteFile(sums, seal, 0o600)
+	} else {
+		failure = os.RemoveAll(sums)
 	}
 	if text, err := os.ReadFile(r.journal()); err == nil {
 		safe := min(max(syncedSize(text), bytes.LastIndexByte(before, '\n')+1), len(text))

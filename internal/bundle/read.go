@@ -97,6 +97,16 @@ func (b *Bundle) Report() (*report.Report, string, error) {
 	return r, digest, nil
 }
 
+// ReadReport opens a bundle only for its Report.
+func ReadReport(dir string) (*report.Report, string, error) {
+	b, err := Open(dir)
+	if err != nil {
+		return nil, "", err
+	}
+	defer b.Close()
+	return b.Report()
+}
+
 func (b *Bundle) unsealed() error {
 	return fmt.Errorf("%s has no %s: if its run was killed, finish it with driftaudit run --resume", b.Dir, sumsFile)
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/internal/cli/console"
+	"github.com/driftaudit/driftaudit/internal/job"
+	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observe"
 	"github.com/driftaudit/driftaudit/internal/version"
 )
@@ -124,6 +126,22 @@ func (a *app) action(do func(c *cobra.Command, args []string) error) func(*cobra
 		}
 		return do(c, args)
 	}
+}
+
+func (a *app) runner() job.Runner {
+	return job.Runner{LoadAWS: a.LoadAWS, Watch: a.watch, Warn: func(message string) { a.complain(zerolog.WarnLevel, message) }}
+}
+
+// summarize prints what a workflow came to, and sets the exit code.
+func (a *app) summarize(outcome *job.Outcome, err error) error {
+	if err != nil {
+		return err
+	}
+	a.stdout().Summary(outcome)
+	if _, a.exit = judge.Conclusion(outcome.Report.Summary); outcome.Interrupted {
+		a.exit = exitInterrupted
+	}
+	return nil
 }
 
 func oneFolder(c *cobra.Command, args []string) error {

@@ -7,14 +7,15 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/driftaudit/driftaudit/internal/awssim/demo"
+	"github.com/driftaudit/driftaudit/internal/job"
+	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/version"
 )
 
 func (a *app) demoCommand() *cobra.Command {
-	r := request{simulated: true, scope: observed.Scope{CallAs: observed.Auto}, settings: defaultSettings(), inputs: defaultInputs()}
+	r := job.Audit{Simulated: true, Scope: observed.Scope{CallAs: observed.Auto}, Settings: defaultSettings()}
 	output := newGroup("Output")
-	output.text(&r.out, "out", "DIR", text, "the bundle's folder, new or empty (default: driftaudit-<UTC time>)")
+	output.text(&r.Out, "out", "DIR", text, "the bundle's folder, new or empty (default: driftaudit-<UTC time>)")
 	return withGroups(&cobra.Command{
 		Use: "demo [flags]", Short: "Audit a simulated organization, with no AWS account", Args: cobra.NoArgs,
 		Long: `Run the real audit against a made-up organization that is served on this
@@ -27,9 +28,11 @@ verdict.`,
 				return err
 			}
 			a.LoadAWS = organization.LoadAWS
-			r.settings.RoleName = demo.AuditRole
-			r.inputs.ToolVersion, r.inputs.BreakGlassRoles, r.inputs.Decisions = version.String(), []string{demo.BreakGlassRole}, demo.Decisions(time.Now().UTC())
-			err = errors.Join(a.run(c.Context(), r), organization.Close())
+			r.Settings.RoleName = demo.AuditRole
+			r.Judging.Override = func(inputs *judge.Inputs) {
+				inputs.BreakGlassRoles, inputs.Decisions = []string{demo.BreakGlassRole}, demo.Decisions(time.Now().UTC())
+			}
+			err = errors.Join(a.summarize(a.runner().Run(c.Context(), r)), organization.Close())
 			if a.exit != exitInterrupted {
 				a.exit = 0
 			}

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
+	"github.com/driftaudit/driftaudit/internal/job"
+	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
@@ -104,4 +106,30 @@ func paceGroup(s *observed.Settings) group {
 	g.Var(checked[time.Duration]{&s.BusyWait, "D", durationFrom(0)}, "busy-wait", "how long to wait for a StackSet that is being deployed")
 	g.Var(checked[time.Duration]{&s.Timeout, "D", durationFrom(time.Millisecond)}, "timeout", "for the whole run; the bundle is still written")
 	return g
+}
+
+func judgingGroup(j *job.Judging) group {
+	given, g := judge.DefaultInputs(), newGroup("Judging")
+	g.list(&j.DecisionFiles, "decisions", "FILES", text, "decisions, as YAML, decisions.xlsx or a CSV of it")
+	g.text(&j.Baseline, "baseline", "DIR", text, "an earlier bundle to compare with")
+	g.text(&given.AsOf, "as-of", "DATE", date, "the day on which expiry is judged (default: the day of the audit, UTC)")
+	g.choice(&given.FailOn, "fail-on", "LEVEL", "least severity of an open finding that gives exit code 3", "low", "medium", "high", "never")
+	g.toggle(&given.OnlyNew, "only-new", "only findings that are new, changed or no longer accepted give exit code 3")
+	g.text(&given.OwnerTag, "owner-tag", "KEY", text, "the tag, on accounts and StackSets, that names an owner")
+	g.list(&given.BreakGlassRoles, "break-glass-roles", "GLOBS", text, "emergency roles to flag among those who may have made a change")
+	j.Override = func(inputs *judge.Inputs) {
+		override(g.FlagSet, "as-of", &inputs.AsOf, given.AsOf)
+		override(g.FlagSet, "as-of", &inputs.AsOfGiven, true)
+		override(g.FlagSet, "fail-on", &inputs.FailOn, given.FailOn)
+		override(g.FlagSet, "only-new", &inputs.OnlyNew, given.OnlyNew)
+		override(g.FlagSet, "owner-tag", &inputs.OwnerTag, given.OwnerTag)
+		override(g.FlagSet, "break-glass-roles", &inputs.BreakGlassRoles, given.BreakGlassRoles)
+	}
+	return g
+}
+
+func override[T any](flags *pflag.FlagSet, name string, setting *T, value T) {
+	if flags.Changed(name) {
+		*setting = value
+	}
 }

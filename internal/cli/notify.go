@@ -33,12 +33,7 @@ since the baseline. An incomplete audit is always announced.`,
 			if topic == "" && !dryRun {
 				return usageError("notify needs --sns-topic, or --dry-run")
 			}
-			b, err := bundle.Open(args[0])
-			if err != nil {
-				return err
-			}
-			defer b.Close()
-			r, digest, err := b.Report()
+			r, digest, err := bundle.ReadReport(args[0])
 			if err != nil {
 				return err
 			}

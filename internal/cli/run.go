@@ -1,50 +1,31 @@
 package cli
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
-	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/google/uuid"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/driftaudit/driftaudit/internal/awsclient"
-	"github.com/driftaudit/driftaudit/internal/bundle"
-	"github.com/driftaudit/driftaudit/internal/judge"
-	"github.com/driftaudit/driftaudit/internal/observe"
-	"github.com/driftaudit/driftaudit/internal/observe/redact"
+	"github.com/driftaudit/driftaudit/internal/job"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/observed/journal"
-	"github.com/driftaudit/driftaudit/internal/version"
 )
 
-// request is an audit as it was asked for.
-type request struct {
-	out        string
-	scope      observed.Scope
-	settings   observed.Settings
-	externalID string
-	simulated  bool
-	inputs     judge.Inputs
-}
-
 func (a *app) runCommand() *cobra.Command {
-	r := request{settings: defaultSettings()}
-	var judging judgingFlags
+	r := job.Audit{Settings: defaultSettings()}
 	var resume string
 	var dryRun bool
 
 	run := newGroup("Run")
-	run.text(&r.out, "out", "DIR", text, "the bundle's folder, new or empty (default: driftaudit-<UTC time>)")
+	run.text(&r.Out, "out", "DIR", text, "the bundle's folder, new or empty (default: driftaudit-<UTC time>)")
 	run.toggle(&dryRun, "dry-run", "show the scope, access problems and a time estimate; start and write nothing")
 	run.text(&resume, "resume", "DIR", text, "finish an interrupted or incomplete run")
-	credentials := credentialsGroup(&r.settings)
-	credentials.text(&r.settings.RoleName, "role-name", "NAME", roleName, "the audit role to assume in other accounts")
-	credentials.text(&r.externalID, "external-id", "ID", text, "the external id that the role asks for; it is never stored")
+	credentials := credentialsGroup(&r.Settings)
+	credentials.text(&r.Settings.RoleName, "role-name", "NAME", roleName, "the audit role to assume in other accounts")
+	credentials.text(&r.ExternalID, "external-id", "ID", text, "the external id that the role asks for; it is never stored")
 
 	return withGroups(&cobra.Command{
 		Use: "run [flags]", Short: "Audit the organization's StackSets", Args: cobra.NoArgs,
@@ -58,131 +39,63 @@ Exit codes: 0 complete and passed, 3 open findings, 4 incomplete,
   driftaudit run --call-as DELEGATED_ADMIN --ous /Workloads/Prod
   driftaudit run --baseline q1 --decisions q1/decisions.xlsx --only-new --out q2
   driftaudit run --resume q2`,
-		RunE: a.action(func(c *cobra.Command, _ []string) (err error) {
+		RunE: a.action(func(c *cobra.Command, _ []string) error {
 			switch {
 			case resume != "" && dryRun:
 				return usageError("--resume and --dry-run cannot be used together")
+			case resume != "" && r.Out != "" && filepath.Clean(r.Out) != filepath.Clean(resume):
+				return usageError("--resume finishes a bundle where it is, so it takes no other --out")
 			case resume != "":
-				return a.resume(c.Context(), resume, r, &judging, c.Flags())
-			case r.externalID != "" && r.settings.RoleName == "":
+				return a.summarize(a.runner().Resume(c.Context(), resume, func(state *observed.State) (job.Audit, error) { return continuing(r, state, c.Flags()) }))
+			case r.ExternalID != "" && r.Settings.RoleName == "":
 				return usageError("--external-id needs --role-name")
+			case !dryRun:
+				return a.summarize(a.runner().Run(c.Context(), r))
 			}
-			if r.inputs, err = judging.over(defaultInputs(), c.Flags()); err != nil {
-				return err
+			found, preview, err := a.runner().DryRun(c.Context(), r)
+			if err == nil {
+				a.stdout().Preview(found, preview)
 			}
-			a.warnOfUngivenAnswers(r.inputs.Decisions, judging.baseline)
-			if dryRun {
-				return a.dryRun(c.Context(), r)
-			}
-			return a.run(c.Context(), r)
+			return err
 		}),
-	}, run, credentials, scopeGroup(&r.scope), paceGroup(&r.settings), judging.group(), a.general.group(true))
+	}, run, credentials, scopeGroup(&r.Scope), paceGroup(&r.Settings), judgingGroup(&r.Judging), a.general.group(true))
 }
 
-// session prepares a new run's options, from the user's AWS settings.
-func (a *app) session(ctx context.Context, r request) (observe.Options, error) {
-	profile, region := r.settings.Profile, r.settings.Region
-	load := func(ctx context.Context) (aws.Config, error) { return a.LoadAWS(ctx, profile, region) }
-	cfg, err := load(ctx)
-	if err != nil {
-		return observe.Options{}, fmt.Errorf("could not load the AWS settings: %s", redact.Text(err.Error()))
-	}
-	if cfg.Region == "" {
-		return observe.Options{}, errors.New("no AWS Region is set: give --region, set AWS_REGION, or add one to the profile")
-	}
-	r.settings.Region, r.settings.Endpoints, r.settings.ExternalIDSet = cfg.Region, awsclient.Endpoints(cfg), r.externalID != ""
-	now := time.Now().UTC().Truncate(time.Millisecond)
-	options := observe.Options{
-		Config: cfg, Reload: load, ExternalID: r.externalID, Baseline: r.inputs.Baseline, Progress: &observe.Progress{},
-		Run:     observed.Run{ID: uuid.NewString(), StartedAt: now, Simulated: r.simulated, Scope: r.scope},
-		Session: observed.Session{At: now, ToolVersion: version.String(), Settings: r.settings},
-	}
-	return options, nil
-}
-
-func (a *app) run(ctx context.Context, r request) error {
-	options, err := a.session(ctx, r)
-	if err != nil {
-		return err
-	}
-	b, err := bundle.Create(cmp.Or(r.out, "driftaudit-"+options.Run.StartedAt.Format("20060102T150405Z")))
-	if err != nil {
-		return err
-	}
-	defer b.Close()
-	r.inputs.AsOf = cmp.Or(r.inputs.AsOf, today())
-	if err = b.Begin(r.inputs); err == nil {
-		options.Journal, err = journal.Create(b.Path(bundle.Observations))
-	}
-	if err != nil {
-		b.Discard()
-		return err
-	}
-	return a.observe(ctx, b, options, r.inputs)
-}
-
-// observe runs one session, and then judges and seals whatever it came to.
-func (a *app) observe(ctx context.Context, b *bundle.Bundle, options observe.Options, inputs judge.Inputs) error {
-	var stop func()
-	options.Log, stop = a.watch(options.Progress)
-	end, err := observe.Run(ctx, options)
-	stop()
-	err = errors.Join(err, options.Journal.Close())
-	settings, resumed := options.Session.Settings, options.Remaining != nil
-	options.State = nil // the journal is read again, as verify will read it, and needs the memory
-
-	var state *observed.State
-	if _, lost := errors.AsType[observe.JournalError](err); err != nil && !lost {
-		if !resumed {
-			b.Discard()
+// continuing fills an audit in from the run that it resumes. The scope must
+// stay; the settings stay unless they are given, bar the credentials.
+func continuing(r job.Audit, state *observed.State, flags *pflag.FlagSet) (job.Audit, error) {
+	var kept observed.Scope
+	keptFlags := scopeGroup(&kept)
+	kept = state.Run.Scope
+	var err error
+	keptFlags.VisitAll(func(was *pflag.Flag) {
+		if now := flags.Lookup(was.Name); now.Changed && !sameItems(now.Value.String(), was.Value.String()) {
+			err = usageError(fmt.Sprintf("--resume keeps the run's scope, in which --%s is %s", was.Name, strconv.Quote(was.Value.String())))
 		}
-		return err
-	}
-	if err == nil {
-		state, err = journal.Load(b.Path(bundle.Observations))
-	}
-	if err == nil {
-		err = a.conclude(b, state, inputs, resumeCommand(b.Dir, settings))
-	}
+	})
 	if err != nil {
-		return unfinished(err, b, settings)
+		return r, err
 	}
-	if end == observed.Interrupted {
-		a.exit = exitInterrupted
-	}
-	return nil
-}
-
-// unfinished adds to a failure to write what the summary would have told.
-func unfinished(err error, b *bundle.Bundle, settings observed.Settings) error {
-	var advice strings.Builder
-	if state, err := journal.Load(b.Path(bundle.Observations)); err == nil {
-		for _, line := range running(state) {
-			advice.WriteString("Still running in AWS: " + line + "\n")
-		}
-	}
-	return fmt.Errorf("%w\n%sWhat was observed is kept. Once that is fixed, finish with: %s", err, advice.String(), resumeCommand(b.Dir, settings))
-}
-
-func (a *app) dryRun(ctx context.Context, r request) error {
-	options, err := a.session(ctx, r)
-	if err != nil {
-		return err
-	}
-	var stop func()
-	options.Log, stop = a.watch(options.Progress)
-	preview, err := observe.DryRun(ctx, options)
-	stop()
+	given, s := r.Settings, state.Settings()
 	switch {
-	case err != nil:
-		return err
-	case preview.End == observed.Interrupted:
-		return fmt.Errorf("the dry run was interrupted: %w", context.Canceled)
-	case preview.End == observed.TimedOut:
-		return errors.New("the dry run reached its --timeout")
-	case preview.End == observed.CredentialsExpired:
-		return errors.New("the credentials expired during the dry run: sign in again")
+	case s.RoleName == "" && given.RoleName != "":
+		return r, usageError("--resume keeps the run's scope, and --role-name would widen it: start a new run")
+	case s.ExternalIDSet && r.ExternalID == "" && !flags.Changed("role-name"):
+		return r, usageError("this run used --external-id, which is never stored: give it again")
 	}
-	a.stdout().Preview(judge.Judge(preview.State, defaultInputs()), preview)
-	return nil
+	s.Profile = given.Profile
+	override(flags, "region", &s.Region, given.Region)
+	override(flags, "role-name", &s.RoleName, given.RoleName)
+	override(flags, "concurrency", &s.Concurrency, given.Concurrency)
+	override(flags, "rate", &s.Rate, given.Rate)
+	override(flags, "busy-wait", &s.BusyWait, given.BusyWait)
+	if flags.Changed("timeout") || state.End != nil && state.End.Reason == observed.TimedOut && s.Timeout < given.Timeout {
+		s.Timeout = given.Timeout // one that was too short once is not tried again unasked
+	}
+	r.Settings = s
+	return r, nil
+}
+
+func sameItems(a, b string) bool {
+	return slices.Equal(slices.Sorted(strings.SplitSeq(a, ",")), slices.Sorted(strings.SplitSeq(b, ",")))
 }

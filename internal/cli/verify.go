@@ -14,7 +14,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use: "verify DIR", Short: "Check a bundle, offline", Args: oneFolder,
 		Long: `Check a bundle's checksums, derive its report again from the observations, and
 name whatever differs. Exits 0 if the bundle is sound, whatever its verdict,
-1 if not, and 4 if an earlier release passed something that today's rules do not.`,
+1 if not, and 4 if an earlier release passed what today's rules do not.`,
 		Example: "  driftaudit verify q1",
 		RunE: a.action(func(_ *cobra.Command, args []string) error {
 			b, err := bundle.Open(args[0])

@@ -19,3 +19,6 @@ type Inputs struct {
 	Decisions       []decision.Decision `json:"decisions,omitempty"`
 	Baseline        *Baseline           `json:"baseline,omitempty"`
 }
+
+// DefaultInputs are those of an audit with no judging flag.
+func DefaultInputs() Inputs { return Inputs{FailOn: "low", OwnerTag: "Owner"} }

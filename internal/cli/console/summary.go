@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/job"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -15,19 +17,9 @@ type lengths struct{ patterns, causes, running int }
 // shorter lists are tried in turn until the summary fits the screen.
 var shorter = []lengths{{5, 5, 10}, {5, 3, 10}, {5, 1, 5}, {4, 1, 4}, {3, 1, 3}, {2, 1, 3}, {1, 1, 2}, {0, 1, 2}}
 
-// Outcome is what the summary tells besides the report.
-type Outcome struct {
-	Dir, Digest string
-	Files       []string
-	Notes       []string
-	// Running describes the detections that the audit left running.
-	Running []string
-	// Resume is the command that finishes the run, if that is of use.
-	Resume string
-}
-
 // Summary prints the result of an audit, on one screen.
-func (c *Console) Summary(r *report.Report, o Outcome) {
+func (c *Console) Summary(o *job.Outcome) {
+	r := o.Report
 	var text strings.Builder
 	draft := *c
 	draft.w = &text
@@ -71,7 +63,7 @@ func (c *Console) totals(r *report.Report) {
 	}
 }
 
-func (c *Console) outcome(o Outcome, mostRunning int) {
+func (c *Console) outcome(o *job.Outcome, mostRunning int) {
 	if len(o.Running) > 0 {
 		c.heading("Still running in AWS, and holding up deployments until they end")
 		for _, line := range first(o.Running, mostRunning) {
@@ -79,17 +71,20 @@ func (c *Console) outcome(o Outcome, mostRunning int) {
 		}
 	}
 	c.line("")
-	if dir, files := Plain(o.Dir), "("+strings.Join(o.Files, ", ")+")"; labelWidth+len(dir)+2+len(files) <= c.width {
+	if dir, files := Plain(o.Dir), "("+strings.Join([]string{bundle.Workbook, bundle.Page, bundle.ReportJSON, o.Worksheet}, ", ")+")"; labelWidth+len(dir)+2+len(files) <= c.width {
 		c.labelled("Bundle", dir+"  "+c.style(faint, files))
 	} else {
 		c.labelled("Bundle", dir)
 		c.field("", files)
 	}
 	c.digest(o.Digest)
-	for _, note := range o.Notes {
-		c.field("Note", note)
+	if o.Worksheet != bundle.Worksheet {
+		c.field("Note", bundle.Worksheet+" had been edited and was left alone. The new one is "+o.Worksheet+".")
 	}
-	if o.Resume != "" {
+	if len(o.SetAside) > 0 {
+		c.field("Note", "Files that had been edited were kept as "+strings.Join(o.SetAside, ", ")+".")
+	}
+	if o.Report.Summary.Verdict == report.VerdictIncomplete && !o.Report.Run.Simulated {
 		c.labelled("To finish", Plain(o.Resume))
 	}
 }

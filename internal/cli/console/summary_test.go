@@ -6,6 +6,8 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/job"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -27,11 +29,13 @@ func troubledReport() *report.Report {
 }
 
 func TestSummaryFitsTheScreen(t *testing.T) {
-	outcome := Outcome{Dir: "driftaudit-20270101T060000Z", Digest: strings.Repeat("a", 64), Resume: "driftaudit run --resume q1",
-		Files: []string{"report.xlsx", "report.html", "report.json", "decisions.xlsx"}}
+	outcome := &job.Outcome{
+		Report: troubledReport(), Dir: "driftaudit-20270101T060000Z", Resume: "driftaudit run --resume q1",
+		Sealed: bundle.Sealed{Digest: strings.Repeat("a", 64), Worksheet: bundle.Worksheet},
+	}
 	for _, screen := range [][2]int{{80, 24}, {118, 24}, {100, 50}} {
 		var out strings.Builder
-		(&Console{w: &out, width: screen[0], height: screen[1]}).Summary(troubledReport(), outcome)
+		(&Console{w: &out, width: screen[0], height: screen[1]}).Summary(outcome)
 		text := out.String()
 		for line := range strings.SplitSeq(text, "\n") {
 			if utf8.RuneCountInString(line) > screen[0] || strings.Contains(line, "\x1b") {

@@ -1,10 +1,8 @@
-package cli
+package job
 
 import (
 	"slices"
 	"sync"
-
-	"github.com/rs/zerolog"
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/decision"
@@ -17,12 +15,7 @@ func lookupIn(dir string, carried []decision.Decision) decision.Lookup {
 		return nil
 	}
 	load := sync.OnceValues(func() (decision.Lookup, error) {
-		b, err := bundle.Open(dir)
-		if err != nil {
-			return nil, err
-		}
-		defer b.Close()
-		r, _, err := b.Report()
+		r, _, err := bundle.ReadReport(dir)
 		if err != nil {
 			return nil, err
 		}
@@ -39,7 +32,7 @@ func lookupIn(dir string, carried []decision.Decision) decision.Lookup {
 
 // warnOfUngivenAnswers tells of what was typed into the decisions.xlsx of these
 // bundles and is not among the decisions, since people expect it to count.
-func (a *app) warnOfUngivenAnswers(decisions []decision.Decision, dirs ...string) {
+func (r Runner) warnOfUngivenAnswers(decisions []decision.Decision, dirs ...string) {
 	known := decision.Revisions(decisions)
 	for _, dir := range slices.Compact(dirs) {
 		if dir == "" {
@@ -56,7 +49,7 @@ func (a *app) warnOfUngivenAnswers(decisions []decision.Decision, dirs ...string
 		}
 		typed, err := files.Read([]string{path}, lookupIn(dir, nil))
 		if err != nil || slices.ContainsFunc(typed, func(d decision.Decision) bool { return d.FromSheet() && d.Sheet.Revision > known[d.Match.Target()] }) {
-			a.complain(zerolog.WarnLevel, path+" has been typed into, and its answers count only if you give it with --decisions")
+			r.Warn(path + " has been typed into, and its answers count only if you give it with --decisions")
 		}
 	}
 }

@@ -1,0 +1,178 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/google/uuid"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient"
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observe"
+	"github.com/driftaudit/driftaudit/internal/observe/redact"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/observed/journal"
+	"github.com/driftaudit/driftaudit/internal/version"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Audit is an audit as it was asked for.
+type Audit struct {
+	Out        string
+	Scope      observed.Scope
+	Settings   observed.Settings
+	ExternalID string
+	Simulated  bool
+	Judging    Judging
+}
+
+func today() string { return time.Now().UTC().Format(time.DateOnly) }
+
+// begin reads the files that an audit names and then the user's AWS settings, and prepares a session.
+func (r Runner) begin(ctx context.Context, a Audit, inputs *judge.Inputs) (_ observe.Options, err error) {
+	if !inputs.AsOfGiven {
+		inputs.AsOf = today()
+	}
+	if *inputs, err = a.Judging.over(*inputs, ""); err != nil {
+		return observe.Options{}, err
+	}
+	r.warnOfUngivenAnswers(inputs.Decisions, a.Judging.Baseline)
+	settings := a.Settings
+	load := func(ctx context.Context) (aws.Config, error) {
+		return r.LoadAWS(ctx, a.Settings.Profile, a.Settings.Region)
+	}
+	cfg, err := load(ctx)
+	if err != nil {
+		return observe.Options{}, fmt.Errorf("could not load the AWS settings: %s", redact.Text(err.Error()))
+	}
+	if cfg.Region == "" {
+		return observe.Options{}, errors.New("no AWS Region is set: give --region, set AWS_REGION, or add one to the profile")
+	}
+	settings.Region, settings.Endpoints, settings.ExternalIDSet = cfg.Region, awsclient.Endpoints(cfg), a.ExternalID != ""
+	now := time.Now().UTC().Truncate(time.Millisecond)
+	return observe.Options{
+		Config: cfg, Reload: load, ExternalID: a.ExternalID, Baseline: inputs.Baseline, Progress: &observe.Progress{},
+		Run:     observed.Run{ID: uuid.NewString(), StartedAt: now, Simulated: a.Simulated, Scope: a.Scope},
+		Session: observed.Session{At: now, ToolVersion: version.String(), Settings: settings},
+	}, nil
+}
+
+// Run makes an audit. Ending ctx interrupts it, and the bundle is still sealed.
+func (r Runner) Run(ctx context.Context, a Audit) (*Outcome, error) {
+	inputs := judge.DefaultInputs()
+	options, err := r.begin(ctx, a, &inputs)
+	if err != nil {
+		return nil, err
+	}
+	b, err := bundle.Create(cmp.Or(a.Out, "driftaudit-"+options.Run.StartedAt.Format("20060102T150405Z")))
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	if err = b.Begin(inputs); err == nil {
+		options.Journal, err = journal.Create(b.Path(bundle.Observations))
+	}
+	if err != nil {
+		b.Discard()
+		return nil, err
+	}
+	return r.observe(ctx, b, &options, inputs)
+}
+
+// Resume finishes the audit in dir. continuing gives the audit, in view of what its earlier sessions recorded.
+func (r Runner) Resume(ctx context.Context, dir string, continuing func(*observed.State) (Audit, error)) (*Outcome, error) {
+	b, err := bundle.Reopen(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	writer, state, err := b.Journal()
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	if state.Run.Simulated {
+		return nil, fmt.Errorf("%s is from the demo, whose organization is gone: run the demo again", dir)
+	}
+	a, usageErr := continuing(state)
+	inputs, err := b.Inputs()
+	if err := cmp.Or(usageErr, err); err != nil {
+		return nil, err
+	}
+	options, err := r.begin(ctx, a, &inputs)
+	if err != nil {
+		return nil, err
+	}
+	options.Run, options.State, options.Remaining, options.Journal = state.Run, state, judge.Remaining(state), writer
+	return r.observe(ctx, b, &options, inputs)
+}
+
+// observe runs one session, and then judges and seals whatever it came to.
+func (r Runner) observe(ctx context.Context, b *bundle.Bundle, options *observe.Options, inputs judge.Inputs) (outcome *Outcome, err error) {
+	var stop func()
+	options.Log, stop = r.Watch(options.Progress)
+	end, err := observe.Run(ctx, *options)
+	stop()
+	err = errors.Join(err, options.Journal.Close())
+	resumed := options.State != nil
+	options.State = nil // the journal is read again, as verify will read it, and needs the memory
+	if _, lost := errors.AsType[observe.JournalError](err); err != nil && !lost {
+		if !resumed {
+			b.Discard()
+		}
+		return nil, err
+	}
+	var state *observed.State
+	if err == nil {
+		state, err = journal.Load(b.Path(bundle.Observations))
+	}
+	if err == nil {
+		outcome, err = conclude(b, state, inputs)
+	}
+	if err != nil {
+		return nil, unfinished(err, b, options.Session.Settings)
+	}
+	outcome.Interrupted = end == observed.Interrupted
+	return outcome, nil
+}
+
+// unfinished adds to a failure to write what the summary would have told.
+func unfinished(err error, b *bundle.Bundle, settings observed.Settings) error {
+	var advice strings.Builder
+	if state, err := journal.Load(b.Path(bundle.Observations)); err == nil {
+		for _, line := range running(state) {
+			advice.WriteString("Still running in AWS: " + line + "\n")
+		}
+	}
+	return fmt.Errorf("%w\n%sWhat was observed is kept. Once that is fixed, finish with: %s", err, advice.String(), resumeCommand(b.Dir, settings))
+}
+
+// DryRun returns what an audit would do, and a report of what it found on the way.
+func (r Runner) DryRun(ctx context.Context, a Audit) (*report.Report, *observe.Preview, error) {
+	options, err := r.begin(ctx, a, new(judge.DefaultInputs()))
+	if err != nil {
+		return nil, nil, err
+	}
+	var stop func()
+	options.Log, stop = r.Watch(options.Progress)
+	preview, err := observe.DryRun(ctx, options)
+	stop()
+	switch {
+	case err != nil:
+	case preview.End == observed.Interrupted:
+		err = fmt.Errorf("the dry run was interrupted: %w", context.Canceled)
+	case preview.End == observed.TimedOut:
+		err = errors.New("the dry run reached its --timeout")
+	case preview.End == observed.CredentialsExpired:
+		err = errors.New("the credentials expired during the dry run: sign in again")
+	default:
+		return judge.Judge(preview.State, judge.DefaultInputs()), preview, nil
+	}
+	return nil, nil, err
+}
