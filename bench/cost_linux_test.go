@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,20 +28,22 @@ type cost struct {
 	mib  float64
 }
 
-// ownCost runs the built program, in real time, against a simulator that makes it wait for nothing.
-func ownCost(t *testing.T, program string, accounts int) cost {
+// serve starts a simulator that makes a program wait for nothing, and returns that program's environment.
+func serve(t *testing.T, org *awssim.Org) (environ []string, stop func()) {
 	t.Helper()
-	org := organization(accounts, 0.05, false)
 	org.CheckTime, org.Latency, org.Quotas.Lifted = time.Microsecond, 0, true
 	sim := awssim.New(org)
 	server := httptest.NewServer(sim)
-	defer server.Close()
 	debug.FreeOSMemory()
+	return sim.Env(awssim.AccountID(0), server.URL), server.Close
+}
 
-	out := filepath.Join(t.TempDir(), "bundle")
+// costOf runs the built program in real time.
+func costOf(t *testing.T, program string, environ []string, exit int, args ...string) cost {
+	t.Helper()
 	var output bytes.Buffer
-	cmd := exec.Command(program, "run", "--rate", "100000", "--log-level", "error", "--out", out)
-	cmd.Env, cmd.Stdout, cmd.Stderr = sim.Env(awssim.AccountID(0), server.URL), &output, &output
+	cmd := exec.Command(program, args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = environ, &output, &output
 	began := time.Now()
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -49,17 +52,35 @@ func ownCost(t *testing.T, program string, accounts int) cost {
 	go func() { peak <- peakMiB(cmd.Process.Pid) }()
 	_ = cmd.Wait() // the exit code tells
 	c := cost{time.Since(began), <-peak}
-	if code := cmd.ProcessState.ExitCode(); code != 3 {
-		t.Fatalf("exit code %d\n%s", code, &output)
+	if code := cmd.ProcessState.ExitCode(); code != exit {
+		t.Fatalf("%v: exit code %d\n%s", args, code, &output)
 	}
-	want := accounts * sets * regions
-	rows, sheets := instanceRows(t, filepath.Join(out, "report.xlsx"))
-	if rows != want {
-		t.Errorf("the workbook lists %d of %d instances", rows, want)
-	}
-	t.Logf("%d instances on %d sheets: %s, %s of CPU, %.0f MiB", rows, sheets, c.took.Round(100*time.Millisecond),
+	t.Logf("%s: %s, %s of CPU, %.0f MiB", strings.Join(slices.DeleteFunc(slices.Clone(args[:2]), filepath.IsAbs), " "), c.took.Round(100*time.Millisecond),
 		(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(100*time.Millisecond), c.mib)
 	return c
+}
+
+func ownCost(t *testing.T, program string, accounts int) cost {
+	t.Helper()
+	environ, stop := serve(t, organization(accounts, 0.05, false))
+	defer stop()
+	out := filepath.Join(t.TempDir(), "bundle")
+	c := costOf(t, program, environ, 3, "run", "--rate=100000", "--log-level", "error", "--out", out)
+	want := accounts * sets * regions
+	rows, sheets := instanceRows(t, filepath.Join(out, "report.xlsx"))
+	if t.Logf("%d instances on %d sheets", rows, sheets); rows != want {
+		t.Errorf("the workbook lists %d of %d instances", rows, want)
+	}
+	return c
+}
+
+func build(t *testing.T) (program string) {
+	t.Helper()
+	program = filepath.Join(t.TempDir(), "driftaudit")
+	if output, err := exec.Command("go", "build", "-o", program, "../cmd/driftaudit").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	return program
 }
 
 // peakMiB follows a process's high-water mark until it ends. Its resource
@@ -112,10 +133,7 @@ func instanceRows(t *testing.T, path string) (rows, sheets int) {
 }
 
 func TestOwnCost(t *testing.T) {
-	program := filepath.Join(t.TempDir(), "driftaudit")
-	if output, err := exec.Command("go", "build", "-o", program, "../cmd/driftaudit").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	program := build(t)
 	one := ownCost(t, program, accounts)
 	atMost(t, "seconds", one.took.Seconds(), 30)
 	atMost(t, "MiB", one.mib, 512)

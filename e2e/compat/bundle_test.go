@@ -115,7 +115,7 @@ func finding(t *testing.T, r *report.Report, set, path string) report.Finding {
 func verifies(w *clitest.World, dir string) {
 	w.T.Helper()
 	if r := w.Command(w.T.Context(), "verify", dir); r.Exit != 0 || !strings.HasPrefix(r.Stdout, "VERIFIED: ") {
-		w.T.Errorf("exit code %d\n%s%s\nSee \"Changing a format or a rule\" in docs/report.md.", r.Exit, r.Stdout, r.Stderr)
+		w.T.Errorf("exit code %d\n%s%s\nSee \"What must keep working\" in CONTRIBUTING.md.", r.Exit, r.Stdout, r.Stderr)
 	}
 }
 

@@ -121,6 +121,15 @@ func TestClaimingAnotherVersionExcusesNothing(t *testing.T) {
 	})
 }
 
+func TestVerifyTellsWhatQualifiesTheVerdict(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		q1 := w.Run().Exits(3)
+		nextQuarter(w, nil)
+		q2 := w.Run("--baseline", q1.Dir, "--exclude-accounts", one, "--as-of", "2000-06-30")
+		says(w.T, verify(w, q2.Dir).Exits(0).Stdout, "begun 2000-04-01", "As of       2000-06-30", "Filters     --exclude-accounts "+one, "Unverified  1 finding")
+	})
+}
+
 func TestVerifyAllowsWhatIsNotSealed(t *testing.T) {
 	play(t, driftedOrg(), func(w *clitest.World) {
 		dir := forge(w, files(w.T, w.Run().Exits(3).Dir), replace(w.T, "SHA256SUMS", `  (.*)\n`, " *$1\r\n"), func(all map[string]string) {

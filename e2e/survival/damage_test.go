@@ -2,6 +2,8 @@ package survival
 
 import (
 	"context"
+	"fmt"
+	"hash/crc32"
 	"maps"
 	"os"
 	"path/filepath"
@@ -156,5 +158,38 @@ func TestABundleThatCannotBeWrittenCanBeFinished(t *testing.T) {
 		}
 		honest(w, org, resume(w, dir).Exits(3))
 		wantDetections(w, "slow", 1)
+	})
+}
+
+func TestResumeChecksTheJournalAgainstTheSeal(t *testing.T) {
+	t.Parallel()
+	org := quickAndSlow()
+	clitest.Play(t, org, func(w *clitest.World) {
+		dir := interrupted(w, time.Minute).Dir
+		path, sealed := filepath.Join(dir, bundle.Observations), contents(w.T, dir)
+		lines := strings.SplitAfter(sealed[bundle.Observations], "\n")
+		signed := func(rest string) string {
+			return fmt.Sprintf(`{"crc":"%08x",%s`, crc32.ChecksumIEEE([]byte(rest)), rest)
+		}
+		edited, last := slices.Clone(lines), len(lines)-2
+		edited[last] = signed(strings.Replace(lines[last][18:], "interrupted", "completed", 1))
+		added := append(slices.Clone(lines), signed(fmt.Sprintf(`"n":%d,"end":{"reason":"completed"}}`+"\n", len(lines))))
+		for _, forged := range [][]string{edited, added, lines[:last]} {
+			rewrite(w.T, path, func(string) string { return strings.Join(forged, "") })
+			refused(w, dir, bundle.Observations, "changed since the bundle was sealed")
+		}
+
+		// A resumed run that is killed leaves the old seal on a longer journal.
+		rewrite(w.T, path, func(string) string { return sealed[bundle.Observations] })
+		stopped, stop := context.WithTimeout(w.T.Context(), 5*time.Second)
+		defer stop()
+		w.Command(stopped, "run", "--resume", dir).Exits(130)
+		for name, content := range sealed {
+			if name != bundle.Observations {
+				rewrite(w.T, filepath.Join(dir, name), func(string) string { return content })
+			}
+		}
+		rewrite(w.T, path, torn)
+		honest(w, org, resume(w, dir).Exits(3))
 	})
 }

@@ -7,14 +7,15 @@ import (
 )
 
 // Uniform describes a large, regular organization for benchmarks: every set is
-// in every member account and in the same Regions, and has eight resources.
+// in every member account and in the same Regions, and has the same resources.
 type Uniform struct {
-	Accounts int     // members, besides the management account AccountID(0)
-	Sets     int     // all service-managed, and created in us-east-1
-	Regions  int     // that each set targets, of the 17 that are enabled
-	Drifted  float64 // the share of instances, from 0 to 1, with one property changed
-	NoRole   bool    // no account has the audit role
-	Seed     uint64  // chooses the drifted instances
+	Accounts  int     // members, besides the management account AccountID(0)
+	Sets      int     // all service-managed, and created in us-east-1
+	Regions   int     // that each set targets, of the 17 that are enabled
+	Resources int     // in each stack; at least eight
+	Drifted   float64 // the share of instances, from 0 to 1, with one property changed
+	NoRole    bool    // no account has the audit role
+	Seed      uint64  // chooses the drifted instances
 }
 
 // Org builds the organization, which has Accounts x Sets x Regions instances.
@@ -34,6 +35,9 @@ func (u Uniform) Org() *Org {
 		Resource{LogicalID: "Rule", Type: "AWS::Events::Rule", Properties: `{"State":"ENABLED"}`},
 		Resource{LogicalID: "Table", Type: "AWS::DynamoDB::Table", Properties: `{"BillingMode":"PAY_PER_REQUEST"}`},
 	)
+	for n := len(resources); n < u.Resources; n++ {
+		resources = append(resources, Resource{LogicalID: fmt.Sprint("ComplianceRule", n), Type: "AWS::Config::ConfigRule", Properties: `{"MaximumExecutionFrequency":"One_Hour"}`})
+	}
 	drifts := []Drift{
 		Modified("Logs", "/RetentionInDays", "365", "30"),
 		Modified("Queue", "/VisibilityTimeout", "30", "120"),

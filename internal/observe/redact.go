@@ -6,13 +6,17 @@ import (
 )
 
 // redactRecord removes secrets from a record, in place, on its only way to the
-// journal. Failures were redacted when they were made.
+// journal. Failures were redacted when they were made. A test holds every other
+// text of every record to being redacted here, or declared harmless.
 func redactRecord(r observed.Record) {
 	switch {
 	case r.Tags != nil:
 		redactTags(r.Tags.Tags)
 	case r.Description != nil:
 		redactTags(r.Description.Tags)
+		redactText(&r.Description.TemplateError)
+	case r.End != nil:
+		redactText(&r.End.Detail)
 	case r.Operation != nil:
 		redactText(&r.Operation.Reason)
 	case r.LaterOperations != nil:
@@ -28,9 +32,11 @@ func redactRecord(r observed.Record) {
 			redactText(&r.Results.Rows[i].Reason)
 		}
 	case r.Read != nil:
-		redactStack(&r.Read.Stack)
-		for i := range r.Read.Nested {
-			redactStack(&r.Read.Nested[i])
+		for _, stack := range r.Read.Stacks(observed.Window{}) {
+			redactStack(stack.Stack)
+		}
+		if r.Read.Template != nil {
+			redactText(&r.Read.Template.Error)
 		}
 	}
 }

@@ -153,7 +153,7 @@ func (s *setRun) describe(ctx context.Context) (err error) {
 		ManagedExecution: got.ManagedExecution, Regions: got.Regions, Tags: got.Tags,
 	}
 	if parsed, err := template.Parse(got.Template); err != nil {
-		d.TemplateError, s.templates = awserr.Failure(err).Message, nil
+		d.TemplateError, s.templates = err.Error(), nil
 	} else {
 		d.Macros, s.templates = parsed.Macros(), stack.NewTemplates(parsed)
 		for _, r := range parsed.Resources() {

@@ -138,3 +138,61 @@ func TestReopenDropsATornLineOnlyToAddAnother(t *testing.T) {
 		t.Errorf("creating a journal over another gave %v", err)
 	}
 }
+
+func TestWhatIsNotKnownIsRefused(t *testing.T) {
+	const begun = `"format":2,"run":{"id":"run"}}` + "\n" + `"session":{}}` + "\n"
+	for record, message := range map[string]string{
+		`"grant":{}}`:                       `does not know (json: unknown field "grant")`,
+		`"end":{"reason":"done","new":1}}`:  `does not know (json: unknown field "new")`,
+		`"at":"2026-01-05T12:00:00Z"}`:      "does not know (it is empty)",
+		`"read":{"in_sync":[{"list":1}]}}`:  "list 1 of resources is out of order",
+		`"format":2,"run":{"id":"run"}}`:    "repeated only to raise",
+		`"format":3,"run":{"id":"run"}}`:    "format 3",
+		`"format":2,"end":{"reason":"ok"}}`: "repeated only to raise",
+	} {
+		if _, err := scan(bytes.NewReader(signed([]byte(begun + record)))); err == nil || !strings.Contains(err.Error(), "line 3: ") || !strings.Contains(err.Error(), message) {
+			t.Errorf("%s gave %v, want %q", record, err, message)
+		}
+	}
+}
+
+func TestAnOlderJournalThatIsAddedToStatesTheNewFormat(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	if err := os.WriteFile(path, signed(example(t)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		w, _, err := Reopen(path, func([]string) error { return nil })
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(w.Append(noon, records[1]), w.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	text, _ := os.ReadFile(path)
+	if state, err := Load(path); err != nil || state.Format != format || bytes.Count(text, []byte(`"run":`)) != 2 {
+		t.Errorf("%v in:\n%s", err, text)
+	}
+}
+
+func TestAListOfResourcesIsWrittenOnce(t *testing.T) {
+	resources := []observed.Resource{{LogicalID: "Bucket", Type: "AWS::S3::Bucket"}, {LogicalID: "Queue", Type: "AWS::SQS::Queue"}}
+	read := func(account string, n int) observed.Record {
+		stack := observed.Stack{InSync: []observed.InSyncRows{{Resources: slices.Clone(resources[:n])}}, Inventory: &observed.Inventory{WithoutRow: slices.Clone(resources[n:])}}
+		return observed.Record{Read: &observed.Read{Ref: *records[3].Intent, Where: observed.Where{Account: account}, Stack: stack}}
+	}
+	d := written(t, records[0], records[1], read("a", 2), read("b", 1), read("c", 2), read("d", 1))
+	if n := strings.Count(d.String(), `"Queue"`); n != 2 {
+		t.Errorf("the queue is named %d times in:\n%s", n, d)
+	}
+	got, err := scan(d)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for at, read := range got.state.Set("web").Latest().Reads {
+		if all := slices.Concat(read.InSync[0].Resources, read.Inventory.WithoutRow); !slices.Equal(all, resources) {
+			t.Errorf("%s has %v", at.Account, all)
+		}
+	}
+}

@@ -1,5 +1,4 @@
-// Package phrase puts counts and lists into words. Bundles hold these words,
-// and verify derives them again, so a change here is a change of rule.
+// Package phrase puts counts and lists into words.
 package phrase
 
 import (

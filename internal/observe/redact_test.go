@@ -1,0 +1,98 @@
+package observe
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// keptAsIs names, by type, the texts that are recorded unredacted: ids, names
+// and AWS's fixed words. A Failure is redacted when it is made.
+var keptAsIs = map[string]string{
+	"Run":          "ID",
+	"Scope":        "CallAs AdminAccounts AdminRegions StackSets ExcludeStackSets Accounts ExcludeAccounts OUs Regions",
+	"Session":      "ToolVersion",
+	"Settings":     "Profile Region Endpoints RoleName",
+	"End":          "Reason",
+	"Failure":      "Action Code Message",
+	"Identity":     "ARN Account Partition Organization Management",
+	"Unit":         "ID ARN Name Parent",
+	"Account":      "ID Name State Parent",
+	"AccountTags":  "Account",
+	"Plan":         "Accounts Modes Tags",
+	"Entry":        "Account RoleARN Regions Modes",
+	"SetSummary":   "ID Name PermissionModel",
+	"LandingZone":  "ARN Region Status DriftStatus",
+	"Enabled":      "ARN Identifier Target Parent Status DriftStatus",
+	"TowerFailure": "Region Target",
+	"Description":  "Set ARN PermissionModel Regions Macros Targets",
+	"Resource":     "LogicalID Type",
+	"Ref":          "Set Operation",
+	"Where":        "Account Region",
+	"Instance":     "StackID Status DetailedStatus DriftStatus",
+	"Result":       "Status",
+	"Operation":    "Action Status",
+	"SetFailure":   "Set",
+	"Stack":        "Path ID",
+	"Check":        "ID Status DriftStatus",
+	"Inventory":    "Gone",
+	"Row":          "LogicalID Type Status",
+	"Difference":   "Type",
+	"Event":        "ID Name Principal Role",
+	"TemplateDiff": "Added Removed Changed Sections",
+
+	"SearchLocation": "Account Region CallAs",
+}
+
+const secret = "AKIAIOSFODNN7EXAMPLE"
+
+// eachText visits every string that can reach the journal, making room for it first.
+func eachText(v reflect.Value, owner, field string, visit func(owner, field string, text string) string) {
+	switch v.Kind() {
+	case reflect.String:
+		v.SetString(visit(owner, field, v.String()))
+	case reflect.Pointer:
+		if v.IsNil() {
+			v.Set(reflect.New(v.Type().Elem()))
+		}
+		eachText(v.Elem(), owner, field, visit)
+	case reflect.Slice:
+		if v.Len() == 0 {
+			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		}
+		eachText(v.Index(0), owner, field, visit)
+	case reflect.Map:
+		key, value := reflect.ValueOf("Name"), reflect.New(v.Type().Elem()).Elem()
+		if v.IsNil() {
+			v.Set(reflect.MakeMap(v.Type()))
+		} else {
+			value.Set(v.MapIndex(key))
+		}
+		eachText(value, owner, field, visit)
+		v.SetMapIndex(key, value)
+	case reflect.Struct:
+		for f, value := range v.Fields() {
+			if f.IsExported() && f.Tag.Get("json") != "-" {
+				eachText(value, v.Type().Name(), f.Name, visit)
+			}
+		}
+	}
+}
+
+func TestEveryTextOfEveryRecordIsRedactedOrDeclaredHarmless(t *testing.T) {
+	for kind := range reflect.TypeFor[observed.Record]().Fields() {
+		var record observed.Record
+		value := reflect.ValueOf(&record).Elem().FieldByIndex(kind.Index)
+		eachText(value, "", "", func(_, _, _ string) string { return secret })
+		redactRecord(record)
+		eachText(value, "", "", func(owner, field, text string) string {
+			if strings.Contains(text, secret) && !slices.Contains(strings.Fields(keptAsIs[owner]), field) {
+				t.Errorf("%s.%s reaches the journal as it is: redact it in redactRecord or, if it can hold no secret, add it to keptAsIs", owner, field)
+			}
+			return text
+		})
+	}
+}
