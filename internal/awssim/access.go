@@ -145,8 +145,8 @@ func (c *request) assumeRole() *apiError {
 	case c.form.Has("ExternalId") && (len(id) > 1224 || !externalID.MatchString(id)):
 		return c.invalid("externalId", "", `satisfy regular expression pattern: [\w+=,.@:\/-]{2,1224}`)
 	}
-	role, target := AuditRole, c.accounts[c.Target]
-	if target == nil || target.NoRole || target.suspended() || arn != c.org.arn("iam", "", c.Target, "role/"+role) ||
+	target := c.accounts[c.Target]
+	if target == nil || target.NoRole || target.suspended() || arn != c.org.arn("iam", "", c.Target, "role/"+AuditRole) ||
 		c.org.ExternalID != "" && c.form.Get("ExternalId") != c.org.ExternalID {
 		return c.denied("User: " + c.caller.arn + " is not authorized to perform: sts:AssumeRole on resource: " + arn)
 	}
@@ -156,7 +156,7 @@ func (c *request) assumeRole() *apiError {
 	key := "ASIA" + strings.ToUpper(digest("session", strconv.Itoa(len(c.sessions)))[:16])
 	p := &principal{
 		account: c.Target, assumed: true,
-		arn:     c.org.arn("sts", "", c.Target, "assumed-role/"+role[strings.LastIndex(role, "/")+1:]+"/"+session),
+		arn:     c.org.arn("sts", "", c.Target, "assumed-role/"+AuditRole+"/"+session),
 		expires: c.now.Add(time.Duration(cmp.Or(seconds, 3600)) * time.Second),
 	}
 	c.sessions[key] = p

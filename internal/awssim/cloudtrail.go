@@ -31,12 +31,9 @@ type Event struct {
 
 var globalSources = []string{"iam.amazonaws.com", "cloudfront.amazonaws.com", "route53.amazonaws.com"}
 
-// loggedEvent is an Event with its defaults filled in.
-type loggedEvent Event
-
-// indexEvents sorts events into their accounts and Regions, newest first.
-func indexEvents(o *Org, epoch time.Time) map[accountRegion][]loggedEvent {
-	trails := map[accountRegion][]loggedEvent{}
+// indexEvents fills in the events' defaults, and sorts them into their accounts and Regions, newest first.
+func indexEvents(o *Org, epoch time.Time) map[accountRegion][]Event {
+	trails := map[accountRegion][]Event{}
 	for i, e := range o.Events {
 		e.Region = cmp.Or(e.Region, o.Regions[0])
 		if slices.Contains(globalSources, e.Source) {
@@ -50,41 +47,41 @@ func indexEvents(o *Org, epoch time.Time) map[accountRegion][]loggedEvent {
 		}
 		e.Time, e.ID = e.Time.Truncate(time.Second), cmp.Or(e.ID, uuidOf("event", strconv.Itoa(i)))
 		at := accountRegion{e.Account, e.Region}
-		trails[at] = append(trails[at], loggedEvent(e))
+		trails[at] = append(trails[at], e)
 	}
 	for _, events := range trails {
-		slices.SortStableFunc(events, func(a, b loggedEvent) int { return b.Time.Compare(a.Time) })
+		slices.SortStableFunc(events, func(a, b Event) int { return b.Time.Compare(a.Time) })
 	}
 	return trails
 }
 
-func (e loggedEvent) username() string {
+func (e Event) username() string {
 	if e.Role != "" {
 		return cmp.Or(e.Session, "session")
 	}
 	return cmp.Or(e.User, "root")
 }
 
-var lookupAttributes = map[string]func(loggedEvent) []string{
-	"ResourceName": func(e loggedEvent) []string { return e.Resources },
-	"ResourceType": func(e loggedEvent) []string { return []string{e.ResourceType} },
-	"EventId":      func(e loggedEvent) []string { return []string{e.ID} },
-	"EventName":    func(e loggedEvent) []string { return []string{e.Name} },
-	"EventSource":  func(e loggedEvent) []string { return []string{e.Source} },
-	"Username":     func(e loggedEvent) []string { return []string{e.username()} },
-	"ReadOnly":     func(e loggedEvent) []string { return []string{strconv.FormatBool(e.ReadOnly)} },
-	"AccessKeyId":  func(loggedEvent) []string { return nil },
+var lookupAttributes = map[string]func(Event) []string{
+	"ResourceName": func(e Event) []string { return e.Resources },
+	"ResourceType": func(e Event) []string { return []string{e.ResourceType} },
+	"EventId":      func(e Event) []string { return []string{e.ID} },
+	"EventName":    func(e Event) []string { return []string{e.Name} },
+	"EventSource":  func(e Event) []string { return []string{e.Source} },
+	"Username":     func(e Event) []string { return []string{e.username()} },
+	"ReadOnly":     func(e Event) []string { return []string{strconv.FormatBool(e.ReadOnly)} },
+	"AccessKeyId":  func(Event) []string { return nil },
 }
 
 func (c *request) lookupEvents() *apiError {
 	in := &c.input
-	wanted := func(loggedEvent) bool { return true }
+	wanted := func(Event) bool { return true }
 	for _, a := range in.LookupAttributes {
 		values := lookupAttributes[a.AttributeKey]
 		if values == nil || len(in.LookupAttributes) > 1 || a.AttributeValue == "" || len(a.AttributeValue) > 2000 {
 			return badRequest("InvalidLookupAttributesException", "Give one lookup attribute, with a valid key and value.")
 		}
-		wanted = func(e loggedEvent) bool { return slices.Contains(values(e), a.AttributeValue) }
+		wanted = func(e Event) bool { return slices.Contains(values(e), a.AttributeValue) }
 	}
 	if in.StartTime != nil && in.EndTime != nil && *in.StartTime > *in.EndTime {
 		return badRequest("InvalidTimeRangeException", "The start time must be before the end time.")
@@ -96,7 +93,7 @@ func (c *request) lookupEvents() *apiError {
 	if in.EndTime != nil {
 		until = min(until, *in.EndTime)
 	}
-	return listJSON(c, "Events", c.trails[accountRegion{c.Account, c.Region}], func(e loggedEvent) object {
+	return listJSON(c, "Events", c.trails[accountRegion{c.Account, c.Region}], func(e Event) object {
 		if at := float64(e.Time.Unix()); at < from || at > until || !wanted(e) {
 			return nil
 		}
@@ -112,7 +109,7 @@ func (c *request) lookupEvents() *apiError {
 	})
 }
 
-func (e loggedEvent) record(o *Org) object {
+func (e Event) record(o *Org) object {
 	id := strings.ToUpper(digest(e.Role, e.User)[:17])
 	identity := object{"type": "Root", "principalId": e.Account, "accountId": e.Account, "arn": o.arn("iam", "", e.Account, "root")}
 	if e.Role != "" {

@@ -37,7 +37,7 @@ func (s *Sim) Start(set string, op Operation) (string, error) {
 	defer s.mu.Unlock()
 	live, now := s.byKey[digest(s.org.Set(set).ID)[:8]], s.now()
 	live.advance(now)
-	begun := live.beginOthers(op, now)
+	begun := live.begin(op, now)
 	if begun == nil {
 		return "", ErrBusy
 	}
@@ -82,15 +82,11 @@ func (op *operation) status(now time.Time) string {
 	return succeeded
 }
 
-func (set *liveSet) beginOthers(o Operation, now time.Time) *operation {
+// begin starts or queues an operation. It returns nil if the set is busy.
+func (set *liveSet) begin(o Operation, now time.Time) *operation {
 	if o.ID == "" {
 		o.ID = set.sim.newID("operation")
 	}
-	return set.begin(o, now)
-}
-
-// begin starts or queues an operation. It returns nil if the set is busy.
-func (set *liveSet) begin(o Operation, now time.Time) *operation {
 	op := &operation{
 		id: o.ID, action: "UPDATE", home: accountRegion{set.Admin, set.Region},
 		preferences: o.Preferences, created: now, start: now,
@@ -119,7 +115,7 @@ func (set *liveSet) advance(now time.Time) {
 		if at.After(now) {
 			break
 		}
-		set.beginOthers(set.planned[0], at)
+		set.begin(set.planned[0], at)
 		set.planned = set.planned[1:]
 	}
 	for ; set.open < len(set.operations); set.open++ {

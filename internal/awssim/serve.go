@@ -1,10 +1,11 @@
 package awssim
 
 import (
-	"context"
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/wait"
 )
 
 // reply is what goes back on the wire.
@@ -33,19 +34,10 @@ func (s *Sim) serve(r *http.Request, body []byte) (reply, error) {
 	if c.hasFault(Hang) {
 		<-ctx.Done()
 	}
-	return out, wait(ctx, latency)
-}
-
-func wait(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-timer.C:
-		case <-ctx.Done():
-		}
+	if latency > 0 {
+		_ = wait.For(ctx, latency) // a transport gives the context's error, and not its cause
 	}
-	return ctx.Err()
+	return out, ctx.Err()
 }
 
 func (c *request) arrive() (hook func(Call)) {

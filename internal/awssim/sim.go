@@ -2,6 +2,8 @@ package awssim
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strconv"
@@ -24,7 +26,7 @@ type Sim struct {
 	sets     []*liveSet
 	byKey    map[string]*liveSet
 	byHome   map[accountRegion][]*liveSet
-	trails   map[accountRegion][]loggedEvent
+	trails   map[accountRegion][]Event
 
 	sessions   map[string]*principal
 	buckets    map[bucketKey]*rate.Limiter
@@ -236,3 +238,16 @@ func (set *liveSet) find(account, region string) *instance {
 	}
 	return nil
 }
+
+// digest derives an id from names, so that equal organizations get equal ids.
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:16])
+}
+
+// asUUID lays 32 hex digits out as a UUID.
+func asUUID(h string) string {
+	return h[:8] + "-" + h[8:12] + "-" + h[12:16] + "-" + h[16:20] + "-" + h[20:32]
+}
+
+func uuidOf(parts ...string) string { return asUUID(digest(parts...)) }

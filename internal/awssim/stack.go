@@ -164,9 +164,6 @@ func (in *instance) checkTime() time.Duration {
 
 // expand fills in the instance's account and Region.
 func (in *instance) expand(text string) string {
-	if !strings.Contains(text, "${AWS::") {
-		return text
-	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "${AWS::AccountId}", in.Account), "${AWS::Region}", in.Region)
 }
 
