@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -18,10 +19,12 @@ var pageFiles embed.FS
 // are plain HTML; the script builds the rest from Data.
 type pageView struct {
 	*Report
-	pageOverview
-	Title, SimulatedWarning string
-	Method                  []topic
-	Data                    pageData
+	Title, SimulatedWarning        string
+	VerdictClass, VerdictMeaning   string
+	CoverageClass, CoverageMeaning string
+	Provenance, Settings           []fact
+	Method                         []topic
+	Data                           pageData
 
 	Policy string
 	Style  template.CSS
@@ -50,8 +53,13 @@ func writePage(w io.Writer, r *Report, digest string) error {
 		return err
 	}
 	script = "\"use strict\";\n" + script + "main();\n"
+	classOf := func(word string) string { return cmp.Or(toneClasses[tones[word]], "warn") }
+	verdict, coverage := r.Summary.Verdict, r.Summary.Coverage
 	return page.Execute(w, pageView{
-		Report: r, pageOverview: newPageOverview(r, digest), Data: newPageData(r),
+		Report: r, Data: newPageData(r),
+		VerdictClass: classOf(string(verdict)), VerdictMeaning: verdictMeanings[verdict],
+		CoverageClass: classOf(string(coverage)), CoverageMeaning: coverageMeanings[coverage],
+		Provenance: provenance(r, digest), Settings: settings(&r.Run.Parameters),
 		Title: reportTitle, SimulatedWarning: simulatedWarning, Method: method,
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 			policyHash(style), policyHash(script)),
@@ -81,3 +89,5 @@ func policyHash(content string) string {
 	sum := sha256.Sum256([]byte(content))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
+
+func pageCount(n int) string { return counted("%d", n).String() }

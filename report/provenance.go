@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -11,10 +12,10 @@ import (
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
-// fact is a label and a typed value.
+// fact is a point whose text keeps its type, for the workbook. The page prints either.
 type fact struct {
-	label string
-	value xlsx.Cell
+	Term string
+	Text xlsx.Cell
 }
 
 // provenance says where a report comes from, for the workbook and the page.
@@ -62,4 +63,28 @@ func roleAssumed(r *Report) xlsx.Cell {
 		}
 	}
 	return counted("%s, in %d of %d accounts", r.Run.Parameters.RoleName, entered, len(r.Accounts))
+}
+
+// settings lists every parameter under its flag's name. It reads the struct,
+// so that a new parameter cannot be left out of the evidence.
+func settings(p *Parameters) []fact {
+	var facts []fact
+	for field, value := range reflect.ValueOf(p).Elem().Fields() {
+		flag := "--" + strings.ReplaceAll(field.Tag.Get("json"), "_", "-")
+		text := fmt.Sprint(value)
+		switch v := value.Interface().(type) {
+		case []string:
+			text = strings.Join(v, ", ")
+		case bool:
+			text = xlsx.Bool(v).String()
+		}
+		if field.Name == "ExternalIDSet" {
+			flag, text = "--external-id", ""
+			if p.ExternalIDSet {
+				text = "given, and never stored"
+			}
+		}
+		facts = append(facts, fact{flag, xlsx.Text(cmp.Or(text, "(not set)"))})
+	}
+	return facts
 }

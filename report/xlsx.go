@@ -75,7 +75,7 @@ func settingsPage(r *Report) *xlsx.Page {
 	p.text(xlsx.Note, "The settings that were in force, defaults included, named after their flags.")
 	p.Row()
 	for _, setting := range settings(&r.Run.Parameters) {
-		p.fact(setting.Term, xlsx.Text(setting.Text))
+		p.fact(setting.Term, setting.Text)
 	}
 	return p.Page
 }

@@ -10,7 +10,7 @@ import (
 func (s summarySheet) provenance(digest string) {
 	s.section("Where this report comes from")
 	for _, f := range provenance(s.r, digest) {
-		s.fact(f.label, f.value)
+		s.fact(f.Term, f.Text)
 	}
 }
 
