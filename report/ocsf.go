@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"iter"
 	"slices"
 	"strings"
 	"time"
@@ -24,39 +23,32 @@ type ocsfItem struct {
 	details                      ocsfDetails
 }
 
+// writeOCSF goes on past the findings: a consumer must be told to close what
+// was resolved, and must not take an incomplete audit's silence for a pass.
 func writeOCSF(w io.Writer, r *Report, digest string) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	base, x := ocsfBase(r, digest), newLookup(r)
-	for item := range ocsfItems(r) {
-		if err := encoder.Encode(item.event(base, x)); err != nil {
+	for i := range r.Findings {
+		if err := encoder.Encode(findingItem(&r.Findings[i]).event(base, x)); err != nil {
+			return err
+		}
+	}
+	for _, f := range slices.Concat(r.Unverified, r.Resolved) {
+		if err := encoder.Encode(earlierItem(&f).event(base, x)); err != nil {
+			return err
+		}
+	}
+	for _, g := range r.Gaps {
+		if !g.Blocking {
+			continue
+		}
+		if err := encoder.Encode(gapItem(&g).event(base, x)); err != nil {
 			return err
 		}
 	}
 	return out.Flush()
-}
-
-// ocsfItems goes on past the findings: a consumer must be told to close what
-// was resolved, and must not take an incomplete audit's silence for a pass.
-func ocsfItems(r *Report) iter.Seq[ocsfItem] {
-	return func(yield func(ocsfItem) bool) {
-		for i := range r.Findings {
-			if !yield(findingItem(&r.Findings[i])) {
-				return
-			}
-		}
-		for _, f := range slices.Concat(r.Unverified, r.Resolved) {
-			if !yield(earlierItem(&f)) {
-				return
-			}
-		}
-		for i := range r.Gaps {
-			if r.Gaps[i].Blocking && !yield(gapItem(&r.Gaps[i])) {
-				return
-			}
-		}
-	}
 }
 
 func findingItem(f *Finding) ocsfItem {

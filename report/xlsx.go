@@ -10,12 +10,11 @@ import (
 
 // listing is one of the workbook's tables, and its line in the table of contents.
 type listing struct {
-	name    string
-	holds   string
-	rows    int
-	source  string // the records of report.json that the rows stand for, if any
-	addTo   func(*xlsx.Book)
-	omitted bool
+	name   string
+	holds  string
+	rows   int
+	source string // the records of report.json that the rows stand for, if any
+	addTo  func(*xlsx.Book)
 }
 
 func newListing[T any](name, holds, source string, freeze int, columns []xlsx.Column[T], rows []T) listing {
@@ -24,13 +23,8 @@ func newListing[T any](name, holds, source string, freeze int, columns []xlsx.Co
 	}}
 }
 
-func (l listing) unlessEmpty() listing {
-	l.omitted = l.rows == 0
-	return l
-}
-
 func listings(r *Report, x *lookup) []listing {
-	return slices.DeleteFunc([]listing{
+	all := []listing{
 		newListing("Findings", "Each difference, and how to settle it", "findings", 1, findingColumns(x), r.Findings),
 		newListing("Patterns", "The same change, counted once", "patterns", 1, patternColumns(), r.Patterns),
 		newListing("By owner", "Who has what to answer", "", 1, ownerColumns(), ownerTotals(r.Findings)),
@@ -40,10 +34,14 @@ func listings(r *Report, x *lookup) []listing {
 		newListing("Instances", "Each stack instance in scope", "instances", 2, instanceColumns(x), r.Instances),
 		newListing("Accounts", "Each account and its OU", "accounts", 1, accountColumns(), r.Accounts),
 		newListing("Where we searched", "Where StackSets were looked for", "searches", 1, searchColumns(x), r.Searches),
-		newListing("Decisions", "What became of each decision", "decisions", 1, decisionUseColumns(), r.Decisions).unlessEmpty(),
-		newListing("Since baseline", "Earlier findings now gone or not looked at", "unverified, resolved", 1,
-			earlierColumns(x), slices.Concat(r.Unverified, r.Resolved)).unlessEmpty(),
-	}, func(l listing) bool { return l.omitted })
+	}
+	if len(r.Decisions) > 0 {
+		all = append(all, newListing("Decisions", "What became of each decision", "decisions", 1, decisionUseColumns(), r.Decisions))
+	}
+	if earlier := slices.Concat(r.Unverified, r.Resolved); len(earlier) > 0 {
+		all = append(all, newListing("Since baseline", "Earlier findings now gone or not looked at", "unverified, resolved", 1, earlierColumns(x), earlier))
+	}
+	return all
 }
 
 // writeXLSX takes the spill folder and the row limit from options, and sets the rest.
