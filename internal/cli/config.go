@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -115,18 +116,12 @@ func readConfig(path string) ([]*yaml.Node, error) {
 
 // setFromYAML goes by a value's text, so that an account id keeps its leading zeros.
 func setFromYAML(f *pflag.Flag, value *yaml.Node) error {
-	resolve := func(n *yaml.Node) *yaml.Node {
-		if n.Kind == yaml.AliasNode {
-			return n.Alias
-		}
-		return n
-	}
-	items := []*yaml.Node{resolve(value)}
+	items := []*yaml.Node{cmp.Or(value.Alias, value)}
 	if _, isList := f.Value.(list); isList && items[0].Kind == yaml.SequenceNode {
 		items = items[0].Content
 	}
 	for _, item := range items {
-		switch item = resolve(item); {
+		switch item = cmp.Or(item.Alias, item); {
 		case item.Kind != yaml.ScalarNode:
 			return errors.New("want a single value")
 		case item.Tag == "!!null":
