@@ -16,11 +16,6 @@ type Difference struct {
 	Sections []string // top-level sections, other than Resources, that differ
 }
 
-// Empty reports whether the two templates mean the same.
-func (d Difference) Empty() bool {
-	return len(d.Added)+len(d.Removed)+len(d.Changed)+len(d.Sections) == 0
-}
-
 // Compare compares two templates by meaning. An Fn::ForEach loop counts as one
 // resource, under its key.
 func Compare(set, stack *Template) Difference {

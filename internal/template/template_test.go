@@ -161,3 +161,8 @@ func FuzzCompare(f *testing.F) {
 		}
 	})
 }
+
+// Empty reports whether the two templates mean the same.
+func (d Difference) Empty() bool {
+	return len(d.Added)+len(d.Removed)+len(d.Changed)+len(d.Sections) == 0
+}
