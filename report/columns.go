@@ -13,19 +13,19 @@ import (
 
 // Widths, in characters, of values that several tables show.
 const (
-	idWidth      = 19
-	accountWidth = 14
-	nameWidth    = 20
-	setWidth     = 25
-	regionWidth  = 14
-	countWidth   = 13
-	valueWidth   = 28
-	proseWidth   = 52
-	commandWidth = 70
-	adviceWidth  = 110
+	idWidth       = 19
+	accountWidth  = 14
+	nameWidth     = 20
+	setWidth      = 25
+	regionWidth   = 14
+	countWidth    = 13
+	valueWidth    = 28
+	sentenceWidth = 52
+	commandWidth  = 70
+	adviceWidth   = 110
 )
 
-// tones colours the words that carry a judgement. Any other word is plain.
+// tones colours the enum values that are good or bad news. Any other value is plain.
 var tones = map[string]xlsx.Tone{
 	string(VerdictClean): xlsx.Good, string(VerdictFindings): xlsx.Bad, string(VerdictIncomplete): xlsx.Warn,
 	string(CoverageFull): xlsx.Good, string(CoverageLimited): xlsx.Warn,
@@ -41,12 +41,12 @@ var tones = map[string]xlsx.Tone{
 	string(DecisionConflicting): xlsx.Warn, string(DecisionUnused): xlsx.Muted,
 }
 
-func wordCell[W ~string](word W) xlsx.Cell {
+func enumCell[W ~string](word W) xlsx.Cell {
 	return xlsx.Text(string(word)).With(tones[string(word)])
 }
 
-// alarmCell is a count that takes a tone unless it is zero.
-func alarmCell(n int, tone xlsx.Tone) xlsx.Cell {
+// highlightedCount is a count that is coloured unless it is zero.
+func highlightedCount(n int, tone xlsx.Tone) xlsx.Cell {
 	if n == 0 {
 		tone = xlsx.Plain
 	}
@@ -57,39 +57,39 @@ func cellColumn[T any](header string, width float64, value func(*T) xlsx.Cell) x
 	return xlsx.Column[T]{Header: header, Width: width, Value: value}
 }
 
-// textColumn keeps to one line, and proseColumn wraps.
+// textColumn keeps to one line, and wrappedColumn wraps.
 func textColumn[T any](header string, width float64, value func(*T) string) xlsx.Column[T] {
 	return cellColumn(header, width, func(row *T) xlsx.Cell { return xlsx.Text(value(row)) })
 }
 
-func proseColumn[T any](header string, width float64, value func(*T) string) xlsx.Column[T] {
+func wrappedColumn[T any](header string, width float64, value func(*T) string) xlsx.Column[T] {
 	column := textColumn(header, width, value)
 	column.Wrap = true
 	return column
 }
 
-// asideColumn is for long text that is looked up rather than scanned. It would
-// otherwise leave a few rows to a screen.
-func asideColumn[T any](header string, width float64, value func(*T) string) xlsx.Column[T] {
-	column := proseColumn(header, width, value)
+// clippedColumn shows only the first lines of long text, which would otherwise
+// make rows so tall that few fit on a screen.
+func clippedColumn[T any](header string, width float64, value func(*T) string) xlsx.Column[T] {
+	column := wrappedColumn(header, width, value)
 	column.Lines = 3
 	return column
 }
 
 func listColumn[T any](header string, width float64, value func(*T) []string) xlsx.Column[T] {
-	return asideColumn(header, width, func(row *T) string { return strings.Join(value(row), ", ") })
+	return clippedColumn(header, width, func(row *T) string { return strings.Join(value(row), ", ") })
 }
 
-func wordColumn[T any, W ~string](header string, width float64, value func(*T) W) xlsx.Column[T] {
-	return cellColumn(header, width, func(row *T) xlsx.Cell { return wordCell(value(row)) })
+func enumColumn[T any, W ~string](header string, width float64, value func(*T) W) xlsx.Column[T] {
+	return cellColumn(header, width, func(row *T) xlsx.Cell { return enumCell(value(row)) })
 }
 
 func countColumn[T any](header string, value func(*T) int) xlsx.Column[T] {
-	return alarmColumn(header, xlsx.Plain, value)
+	return highlightedCountColumn(header, xlsx.Plain, value)
 }
 
-func alarmColumn[T any](header string, tone xlsx.Tone, value func(*T) int) xlsx.Column[T] {
-	return cellColumn(header, countWidth, func(row *T) xlsx.Cell { return alarmCell(value(row), tone) })
+func highlightedCountColumn[T any](header string, tone xlsx.Tone, value func(*T) int) xlsx.Column[T] {
+	return cellColumn(header, countWidth, func(row *T) xlsx.Cell { return highlightedCount(value(row), tone) })
 }
 
 func flagColumn[T any](header string, value func(*T) bool) xlsx.Column[T] {
@@ -108,7 +108,7 @@ func accountColumn[T any](header string, id func(*T) string) xlsx.Column[T] {
 func namedAccountColumns[T any](x *lookup, header string, id func(*T) string) []xlsx.Column[T] {
 	return []xlsx.Column[T]{
 		accountColumn(header, id),
-		proseColumn(header+" name", nameWidth, func(row *T) string { return x.account(id(row)).Name }),
+		wrappedColumn(header+" name", nameWidth, func(row *T) string { return x.account(id(row)).Name }),
 	}
 }
 
@@ -118,11 +118,11 @@ func decisionColumns[T any](decision func(*T) *Decision) []xlsx.Column[T] {
 	of := func(row *T) *Decision { return cmp.Or(decision(row), &none) }
 	return []xlsx.Column[T]{
 		textColumn("Decision", 11, func(row *T) string { return of(row).Decision }),
-		wordColumn("Decision status", 16, func(row *T) DecisionStatus { return of(row).Status }),
-		proseColumn("Decision owner", 18, func(row *T) string { return of(row).Owner }),
-		proseColumn("Decision reason", valueWidth, func(row *T) string { return of(row).Reason }),
+		enumColumn("Decision status", 16, func(row *T) DecisionStatus { return of(row).Status }),
+		wrappedColumn("Decision owner", 18, func(row *T) string { return of(row).Owner }),
+		wrappedColumn("Decision reason", valueWidth, func(row *T) string { return of(row).Reason }),
 		cellColumn("Expires or due", 12, func(row *T) xlsx.Cell { return xlsx.Date(of(row).Expires) }),
-		proseColumn("Approver", 16, func(row *T) string { return of(row).Approver }),
-		proseColumn("Ticket", 14, func(row *T) string { return of(row).Ticket }),
+		wrappedColumn("Approver", 16, func(row *T) string { return of(row).Approver }),
+		wrappedColumn("Ticket", 14, func(row *T) string { return of(row).Ticket }),
 	}
 }

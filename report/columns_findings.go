@@ -16,34 +16,34 @@ func findingColumns(x *lookup) []xlsx.Column[Finding] {
 	type row = Finding
 	return slices.Concat([]xlsx.Column[row]{
 		textColumn("Finding ID", idWidth, func(f *row) string { return f.ID }),
-		wordColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
-		wordColumn("State", 12, func(f *row) State { return f.State }),
-		wordColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
-		proseColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
+		enumColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
+		enumColumn("State", 12, func(f *row) State { return f.State }),
+		enumColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
+		wrappedColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
 	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(f *row) string { return f.Region }),
-		proseColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
-		proseColumn("Property path", setWidth, func(f *row) string { return f.Path }),
-		proseColumn("Expected", valueWidth, func(f *row) string { return f.Expected }),
-		proseColumn("Actual", valueWidth, func(f *row) string { return f.Actual }),
-		proseColumn("Resource type", 34, func(f *row) string { return f.ResourceType }),
+		wrappedColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
+		wrappedColumn("Property path", setWidth, func(f *row) string { return f.Path }),
+		wrappedColumn("Expected", valueWidth, func(f *row) string { return f.Expected }),
+		wrappedColumn("Actual", valueWidth, func(f *row) string { return f.Actual }),
+		wrappedColumn("Resource type", 34, func(f *row) string { return f.ResourceType }),
 		textColumn("Difference", 13, func(f *row) string { return f.DifferenceType }),
 		flagColumn("Redacted", func(f *row) bool { return f.Redacted }),
-		proseColumn("Note", proseWidth, func(f *row) string { return f.Note }),
-		proseColumn("Owner", 18, func(f *row) string { return f.Owner }),
-		wordColumn("Since baseline", 12, func(f *row) Change { return f.Change }),
+		wrappedColumn("Note", sentenceWidth, func(f *row) string { return f.Note }),
+		wrappedColumn("Owner", 18, func(f *row) string { return f.Owner }),
+		enumColumn("Since baseline", 12, func(f *row) Change { return f.Change }),
 		timeColumn("First seen", func(f *row) time.Time { return f.FirstSeen }),
 		timeColumn("Checked by AWS", func(f *row) time.Time { return f.CheckedAt }),
-		asideColumn("Change candidates (not proof)", commandWidth, candidatesText),
+		clippedColumn("Change candidates (not proof)", commandWidth, candidatesText),
 	}, decisionColumns(func(f *row) *Decision { return f.Decision }), []xlsx.Column[row]{
 		flagColumn("Acceptance lapsed", func(f *row) bool { return f.Lapsed }),
-		asideColumn("To promote", adviceWidth, func(f *row) string { return adviceText(f.Promote) }),
-		asideColumn("To revert", adviceWidth, func(f *row) string { return adviceText(f.Revert) }),
-		asideColumn("Re-perform", adviceWidth, func(f *row) string { return f.Reperform }),
-		proseColumn("OU", nameWidth, func(f *row) string { return x.account(f.Account).OUPath }),
-		proseColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
-		asideColumn("Physical ID", valueWidth, func(f *row) string { return f.PhysicalID }),
-		asideColumn("Stack ARN", commandWidth, func(f *row) string { return f.StackID }),
+		clippedColumn("To promote", adviceWidth, func(f *row) string { return adviceText(f.Promote) }),
+		clippedColumn("To revert", adviceWidth, func(f *row) string { return adviceText(f.Revert) }),
+		clippedColumn("Re-perform", adviceWidth, func(f *row) string { return f.Reperform }),
+		wrappedColumn("OU", nameWidth, func(f *row) string { return x.account(f.Account).OUPath }),
+		wrappedColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
+		clippedColumn("Physical ID", valueWidth, func(f *row) string { return f.PhysicalID }),
+		clippedColumn("Stack ARN", commandWidth, func(f *row) string { return f.StackID }),
 		textColumn("Pattern ID", idWidth, func(f *row) string { return f.PatternID }),
 	})
 }
@@ -69,28 +69,28 @@ func patternColumns() []xlsx.Column[Pattern] {
 	type row = Pattern
 	return []xlsx.Column[row]{
 		textColumn("Pattern ID", idWidth, func(p *row) string { return p.ID }),
-		wordColumn("Severity", 10, func(p *row) Severity { return p.Severity }),
-		alarmColumn("Open", xlsx.Bad, func(p *row) int { return p.Open }),
-		wordColumn("Kind", kindWidth, func(p *row) FindingKind { return p.Kind }),
-		proseColumn("StackSet", setWidth, func(p *row) string { return p.StackSet }),
-		proseColumn("Logical ID", nameWidth, func(p *row) string { return p.LogicalID }),
-		proseColumn("Property path", setWidth, func(p *row) string { return p.Path }),
-		proseColumn("Expected", valueWidth, func(p *row) string { return p.Expected }),
-		proseColumn("Actual", valueWidth, func(p *row) string { return p.Actual }),
+		enumColumn("Severity", 10, func(p *row) Severity { return p.Severity }),
+		highlightedCountColumn("Open", xlsx.Bad, func(p *row) int { return p.Open }),
+		enumColumn("Kind", kindWidth, func(p *row) FindingKind { return p.Kind }),
+		wrappedColumn("StackSet", setWidth, func(p *row) string { return p.StackSet }),
+		wrappedColumn("Logical ID", nameWidth, func(p *row) string { return p.LogicalID }),
+		wrappedColumn("Property path", setWidth, func(p *row) string { return p.Path }),
+		wrappedColumn("Expected", valueWidth, func(p *row) string { return p.Expected }),
+		wrappedColumn("Actual", valueWidth, func(p *row) string { return p.Actual }),
 		countColumn("Findings", func(p *row) int { return p.Findings }),
 		countColumn("Accepted", func(p *row) int { return p.Accepted }),
 		countColumn("Equivalent", func(p *row) int { return p.Equivalent }),
 		countColumn("Accounts", func(p *row) int { return p.Accounts }),
 		listColumn("Regions", nameWidth, func(p *row) []string { return p.Regions }),
 		listColumn("Owners", nameWidth, func(p *row) []string { return p.Owners }),
-		proseColumn("Resource type", setWidth, func(p *row) string { return p.ResourceType }),
-		proseColumn("Nested path", nameWidth, func(p *row) string { return p.NestedPath }),
+		wrappedColumn("Resource type", setWidth, func(p *row) string { return p.ResourceType }),
+		wrappedColumn("Nested path", nameWidth, func(p *row) string { return p.NestedPath }),
 		flagColumn("Redacted", func(p *row) bool { return p.Redacted }),
-		proseColumn("Note", proseWidth, func(p *row) string { return p.Note }),
+		wrappedColumn("Note", sentenceWidth, func(p *row) string { return p.Note }),
 	}
 }
 
-// unverified stands where a resolved finding has its reason.
+// unverified is shown as the outcome of an earlier finding that has no Reason.
 const unverified = "UNVERIFIED"
 
 // earlierColumns serves both Report.Resolved and Report.Unverified.
@@ -98,20 +98,20 @@ func earlierColumns(x *lookup) []xlsx.Column[EarlierFinding] {
 	type row = EarlierFinding
 	return slices.Concat([]xlsx.Column[row]{
 		textColumn("Finding ID", idWidth, func(f *row) string { return f.ID }),
-		wordColumn("Outcome", 13, func(f *row) Resolution { return cmp.Or(f.Reason, unverified) }),
-		proseColumn("Detail", valueWidth, func(f *row) string { return f.Detail }),
-		wordColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
+		enumColumn("Outcome", 13, func(f *row) Resolution { return cmp.Or(f.Reason, unverified) }),
+		wrappedColumn("Detail", valueWidth, func(f *row) string { return f.Detail }),
+		enumColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
 		textColumn("State then", 12, func(f *row) string { return string(f.State) }),
-		wordColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
-		proseColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
+		enumColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
+		wrappedColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
 	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(f *row) string { return f.Region }),
-		proseColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
-		proseColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
-		proseColumn("Property path", setWidth, func(f *row) string { return f.Path }),
-		proseColumn("Expected", valueWidth, func(f *row) string { return f.Expected }),
-		proseColumn("Actual then", valueWidth, func(f *row) string { return f.Actual }),
-		proseColumn("Owner", 18, func(f *row) string { return f.Owner }),
+		wrappedColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
+		wrappedColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
+		wrappedColumn("Property path", setWidth, func(f *row) string { return f.Path }),
+		wrappedColumn("Expected", valueWidth, func(f *row) string { return f.Expected }),
+		wrappedColumn("Actual then", valueWidth, func(f *row) string { return f.Actual }),
+		wrappedColumn("Owner", 18, func(f *row) string { return f.Owner }),
 		timeColumn("First seen", func(f *row) time.Time { return f.FirstSeen }),
 	}, decisionColumns(func(f *row) *Decision { return f.Decision }))
 }
@@ -119,11 +119,11 @@ func earlierColumns(x *lookup) []xlsx.Column[EarlierFinding] {
 func decisionUseColumns() []xlsx.Column[DecisionUse] {
 	type row = DecisionUse
 	return slices.Concat([]xlsx.Column[row]{
-		proseColumn("Applies to", valueWidth, func(d *row) string { return d.Match }),
+		wrappedColumn("Applies to", valueWidth, func(d *row) string { return d.Match }),
 	}, decisionColumns(func(d *row) *Decision { return &d.Decision }), []xlsx.Column[row]{
 		countColumn("Findings", func(d *row) int { return d.Findings }),
 		countColumn("Gaps", func(d *row) int { return d.Gaps }),
-		proseColumn("Detail", valueWidth, func(d *row) string { return d.Detail }),
-		proseColumn("Source", nameWidth, func(d *row) string { return d.Source }),
+		wrappedColumn("Detail", valueWidth, func(d *row) string { return d.Detail }),
+		wrappedColumn("Source", nameWidth, func(d *row) string { return d.Source }),
 	})
 }

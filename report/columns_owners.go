@@ -14,11 +14,11 @@ type ownerTotal struct {
 	Owner                      string
 	Open, Accepted, Equivalent int
 	Severities                 map[Severity]int
-	Fresh, Overdue             int
+	NewOrChanged, Overdue      int
 	patterns, accounts, sets   map[string]bool
 }
 
-// ownerTotals puts the owner with the most pressing findings first.
+// ownerTotals puts the owner with the most high-severity findings first.
 func ownerTotals(findings []Finding) []ownerTotal {
 	byOwner := map[string]ownerTotal{}
 	for i := range findings {
@@ -50,7 +50,7 @@ func (t *ownerTotal) add(f *Finding) {
 	t.Open++
 	t.Severities[f.Severity]++
 	if f.Change == ChangeNew || f.Change == ChangeChanged || f.Lapsed {
-		t.Fresh++
+		t.NewOrChanged++
 	}
 	if d := f.Decision; d != nil && (d.Status == DecisionOverdue || d.Status == DecisionExpired) {
 		t.Overdue++
@@ -64,18 +64,18 @@ func (t *ownerTotal) add(f *Finding) {
 func ownerColumns() []xlsx.Column[ownerTotal] {
 	type row = ownerTotal
 	return []xlsx.Column[row]{
-		proseColumn("Owner", setWidth, func(t *row) string { return t.Owner }),
+		wrappedColumn("Owner", setWidth, func(t *row) string { return t.Owner }),
 		countColumn("Open findings", func(t *row) int { return t.Open }),
-		alarmColumn("High", xlsx.Bad, func(t *row) int { return t.Severities[SeverityHigh] }),
-		alarmColumn("Medium", xlsx.Warn, func(t *row) int { return t.Severities[SeverityMedium] }),
+		highlightedCountColumn("High", xlsx.Bad, func(t *row) int { return t.Severities[SeverityHigh] }),
+		highlightedCountColumn("Medium", xlsx.Warn, func(t *row) int { return t.Severities[SeverityMedium] }),
 		countColumn("Low", func(t *row) int { return t.Severities[SeverityLow] }),
 		countColumn("Info", func(t *row) int { return t.Severities[SeverityInfo] }),
 		countColumn("Patterns", func(t *row) int { return len(t.patterns) }),
 		countColumn("Accounts", func(t *row) int { return len(t.accounts) }),
-		countColumn("New, changed or lapsed", func(t *row) int { return t.Fresh }),
-		alarmColumn("Overdue or expired", xlsx.Bad, func(t *row) int { return t.Overdue }),
+		countColumn("New, changed or lapsed", func(t *row) int { return t.NewOrChanged }),
+		highlightedCountColumn("Overdue or expired", xlsx.Bad, func(t *row) int { return t.Overdue }),
 		countColumn("Accepted", func(t *row) int { return t.Accepted }),
 		countColumn("Equivalent", func(t *row) int { return t.Equivalent }),
-		listColumn("StackSets with open findings", proseWidth, func(t *row) []string { return slices.Sorted(maps.Keys(t.sets)) }),
+		listColumn("StackSets with open findings", sentenceWidth, func(t *row) []string { return slices.Sorted(maps.Keys(t.sets)) }),
 	}
 }

@@ -25,12 +25,12 @@ func gapColumns(x *lookup) []xlsx.Column[Gap] {
 			return xlsx.Bool(false)
 		}),
 		countColumn("Count", func(g *row) int { return g.Count }),
-		proseColumn("StackSet", setWidth, func(g *row) string { return g.StackSet }),
-		proseColumn("What was not seen", proseWidth, func(g *row) string { return g.Detail }),
-		proseColumn("Remedy", proseWidth, func(g *row) string { return g.Remedy }),
-		asideColumn("Accounts", proseWidth, func(g *row) string { return accountList(x, orOnly(g.Accounts, g.Account)) }),
-		listColumn("Regions", nameWidth, func(g *row) []string { return orOnly(g.Regions, g.Region) }),
-		proseColumn("Logical ID", nameWidth, func(g *row) string { return g.LogicalID }),
+		wrappedColumn("StackSet", setWidth, func(g *row) string { return g.StackSet }),
+		wrappedColumn("What was not seen", sentenceWidth, func(g *row) string { return g.Detail }),
+		wrappedColumn("Remedy", sentenceWidth, func(g *row) string { return g.Remedy }),
+		clippedColumn("Accounts", sentenceWidth, func(g *row) string { return accountList(x, listOrSingle(g.Accounts, g.Account)) }),
+		listColumn("Regions", nameWidth, func(g *row) []string { return listOrSingle(g.Regions, g.Region) }),
+		wrappedColumn("Logical ID", nameWidth, func(g *row) string { return g.LogicalID }),
 	}, decisionColumns(func(g *row) *Decision { return g.Decision }))
 }
 
@@ -41,12 +41,12 @@ func accountList(x *lookup, ids []string) string {
 		labels = append(labels, x.accountLabel(id))
 	}
 	if len(ids) > 3 {
-		return counted("%d accounts: %s", len(ids), strings.Join(labels, ", ")).String()
+		return formatCell("%d accounts: %s", len(ids), strings.Join(labels, ", ")).String()
 	}
 	return strings.Join(labels, ", ")
 }
 
-func orOnly(all []string, one string) []string {
+func listOrSingle(all []string, one string) []string {
 	if len(all) == 0 && one != "" {
 		return []string{one}
 	}
@@ -64,15 +64,15 @@ func stackSetColumns(x *lookup) []xlsx.Column[StackSet] {
 		})
 	}
 	return slices.Concat([]xlsx.Column[row]{
-		proseColumn("StackSet", 40, func(s *row) string { return s.Name }),
+		wrappedColumn("StackSet", 40, func(s *row) string { return s.Name }),
 		textColumn("Admin Region", regionWidth, func(s *row) string { return s.AdminRegion }),
-		wordColumn("Outcome", 16, func(s *row) SetOutcome { return s.Outcome }),
+		enumColumn("Outcome", 16, func(s *row) SetOutcome { return s.Outcome }),
 		countColumn("Instances in scope", func(s *row) int { return s.Instances.Total }),
 		countColumn("In sync", func(s *row) int { return s.Instances.InSync }),
 		countColumn("Of which sampled", func(s *row) int { return s.Instances.InSyncSampled }),
-		alarmColumn("Resources not checked", xlsx.Warn, func(s *row) int { return x.uncompared[s.ID] }),
-		alarmColumn("Drifted", xlsx.Bad, func(s *row) int { return s.Instances.Drifted }),
-		alarmColumn("Not checked", xlsx.Warn, func(s *row) int { return s.Instances.NotChecked }),
+		highlightedCountColumn("Resources not checked", xlsx.Warn, func(s *row) int { return x.uncompared[s.ID] }),
+		highlightedCountColumn("Drifted", xlsx.Bad, func(s *row) int { return s.Instances.Drifted }),
+		highlightedCountColumn("Not checked", xlsx.Warn, func(s *row) int { return s.Instances.NotChecked }),
 		countColumn("Filtered out", func(s *row) int { return s.FilteredOut }),
 		cellColumn("Ties out with AWS", countWidth, tieOutCell),
 		fromAWS("AWS: total", func(c *AWSCounts) int { return c.Total }),
@@ -80,18 +80,18 @@ func stackSetColumns(x *lookup) []xlsx.Column[StackSet] {
 		fromAWS("AWS: drifted", func(c *AWSCounts) int { return c.Drifted }),
 		fromAWS("AWS: failed", func(c *AWSCounts) int { return c.Failed }),
 		fromAWS("AWS: in progress", func(c *AWSCounts) int { return c.InProgress }),
-		proseColumn("Owner", 18, func(s *row) string { return s.Owner }),
+		wrappedColumn("Owner", 18, func(s *row) string { return s.Owner }),
 		flagColumn("Control Tower's", func(s *row) bool { return s.ControlTower }),
 		textColumn("Permission model", 19, func(s *row) string { return s.PermissionModel }),
 		textColumn("Called as", 19, func(s *row) string { return s.CallAs }),
 	}, namedAccountColumns(x, "Admin account", func(s *row) string { return s.AdminAccount }),
 		namedAccountColumns(x, "Owning account", func(s *row) string { return s.OwningAccount }), []xlsx.Column[row]{
-			proseColumn("Operation ID", 40, func(s *row) string { return s.OperationID }),
+			wrappedColumn("Operation ID", 40, func(s *row) string { return s.OperationID }),
 			textColumn("Operation status", 13, func(s *row) string { return s.OperationStatus }),
 			flagColumn("Adopted", func(s *row) bool { return s.Adopted }),
 			timeColumn("Started", func(s *row) time.Time { return s.OperationStartedAt }),
 			timeColumn("Ended", func(s *row) time.Time { return s.OperationEndedAt }),
-			proseColumn("StackSet ID", commandWidth, func(s *row) string { return s.ID }),
+			wrappedColumn("StackSet ID", commandWidth, func(s *row) string { return s.ID }),
 		})
 }
 
@@ -125,11 +125,11 @@ func setResources(sets []StackSet) []setResource {
 func coverageColumns(x *lookup) []xlsx.Column[setResource] {
 	type row = setResource
 	return append([]xlsx.Column[row]{
-		proseColumn("StackSet", 40, func(r *row) string { return r.Set.Name }),
-		proseColumn("Logical ID", setWidth, func(r *row) string { return r.LogicalID }),
-		proseColumn("Resource type", 34, func(r *row) string { return r.ResourceType }),
-		wordColumn("Coverage", 16, func(r *row) Comparison { return r.Coverage }),
-		proseColumn("Note", 46, func(r *row) string { return r.Note }),
+		wrappedColumn("StackSet", 40, func(r *row) string { return r.Set.Name }),
+		wrappedColumn("Logical ID", setWidth, func(r *row) string { return r.LogicalID }),
+		wrappedColumn("Resource type", 34, func(r *row) string { return r.ResourceType }),
+		enumColumn("Coverage", 16, func(r *row) Comparison { return r.Coverage }),
+		wrappedColumn("Note", 46, func(r *row) string { return r.Note }),
 		textColumn("Admin Region", regionWidth, func(r *row) string { return r.Set.AdminRegion }),
 	}, namedAccountColumns(x, "Owning account", func(r *row) string { return r.Set.OwningAccount })...)
 }
@@ -142,14 +142,14 @@ func instanceColumns(x *lookup) []xlsx.Column[Instance] {
 			if i.Resources.Basis != BasisRead {
 				return xlsx.Cell{}
 			}
-			return alarmCell(count(&i.Resources), tone)
+			return highlightedCount(count(&i.Resources), tone)
 		})
 	}
 	return slices.Concat([]xlsx.Column[row]{
-		proseColumn("StackSet", 34, func(i *row) string { return i.StackSet }),
+		wrappedColumn("StackSet", 34, func(i *row) string { return i.StackSet }),
 	}, namedAccountColumns(x, "Account", func(i *row) string { return i.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(i *row) string { return i.Region }),
-		wordColumn("Status", 14, func(i *row) Status { return i.Status }),
+		enumColumn("Status", 14, func(i *row) Status { return i.Status }),
 		textColumn("Reason not checked", gapKindWidth, func(i *row) string { return string(i.Reason) }),
 		textColumn("Basis", 10, func(i *row) string { return string(i.Resources.Basis) }),
 		resources("Resources checked", xlsx.Plain, func(c *ResourceCounts) int { return c.Checked }),
@@ -179,11 +179,11 @@ func accountColumns() []xlsx.Column[Account] {
 	type row = Account
 	return []xlsx.Column[row]{
 		accountColumn("Account", func(a *row) string { return a.ID }),
-		proseColumn("Account name", setWidth, func(a *row) string { return a.Name }),
+		wrappedColumn("Account name", setWidth, func(a *row) string { return a.Name }),
 		textColumn("State", 23, func(a *row) string { return a.State }),
-		proseColumn("OU", valueWidth, func(a *row) string { return a.OUPath }),
-		proseColumn("Owner", nameWidth, func(a *row) string { return a.Owner }),
-		proseColumn("Role assumed", proseWidth, func(a *row) string { return a.RoleARN }),
+		wrappedColumn("OU", valueWidth, func(a *row) string { return a.OUPath }),
+		wrappedColumn("Owner", nameWidth, func(a *row) string { return a.Owner }),
+		wrappedColumn("Role assumed", sentenceWidth, func(a *row) string { return a.RoleARN }),
 	}
 }
 

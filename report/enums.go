@@ -21,10 +21,10 @@ const (
 	CoverageLimited Coverage = "LIMITED"
 )
 
-// Status is the bucket that an instance lands in.
+// Status is the drift status that the audit gives an instance.
 type Status string
 
-// The three buckets.
+// The three statuses.
 const (
 	InSync     Status = "IN_SYNC"
 	Drifted    Status = "DRIFTED"
@@ -37,11 +37,11 @@ type Basis string
 // The bases.
 const (
 	BasisRead    Basis = "READ"    // its own rows were read
-	BasisSampled Basis = "SAMPLED" // AWS's fresh roll-up, and the rows of a sibling
+	BasisSampled Basis = "SAMPLED" // AWS's fresh status for it, and the rows of another instance
 	BasisNone    Basis = "NONE"
 )
 
-// SetOutcome tells how far the audit of a set came.
+// SetOutcome tells whether a set was audited, or why not.
 type SetOutcome string
 
 // The outcomes.
@@ -86,7 +86,7 @@ const (
 	StateEquivalent State = "EQUIVALENT"
 )
 
-// Severity ranks findings. INFO never gates.
+// Severity ranks findings. INFO never affects the exit code.
 type Severity string
 
 // The severities.

@@ -90,4 +90,4 @@ func policyHash(content string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func pageCount(n int) string { return counted("%d", n).String() }
+func pageCount(n int) string { return formatCell("%d", n).String() }

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// heatMap counts instances by place and StackSet. Rows and columns are sorted worst first.
+// heatMap counts instances by StackSet, for each OU and each account. Rows and columns are sorted worst first.
 type heatMap struct {
 	Sets     []heatSet `json:"sets"`
 	OUs      []heatRow `json:"ous"`
@@ -55,16 +55,16 @@ func newHeatMap(r *Report, x *lookup) heatMap {
 		in := &r.Instances[i]
 		bySet[in.StackSetID] = bySet[in.StackSetID].plus(tallyOf(in.Status))
 	}
-	namesakes := map[string]int{}
+	setsByName := map[string]int{}
 	for id := range bySet {
-		namesakes[x.set(id).Name]++
+		setsByName[x.set(id).Name]++
 	}
 	var heat heatMap
 	columns := map[string]int{}
 	for i, id := range worstFirst(bySet) {
 		set := x.set(id)
 		column := heatSet{ID: id, Name: spellOutControls(cmp.Or(set.Name, id))}
-		if namesakes[set.Name] > 1 {
+		if setsByName[set.Name] > 1 {
 			column.Note = set.OwningAccount + " " + set.AdminRegion
 		}
 		heat.Sets, columns[id] = append(heat.Sets, column), i
@@ -88,26 +88,26 @@ func newHeatMap(r *Report, x *lookup) heatMap {
 	return heat
 }
 
-// heatRows gives a row, named after it, to each place that holds an instance.
-func heatRows(instances []Instance, columns map[string]int, placeOf func(account string) string) []heatRow {
+// heatRows gives one row for each group of accounts that has an instance. The row takes the group's name.
+func heatRows(instances []Instance, columns map[string]int, groupOf func(account string) string) []heatRow {
 	totals := map[string]heatTally{}
 	cells := map[string]map[int]heatTally{}
 	accounts := map[string]map[string]bool{}
 	for i := range instances {
 		in := &instances[i]
-		place, column, tally := placeOf(in.Account), columns[in.StackSetID], tallyOf(in.Status)
-		if cells[place] == nil {
-			cells[place], accounts[place] = map[int]heatTally{}, map[string]bool{}
+		group, column, tally := groupOf(in.Account), columns[in.StackSetID], tallyOf(in.Status)
+		if cells[group] == nil {
+			cells[group], accounts[group] = map[int]heatTally{}, map[string]bool{}
 		}
-		totals[place] = totals[place].plus(tally)
-		cells[place][column] = cells[place][column].plus(tally)
-		accounts[place][in.Account] = true
+		totals[group] = totals[group].plus(tally)
+		cells[group][column] = cells[group][column].plus(tally)
+		accounts[group][in.Account] = true
 	}
 	var rows []heatRow
-	for _, place := range worstFirst(totals) {
-		row := heatRow{Name: place, Accounts: slices.Sorted(maps.Keys(accounts[place]))}
-		for _, column := range slices.Sorted(maps.Keys(cells[place])) {
-			tally := cells[place][column]
+	for _, group := range worstFirst(totals) {
+		row := heatRow{Name: group, Accounts: slices.Sorted(maps.Keys(accounts[group]))}
+		for _, column := range slices.Sorted(maps.Keys(cells[group])) {
+			tally := cells[group][column]
 			row.Cells = append(row.Cells, [4]int{column, tally[0], tally[1], tally[2]})
 		}
 		rows = append(rows, row)

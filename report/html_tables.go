@@ -8,7 +8,7 @@ import (
 )
 
 // A table ends at either limit, so that the page still opens. Its most
-// pressing rows come first, and it says how many it left out.
+// important rows come first, and it says how many it left out.
 const (
 	pageTableRows  = 100_000
 	pageTableBytes = 48 << 20
@@ -115,7 +115,7 @@ func newPageData(r *Report) pageData {
 	return pageData{Texts: pool.texts, Tables: tables, Heat: newHeatMap(r, x)}
 }
 
-// newPageTable keeps the report's order among rows that order, which may be nil, finds equal.
+// newPageTable sorts the rows by order, unless it is nil. Equal rows keep the report's order.
 func newPageTable[T any](pool *textPool, columns []xlsx.Column[T], rows []T, order func(a, b *T) int) pageTable {
 	sorted := make([]*T, len(rows))
 	for i := range rows {

@@ -70,15 +70,15 @@ func (p *textPool) addWhole(s string) int {
 // spellOutControls shows the characters that would be invisible, or would
 // reorder the text around them, as \u202e and the like.
 func spellOutControls(s string) string {
-	unseen := func(r rune) bool {
+	invisible := func(r rune) bool {
 		return unicode.IsControl(r) && r != '\n' && r != '\t' || r > unicode.MaxLatin1 && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)
 	}
-	if !strings.ContainsFunc(s, unseen) {
+	if !strings.ContainsFunc(s, invisible) {
 		return s
 	}
 	var out strings.Builder
 	for _, r := range s {
-		if unseen(r) {
+		if invisible(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)

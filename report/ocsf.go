@@ -23,8 +23,8 @@ type ocsfItem struct {
 	details                      ocsfDetails
 }
 
-// writeOCSF goes on past the findings: a consumer must be told to close what
-// was resolved, and must not take an incomplete audit's silence for a pass.
+// writeOCSF also writes earlier findings and blocking gaps: a consumer must close
+// what was resolved, and must not read an incomplete audit as a pass.
 func writeOCSF(w io.Writer, r *Report, digest string) error {
 	out := bufio.NewWriter(w)
 	encoder := json.NewEncoder(out)
@@ -68,9 +68,9 @@ func findingItem(f *Finding) ocsfItem {
 	if item.resource.ocsfNamed == (ocsfNamed{}) {
 		item.resource = ocsfResource{ocsfNamed{f.StackID, f.StackSet}, "AWS::CloudFormation::Stack"}
 	}
-	for _, way := range []point{{"To promote: ", adviceText(f.Promote)}, {"To revert: ", adviceText(f.Revert)}} {
-		if way.Text != "" {
-			item.remedy = strings.TrimSpace(item.remedy + "\n" + way.Term + way.Text)
+	for _, option := range []point{{"To promote: ", adviceText(f.Promote)}, {"To revert: ", adviceText(f.Revert)}} {
+		if option.Text != "" {
+			item.remedy = strings.TrimSpace(item.remedy + "\n" + option.Term + option.Text)
 		}
 	}
 	if f.Change == ChangeChanged || f.Change == ChangePersisting {

@@ -1,7 +1,7 @@
 package report
 
 // The parts of an OCSF 1.3.0 Compliance Finding, with its cloud profile, that
-// the audit has something to say in.
+// the audit fills in.
 
 const (
 	ocsfVersion  = "1.3.0"

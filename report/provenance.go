@@ -56,13 +56,13 @@ func roleAssumed(r *Report) xlsx.Cell {
 	if r.Run.Parameters.RoleName == "" {
 		return xlsx.Text("none")
 	}
-	entered := 0
+	assumed := 0
 	for _, account := range r.Accounts {
 		if account.RoleARN != "" {
-			entered++
+			assumed++
 		}
 	}
-	return counted("%s, in %d of %d accounts", r.Run.Parameters.RoleName, entered, len(r.Accounts))
+	return formatCell("%s, in %d of %d accounts", r.Run.Parameters.RoleName, assumed, len(r.Accounts))
 }
 
 // settings lists every parameter under its flag's name. It reads the struct,

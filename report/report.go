@@ -41,7 +41,7 @@ type Run struct {
 	Simulated         bool      `json:"simulated"`
 	// Endpoints lists every endpoint override that was in force.
 	Endpoints []string `json:"endpoints"`
-	// Resumes lists the times that the run was taken up again.
+	// Resumes lists the times that the run was resumed.
 	Resumes    []Resume   `json:"resumes"`
 	Baseline   *Baseline  `json:"baseline,omitempty"`
 	Parameters Parameters `json:"parameters"`
@@ -194,7 +194,7 @@ type ResourceCounts struct {
 type Gap struct {
 	ID   string  `json:"id"`
 	Kind GapKind `json:"kind"`
-	// Blocking is false for a limit that no rerun would lift, and for an accepted gap.
+	// Blocking is false for a limit that a rerun would not remove, and for an accepted gap.
 	Blocking   bool   `json:"blocking"`
 	StackSetID string `json:"stack_set_id"`
 	StackSet   string `json:"stack_set"`

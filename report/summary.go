@@ -11,7 +11,7 @@ type Summary struct {
 	Filtered  FilterCounts   `json:"filtered_out"`
 }
 
-// InstanceCounts are the three buckets. InSyncSampled is a part of InSync.
+// InstanceCounts counts instances by status. InSyncSampled is a part of InSync.
 type InstanceCounts struct {
 	Total         int `json:"total"`
 	InSync        int `json:"in_sync"`

@@ -8,43 +8,43 @@ import (
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
-// listing is one of the workbook's tables, and its line in the table of contents.
-type listing struct {
-	name   string
-	holds  string
-	rows   int
-	source string // the records of report.json that the rows stand for, if any
-	addTo  func(*xlsx.Book)
+// tableSheet is one of the workbook's tables, and its line in the table of contents.
+type tableSheet struct {
+	name        string
+	description string
+	rows        int
+	source      string // the records of report.json that the rows stand for, if any
+	addTo       func(*xlsx.Book)
 }
 
-func newListing[T any](name, holds, source string, freeze int, columns []xlsx.Column[T], rows []T) listing {
-	return listing{name: name, holds: holds, source: source, rows: len(rows), addTo: func(b *xlsx.Book) {
+func newTableSheet[T any](name, description, source string, freeze int, columns []xlsx.Column[T], rows []T) tableSheet {
+	return tableSheet{name: name, description: description, source: source, rows: len(rows), addTo: func(b *xlsx.Book) {
 		xlsx.AddTable(b, xlsx.Table[T]{Name: name, Columns: columns, Rows: rows, Freeze: freeze})
 	}}
 }
 
-func listings(r *Report, x *lookup) []listing {
-	all := []listing{
-		newListing("Findings", "Each difference, and how to settle it", "findings", 1, findingColumns(x), r.Findings),
-		newListing("Patterns", "The same change, counted once", "patterns", 1, patternColumns(), r.Patterns),
-		newListing("By owner", "Who has what to answer", "", 1, ownerColumns(), ownerTotals(r.Findings)),
-		newListing("Gaps", "What was not seen, and the remedy", "gaps", 1, gapColumns(x), r.Gaps),
-		newListing("StackSets", "Each set, beside AWS's own counts", "stack_sets", 1, stackSetColumns(x), r.StackSets),
-		newListing("Coverage", "Which template resources were compared", "stack_sets[].resources", 1, coverageColumns(x), setResources(r.StackSets)),
-		newListing("Instances", "Each stack instance in scope", "instances", 2, instanceColumns(x), r.Instances),
-		newListing("Accounts", "Each account and its OU", "accounts", 1, accountColumns(), r.Accounts),
-		newListing("Where we searched", "Where StackSets were looked for", "searches", 1, searchColumns(x), r.Searches),
+func tableSheets(r *Report, x *lookup) []tableSheet {
+	all := []tableSheet{
+		newTableSheet("Findings", "Each difference, and how to settle it", "findings", 1, findingColumns(x), r.Findings),
+		newTableSheet("Patterns", "The same change, counted once", "patterns", 1, patternColumns(), r.Patterns),
+		newTableSheet("By owner", "Who has what to answer", "", 1, ownerColumns(), ownerTotals(r.Findings)),
+		newTableSheet("Gaps", "What was not seen, and the remedy", "gaps", 1, gapColumns(x), r.Gaps),
+		newTableSheet("StackSets", "Each set, beside AWS's own counts", "stack_sets", 1, stackSetColumns(x), r.StackSets),
+		newTableSheet("Coverage", "Which template resources were compared", "stack_sets[].resources", 1, coverageColumns(x), setResources(r.StackSets)),
+		newTableSheet("Instances", "Each stack instance in scope", "instances", 2, instanceColumns(x), r.Instances),
+		newTableSheet("Accounts", "Each account and its OU", "accounts", 1, accountColumns(), r.Accounts),
+		newTableSheet("Where we searched", "Where StackSets were looked for", "searches", 1, searchColumns(x), r.Searches),
 	}
 	if len(r.Decisions) > 0 {
-		all = append(all, newListing("Decisions", "What became of each decision", "decisions", 1, decisionUseColumns(), r.Decisions))
+		all = append(all, newTableSheet("Decisions", "What became of each decision", "decisions", 1, decisionUseColumns(), r.Decisions))
 	}
 	if earlier := slices.Concat(r.Unverified, r.Resolved); len(earlier) > 0 {
-		all = append(all, newListing("Since baseline", "Earlier findings now gone or not looked at", "unverified, resolved", 1, earlierColumns(x), earlier))
+		all = append(all, newTableSheet("Since baseline", "Earlier findings now gone or not looked at", "unverified, resolved", 1, earlierColumns(x), earlier))
 	}
 	return all
 }
 
-// writeXLSX takes the spill folder and the row limit from options, and sets the rest.
+// writeXLSX takes the temporary folder and the row limit from options, and sets the rest.
 func writeXLSX(w io.Writer, r *Report, digest string, options xlsx.Options) (err error) {
 	options.Title, options.Author, options.Created = reportTitle, "driftaudit "+r.Run.ToolVersion, r.Run.FinishedAt
 	options.Footer = "report.json SHA-256 " + digest
@@ -57,7 +57,7 @@ func writeXLSX(w io.Writer, r *Report, digest string, options xlsx.Options) (err
 	}
 	defer func() { err = errors.Join(err, book.Close()) }()
 
-	tables := listings(r, newLookup(r))
+	tables := tableSheets(r, newLookup(r))
 	book.AddPage(summaryPage(r, digest, book, tables))
 	for _, table := range tables {
 		table.addTo(book)

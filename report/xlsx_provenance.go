@@ -49,9 +49,9 @@ func (s summarySheet) reconciliation() {
 		var parts []string
 		left := total
 		for _, n := range rows {
-			parts, left = append(parts, counted("%d", n).String()), left-n
+			parts, left = append(parts, formatCell("%d", n).String()), left-n
 		}
-		row(xlsx.Text(check), counted("%d = %s", total, strings.Join(parts, " + ")), agreement(left == 0 && slices.Equal(stated, rows)))
+		row(xlsx.Text(check), formatCell("%d = %s", total, strings.Join(parts, " + ")), agreement(left == 0 && slices.Equal(stated, rows)))
 	}
 	in, f := summary.Instances, summary.Findings
 	sum("Instances found = filtered out + in scope", found,
@@ -65,7 +65,7 @@ func (s summarySheet) reconciliation() {
 		result = xlsx.Text("no counts").With(xlsx.Muted)
 	}
 	row(xlsx.Text("StackSets tie out with AWS's own counts"),
-		counted("AWS gave counts for %d of %d sets, and %d tie out.\nTheir instances: %d listed; AWS counted %d (%d drifted, %d failed).",
+		formatCell("AWS gave counts for %d of %d sets, and %d tie out.\nTheir instances: %d listed; AWS counted %d (%d drifted, %d failed).",
 			withCounts, len(s.r.StackSets), tied, listed, aws.Total, aws.Drifted, aws.Failed), result)
 	s.text(xlsx.Note, "AWS's counts are held against AWS's own list of instances. The audit's buckets can differ from them, "+
 		"since it also weighs single resources, nested stacks, second tries and the age of each result.")
@@ -78,11 +78,11 @@ func agreement(agrees bool) xlsx.Cell {
 	return xlsx.Text("DIFFERS").With(xlsx.Bad)
 }
 
-func (s summarySheet) contents(book *xlsx.Book, tables []listing) {
+func (s summarySheet) contents(book *xlsx.Book, tables []tableSheet) {
 	s.section("In this workbook")
 	row := s.table([]int{2, 4, 1, 2}, 2, "Sheet", "Holds", "Rows", "= records in report.json")
 	for _, t := range tables {
-		row(xlsx.Text(strings.Join(book.Names(t.name, t.rows), ", ")), xlsx.Text(t.holds), xlsx.Int(t.rows), xlsx.Text(t.source))
+		row(xlsx.Text(strings.Join(book.Names(t.name, t.rows), ", ")), xlsx.Text(t.description), xlsx.Int(t.rows), xlsx.Text(t.source))
 	}
 	row(xlsx.Text("Settings"), xlsx.Text("Every setting that was in force"), xlsx.Cell{}, xlsx.Cell{})
 	row(xlsx.Text("Method and limits"), xlsx.Text("How status is given, and what is not shown"), xlsx.Cell{}, xlsx.Cell{})

@@ -14,8 +14,8 @@ import (
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
-// summarySheet is the first sheet: the result on one printed page, and the
-// grounds for trusting it on the next.
+// summarySheet is the first sheet: the result on one printed page, and its
+// provenance and reconciliation on the next.
 type summarySheet struct {
 	xlsxPage
 	r *Report
@@ -24,10 +24,10 @@ type summarySheet struct {
 // topRows bounds the lists on the first page. The tables hold the rest.
 const topRows = 5
 
-func summaryPage(r *Report, digest string, book *xlsx.Book, tables []listing) *xlsx.Page {
+func summaryPage(r *Report, digest string, book *xlsx.Book, tables []tableSheet) *xlsx.Page {
 	s := summarySheet{newPage("Summary", 2, slices.Repeat([]float64{13.5}, 9)...), r}
 	s.heading(digest)
-	s.buckets()
+	s.instances()
 	s.findings()
 	s.topPatterns()
 	s.gaps()
@@ -38,8 +38,8 @@ func summaryPage(r *Report, digest string, book *xlsx.Book, tables []listing) *x
 	return s.Page
 }
 
-// counted formats a sentence with thousands separators in its numbers.
-func counted(format string, args ...any) xlsx.Cell {
+// formatCell formats a sentence with thousands separators in its numbers.
+func formatCell(format string, args ...any) xlsx.Cell {
 	return xlsx.Text(message.NewPrinter(language.English).Sprintf(format, args...))
 }
 
@@ -62,21 +62,21 @@ func (s summarySheet) heading(digest string) {
 	s.banner(tones[string(summary.Verdict)], string(summary.Verdict)+". "+verdictMeanings[summary.Verdict])
 }
 
-func (s summarySheet) buckets() {
+func (s summarySheet) instances() {
 	summary := &s.r.Summary
 	n := summary.Instances
-	s.section(counted("Stack instances in scope: %d", n.Total).String())
+	s.section(formatCell("Stack instances in scope: %d", n.Total).String())
 	across := func(look xlsx.Look, inSync, drifted, notChecked xlsx.Cell) {
-		// A bucket is coloured only if something is in it.
+		// A status is coloured only if some instance has it.
 		span := func(cell xlsx.Cell, count int, tone xlsx.Tone) xlsx.Span {
-			return xlsx.Span{Cell: cell.With(alarmCell(count, tone).Tone), Look: look, Columns: 3}
+			return xlsx.Span{Cell: cell.With(highlightedCount(count, tone).Tone), Look: look, Columns: 3}
 		}
 		s.Row(span(inSync, n.InSync, xlsx.Good), span(drifted, n.Drifted, xlsx.Bad), span(notChecked, n.NotChecked, xlsx.Warn))
 	}
 	across(xlsx.Caption, xlsx.Text("IN SYNC"), xlsx.Text("DRIFTED"), xlsx.Text("NOT CHECKED"))
 	across(xlsx.Figure, xlsx.Int(n.InSync), xlsx.Int(n.Drifted), xlsx.Int(n.NotChecked))
 	across(xlsx.Caption,
-		counted("Judged from a sample: %d\nResources not checked, in all instances read: %d", n.InSyncSampled, summary.Resources.NotChecked),
+		formatCell("Judged from a sample: %d\nResources not checked, in all instances read: %d", n.InSyncSampled, summary.Resources.NotChecked),
 		xlsx.Text("Differ from their template"), xlsx.Text("Nothing is claimed about these"))
 	s.Row()
 	s.Chart("Stack instances by status", []xlsx.Bar{
@@ -87,22 +87,22 @@ func (s summarySheet) buckets() {
 	})
 	s.Row()
 	s.fact("Coverage", xlsx.Text(string(summary.Coverage)+". "+coverageMeanings[summary.Coverage]).With(tones[string(summary.Coverage)]))
-	s.fact("Resources", counted("%d compared and %d not checked, in the instances that were read", summary.Resources.Checked, summary.Resources.NotChecked))
-	s.fact("Left out by filters", counted("StackSets: %d. Instances of the other sets: %d.", summary.Filtered.StackSets, summary.Filtered.Instances))
+	s.fact("Resources", formatCell("%d compared and %d not checked, in the instances that were read", summary.Resources.Checked, summary.Resources.NotChecked))
+	s.fact("Left out by filters", formatCell("StackSets: %d. Instances of the other sets: %d.", summary.Filtered.StackSets, summary.Filtered.Instances))
 }
 
 func (s summarySheet) findings() {
 	n, run := s.r.Summary.Findings, &s.r.Run
-	s.section(counted("Findings: %d", n.Total).String())
-	s.fact("Open", counted("%d, of which %d high, %d medium, %d low, %d for information", n.Open, n.High, n.Medium, n.Low, n.Info))
+	s.section(formatCell("Findings: %d", n.Total).String())
+	s.fact("Open", formatCell("%d, of which %d high, %d medium, %d low, %d for information", n.Open, n.High, n.Medium, n.Low, n.Info))
 	gate := "--fail-on " + run.Parameters.FailOn
 	if run.Parameters.OnlyNew {
 		gate += " --only-new"
 	}
-	s.fact("Counted in the exit code", counted("%d, under %s", n.Gating, gate))
-	s.fact("Set aside, still listed", counted("%d accepted for a time, %d equivalent in meaning", n.Accepted, n.Equivalent))
+	s.fact("Counted in the exit code", formatCell("%d, under %s", n.Gating, gate))
+	s.fact("Set aside, still listed", formatCell("%d accepted for a time, %d equivalent in meaning", n.Accepted, n.Equivalent))
 	if run.Baseline != nil {
-		s.fact("Since "+run.Baseline.AsOf, counted("%d new, %d changed, %d persisting, %d resolved, %d that could not be verified",
+		s.fact("Since "+run.Baseline.AsOf, formatCell("%d new, %d changed, %d persisting, %d resolved, %d that could not be verified",
 			n.New, n.Changed, n.Persisting, n.Resolved, n.Unverified))
 	}
 }
@@ -114,7 +114,7 @@ func (s summarySheet) topPatterns() {
 	}
 	slices.SortStableFunc(open, func(a, b Pattern) int { return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), b.Open-a.Open) })
 	top := open[:min(len(open), topRows)]
-	s.section(counted("Most pressing open patterns: %d of %d", len(top), len(open)).String())
+	s.section(formatCell("Most pressing open patterns: %d of %d", len(top), len(open)).String())
 	row := s.table([]int{1, 1, 3, 4}, 1, "Severity", "Findings", "StackSet", "Change")
 	for _, p := range top {
 		change := strings.TrimSpace(strings.TrimPrefix(p.NestedPath+"/"+p.LogicalID, "/") + " " + p.Path)
@@ -123,7 +123,7 @@ func (s summarySheet) topPatterns() {
 		} else {
 			change += ": " + excerpt(p.Expected, 40) + " → " + excerpt(p.Actual, 40)
 		}
-		row(wordCell(p.Severity), xlsx.Int(p.Open), xlsx.Text(cmp.Or(p.StackSet, "(Control Tower)")), xlsx.Text(excerpt(change, 200)))
+		row(enumCell(p.Severity), xlsx.Int(p.Open), xlsx.Text(cmp.Or(p.StackSet, "(Control Tower)")), xlsx.Text(excerpt(change, 200)))
 	}
 }
 
@@ -138,7 +138,7 @@ func excerpt(s string, limit int) string {
 
 func (s summarySheet) gaps() {
 	n := s.r.Summary.Gaps
-	s.section(counted("Gaps: %d", n.Total).String())
+	s.section(formatCell("Gaps: %d", n.Total).String())
 	byCause := func(label string, total int, tone xlsx.Tone, pick func(*Gap) bool) {
 		counts := map[GapKind]int{}
 		for i := range s.r.Gaps {
@@ -148,11 +148,11 @@ func (s summarySheet) gaps() {
 		}
 		var causes []string
 		for kind, count := range counts {
-			causes = append(causes, counted("%s (%d)", kind, count).String())
+			causes = append(causes, formatCell("%s (%d)", kind, count).String())
 		}
 		slices.Sort(causes)
-		text := strings.TrimSuffix(counted("%d: %s", total, strings.Join(causes, ", ")).String(), ": ")
-		s.fact(label, xlsx.Text(text).With(alarmCell(total, tone).Tone))
+		text := strings.TrimSuffix(formatCell("%d: %s", total, strings.Join(causes, ", ")).String(), ": ")
+		s.fact(label, xlsx.Text(text).With(highlightedCount(total, tone).Tone))
 	}
 	byCause("Blocking", n.Blocking, xlsx.Warn, func(g *Gap) bool { return g.Blocking })
 	byCause("Not blocking", n.Total-n.Blocking, xlsx.Plain, func(g *Gap) bool { return !g.Blocking })

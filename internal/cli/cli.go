@@ -21,7 +21,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/version"
 )
 
-// The exit codes that no report leads to. judge.Conclusion gives the others.
+// The exit codes that do not come from a report. judge.Conclusion gives the others.
 const (
 	exitFailed      = 1
 	exitUsage       = 2
@@ -61,14 +61,14 @@ func Main(ctx context.Context, env Env) int {
 	if err == nil {
 		return a.exit
 	}
-	a.complain(zerolog.ErrorLevel, err.Error())
-	_, misused := errors.AsType[usageError](err)
-	_, unmatched := errors.AsType[observe.ScopeError](err)
+	a.printProblem(zerolog.ErrorLevel, err.Error())
+	_, isUsage := errors.AsType[usageError](err)
+	_, isScope := errors.AsType[observe.ScopeError](err)
 	switch {
 	case !a.started:
 		console.New(env.Stderr, false).Lines("See " + command.CommandPath() + " --help.")
 		return exitUsage
-	case misused || unmatched:
+	case isUsage || isScope:
 		return exitUsage
 	case ctx.Err() != nil && errors.Is(err, context.Canceled):
 		return exitInterrupted
@@ -100,7 +100,7 @@ writes evidence. Nothing is called in sync unless the audit saw it checked.`,
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { a.stdout().Lines("driftaudit " + version.String()) },
 	})
-	// Left alone, cobra answers an unknown shell or topic with help and exit code 0.
+	// By default, cobra answers an unknown shell or topic with help and exit code 0.
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
 		help.Args = func(_ *cobra.Command, args []string) error {
@@ -129,10 +129,10 @@ func (a *app) action(do func(c *cobra.Command, args []string) error) func(*cobra
 }
 
 func (a *app) runner() job.Runner {
-	return job.Runner{LoadAWS: a.LoadAWS, Watch: a.watch, Warn: func(message string) { a.complain(zerolog.WarnLevel, message) }}
+	return job.Runner{LoadAWS: a.LoadAWS, Watch: a.watch, Warn: func(message string) { a.printProblem(zerolog.WarnLevel, message) }}
 }
 
-// summarize prints what a workflow came to, and sets the exit code.
+// summarize prints a workflow's outcome, and sets the exit code.
 func (a *app) summarize(outcome *job.Outcome, err error) error {
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (a *app) configure(c *cobra.Command) error {
 func (a *app) noteUnknownVariables(known map[string]bool) {
 	for _, variable := range a.Environ {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, variablePrefix) && !known[name] {
-			a.complain(zerolog.WarnLevel, "ignoring "+name+", which names no flag")
+			a.printProblem(zerolog.WarnLevel, "ignoring "+name+", which names no flag")
 		}
 	}
 }

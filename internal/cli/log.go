@@ -18,7 +18,7 @@ func (a *app) watch(p *observe.Progress) (log zerolog.Logger, stop func()) {
 		return log, console.LogProgress(log, p)
 	}
 	if level == zerolog.InfoLevel {
-		level = zerolog.WarnLevel // the bars say the rest
+		level = zerolog.WarnLevel // the bars replace the info lines
 	}
 	logs, stop := console.ShowBars(a.Stderr, p)
 	return a.logger(logs, level), stop
@@ -32,8 +32,8 @@ func (a *app) logger(w io.Writer, level zerolog.Level) zerolog.Logger {
 	return zerolog.New(w).Level(level).With().Timestamp().Logger()
 }
 
-// complain prints on stderr whatever the log level. A JSON log stays JSON throughout.
-func (a *app) complain(level zerolog.Level, message string) {
+// printProblem prints on stderr whatever the log level. A JSON log stays JSON throughout.
+func (a *app) printProblem(level zerolog.Level, message string) {
 	if a.started && a.general.logFormat == "json" {
 		log := a.logger(a.Stderr, level)
 		log.WithLevel(level).Msg(message)

@@ -46,7 +46,7 @@ Exit codes: 0 complete and passed, 3 open findings, 4 incomplete,
 			case resume != "" && r.Out != "" && filepath.Clean(r.Out) != filepath.Clean(resume):
 				return usageError("--resume finishes a bundle where it is, so it takes no other --out")
 			case resume != "":
-				return a.summarize(a.runner().Resume(c.Context(), resume, func(state *observed.State) (job.Audit, error) { return continuing(r, state, c.Flags()) }))
+				return a.summarize(a.runner().Resume(c.Context(), resume, func(state *observed.State) (job.Audit, error) { return resumedAudit(r, state, c.Flags()) }))
 			case r.ExternalID != "" && r.Settings.RoleName == "":
 				return usageError("--external-id needs --role-name")
 			case !dryRun:
@@ -61,9 +61,9 @@ Exit codes: 0 complete and passed, 3 open findings, 4 incomplete,
 	}, run, credentials, scopeGroup(&r.Scope), paceGroup(&r.Settings), judgingGroup(&r.Judging), a.general.group(true))
 }
 
-// continuing fills an audit in from the run that it resumes. The scope must
-// stay; the settings stay unless they are given, bar the credentials.
-func continuing(r job.Audit, state *observed.State, flags *pflag.FlagSet) (job.Audit, error) {
+// resumedAudit fills an audit in from the run that it resumes. The scope cannot
+// change. Each setting is kept unless its flag is given, except the profile.
+func resumedAudit(r job.Audit, state *observed.State, flags *pflag.FlagSet) (job.Audit, error) {
 	var kept observed.Scope
 	keptFlags := scopeGroup(&kept)
 	kept = state.Run.Scope
@@ -90,7 +90,7 @@ func continuing(r job.Audit, state *observed.State, flags *pflag.FlagSet) (job.A
 	override(flags, "rate", &s.Rate, given.Rate)
 	override(flags, "busy-wait", &s.BusyWait, given.BusyWait)
 	if flags.Changed("timeout") || state.End != nil && state.End.Reason == observed.TimedOut && s.Timeout < given.Timeout {
-		s.Timeout = given.Timeout // one that was too short once is not tried again unasked
+		s.Timeout = given.Timeout // a run that timed out gets the longer default, unless --timeout is given
 	}
 	r.Settings = s
 	return r, nil

@@ -45,7 +45,7 @@ type list struct {
 func (l list) Type() string   { return l.kind }
 func (l list) String() string { return strings.Join(*l.to, ",") }
 
-// Set refuses an empty list: from an unset shell variable, it would widen the scope unseen.
+// Set refuses an empty list: from an unset shell variable, it would silently widen the scope.
 func (l list) Set(s string) error {
 	items := strings.FieldsFunc(s, func(r rune) bool { return r == ',' || r == '\n' })
 	items = slices.DeleteFunc(items, func(item string) bool { return strings.TrimSpace(item) == "" })

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/message"
 )
 
-// The bounds of the width that lines are cut or folded to. A file or a pipe gets the widest.
+// The bounds of the width that lines are cut or wrapped to. A file or a pipe gets the widest.
 const (
 	narrowest = 50
 	widest    = 118
@@ -72,7 +72,7 @@ func Plain(s string) string {
 	return b.String()
 }
 
-// Lines prints text of several lines, each made plain.
+// Lines prints text of several lines, each escaped by Plain.
 func (c *Console) Lines(text string) {
 	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
 		c.line(Plain(line))
@@ -88,9 +88,9 @@ func (c *Console) style(style, s string) string {
 	return "\x1b[" + style + "m" + s + "\x1b[0m"
 }
 
-// field prints a label and a value, which it folds at spaces.
+// field prints a label and a value, which it wraps at spaces.
 func (c *Console) field(label, value string) {
-	for _, line := range fold(Plain(value), c.width-labelWidth) {
+	for _, line := range wrap(Plain(value), c.width-labelWidth) {
 		c.labelled(label, line)
 		label = ""
 	}
@@ -101,8 +101,8 @@ func (c *Console) labelled(label, value string) {
 	c.line(c.style(bold, pad(label, labelWidth)) + value)
 }
 
-// fold breaks text at spaces. A word that is too long gets a line of its own.
-func fold(text string, width int) (lines []string) {
+// wrap breaks text at spaces. A word that is too long gets a line of its own.
+func wrap(text string, width int) (lines []string) {
 	line := ""
 	for word := range strings.SplitSeq(text, " ") {
 		if line != "" && utf8.RuneCountInString(line+word) >= width {

@@ -40,7 +40,7 @@ func (c *Console) Preview(r *report.Report, p *observe.Preview) {
 		if strings.HasPrefix(problem, " ") {
 			indent = "    "
 		}
-		for _, line := range fold(Plain(problem), c.width-len(indent)) {
+		for _, line := range wrap(Plain(problem), c.width-len(indent)) {
 			c.line(indent + line)
 		}
 	}
@@ -54,19 +54,19 @@ func (c *Console) previewSets(r *report.Report, p *observe.Preview) {
 	rows := [][]string{{"StackSet", "Admin account", "Region", "Call as", "Instances", "Its deployments meanwhile"}}
 	for _, set := range r.StackSets {
 		seen := p.State.Set(set.ID)
-		meanwhile := "refused"
+		deployments := "refused"
 		switch {
 		case seen.SetFailure != nil:
-			meanwhile = "(cannot be audited)"
+			deployments = "(cannot be audited)"
 		case set.Instances.Total == 0:
-			meanwhile = "(skipped: none in scope)"
+			deployments = "(skipped: none in scope)"
 		case seen.Description != nil && seen.Description.ManagedExecution:
-			meanwhile = "queued"
+			deployments = "queued"
 		}
-		if holder, ok := p.Holders[set.ID]; ok {
-			meanwhile += "; busy now: " + holder.Action
+		if operation, ok := p.Holders[set.ID]; ok {
+			deployments += "; busy now: " + operation.Action
 		}
-		rows = append(rows, []string{set.Name, set.AdminAccount, set.AdminRegion, set.CallAs, number(set.Instances.Total), meanwhile})
+		rows = append(rows, []string{set.Name, set.AdminAccount, set.AdminRegion, set.CallAs, number(set.Instances.Total), deployments})
 	}
 	c.heading("Would be audited")
 	c.table(rows)
@@ -77,12 +77,12 @@ func gapProblems(gaps []report.Gap) (lines []string) {
 		if g.Kind == report.GapInterrupted { // only says that no detection has run
 			continue
 		}
-		weight := "limit"
+		effect := "limit"
 		if g.Blocking {
-			weight = "blocking"
+			effect = "blocking"
 		}
 		where := slices.Concat([]string{g.StackSet}, first(g.Accounts, shownAccounts), first(g.Regions, 4))
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", g.Kind, weight, strings.TrimSpace(strings.Join(where, " ")))), "  "+g.Detail, "  "+g.Remedy)
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", g.Kind, effect, strings.TrimSpace(strings.Join(where, " ")))), "  "+g.Detail, "  "+g.Remedy)
 	}
 	return lines
 }

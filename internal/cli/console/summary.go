@@ -11,11 +11,11 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// lengths holds the most entries that each list of the summary gets.
-type lengths struct{ patterns, causes, running int }
+// listLimits holds the most entries that each list of the summary gets.
+type listLimits struct{ patterns, causes, running int }
 
-// shorter lists are tried in turn until the summary fits the screen.
-var shorter = []lengths{{5, 5, 10}, {5, 3, 10}, {5, 1, 5}, {4, 1, 4}, {3, 1, 3}, {2, 1, 3}, {1, 1, 2}, {0, 1, 2}}
+// limitsToTry gives ever shorter lists. The first with which the summary fits the screen is used.
+var limitsToTry = []listLimits{{5, 5, 10}, {5, 3, 10}, {5, 1, 5}, {4, 1, 4}, {3, 1, 3}, {2, 1, 3}, {1, 1, 2}, {0, 1, 2}}
 
 // Summary prints the result of an audit, on one screen.
 func (c *Console) Summary(o *job.Outcome) {
@@ -23,10 +23,10 @@ func (c *Console) Summary(o *job.Outcome) {
 	var text strings.Builder
 	draft := *c
 	draft.w = &text
-	for _, most := range shorter {
+	for _, most := range limitsToTry {
 		text.Reset()
 		draft.totals(r)
-		draft.worst(r.Patterns, most.patterns)
+		draft.topPatterns(r.Patterns, most.patterns)
 		draft.gaps(r.Gaps, most.causes)
 		draft.outcome(o, most.running)
 		if c.height == 0 || strings.Count(text.String(), "\n") < c.height { // the prompt takes a row
@@ -41,7 +41,7 @@ func (c *Console) totals(r *report.Report) {
 	c.banner(r.Run)
 	style := map[report.Verdict]string{report.VerdictClean: green, report.VerdictFindings: red, report.VerdictIncomplete: yellow}[s.Verdict]
 	c.labelled("Verdict", c.style(style, string(s.Verdict))+", coverage "+string(s.Coverage))
-	c.field("Instances", number(s.Instances.Total)+" in "+plural(len(r.StackSets), "StackSet")+": "+buckets(s))
+	c.field("Instances", number(s.Instances.Total)+" in "+plural(len(r.StackSets), "StackSet")+": "+statusCounts(s))
 	c.field("Resources", fmt.Sprintf("%s compared, %s not checked, in the instances that were read", number(s.Resources.Checked), number(s.Resources.NotChecked)))
 	c.field("Findings", findings(f))
 	if p := r.Run.Parameters; f.Gating < f.Open-f.Info {
@@ -104,7 +104,7 @@ func (c *Console) banner(run report.Run) {
 	}
 }
 
-func buckets(s report.Summary) string {
+func statusCounts(s report.Summary) string {
 	n := s.Instances
 	sampled := ""
 	if n.InSyncSampled > 0 {
@@ -137,7 +137,7 @@ func decisions(uses []report.DecisionUse) string {
 	return strings.Join(parts, ", ")
 }
 
-func (c *Console) worst(patterns []report.Pattern, most int) {
+func (c *Console) topPatterns(patterns []report.Pattern, most int) {
 	var rows [][]string
 	open := 0
 	for _, p := range patterns {
@@ -189,7 +189,7 @@ func (c *Console) gaps(gaps []report.Gap, most int) {
 		}
 		// AWS's message can run to any length. The remedy is ours, and is shown whole.
 		c.line(cut("  "+name+"  "+Plain(g.Detail), c.width))
-		for _, line := range fold(Plain(g.Remedy), c.width-4) {
+		for _, line := range wrap(Plain(g.Remedy), c.width-4) {
 			c.line("    " + line)
 		}
 	}

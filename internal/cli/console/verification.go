@@ -47,7 +47,7 @@ func (c *Console) Verification(dir string, v *verify.Result, version string) {
 		c.field("Checked", "Every sealed file matches its checksum, and follows from the observations byte for byte.")
 	}
 	c.field("Run", fmt.Sprintf("%s, begun %s by %s", run.ID, run.StartedAt.Format(time.RFC3339), run.CallerARN))
-	c.field("Verdict", fmt.Sprintf("%s: %s", s.Verdict, buckets(s)))
+	c.field("Verdict", fmt.Sprintf("%s: %s", s.Verdict, statusCounts(s)))
 	c.field("As of", run.AsOf+", for the expiry of decisions")
 	c.field("Filters", filters(run.Parameters))
 	if n := s.Findings.Unverified; n > 0 {
