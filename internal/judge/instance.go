@@ -108,20 +108,15 @@ func (s *setJudge) checkFailure(i observed.Instance, a *stackAssessment) []cause
 		c = cause{kind: report.GapStaleResult, key: "result", detail: "AWS listed no final result for the instance in this detection."}
 	}
 	if a != nil && a.read.Check != nil {
-		c.detail = strings.TrimSuffix(c.detail, ".") + ". " + secondTryFailure(a.read.Check)
+		c.detail = strings.TrimSuffix(c.detail, ".") + ". A second try did not succeed either."
+		if f := a.read.Check.Failure; f != nil {
+			c.detail = strings.TrimSuffix(c.detail, ".") + ": " + f.Error()
+		}
 	}
 	return []cause{c}
 }
 
 var stackGone = regexp.MustCompile(`(?i)\bstack (with id )?\S+ does not exist`)
-
-func secondTryFailure(check *observed.Check) string {
-	const what = "A second try did not succeed either"
-	if check.Failure != nil {
-		return what + ": " + check.Failure.Error()
-	}
-	return what + "."
-}
 
 // judgeRead reports the rows' findings and limits, and returns their doubts.
 // Where the check failed, that is the cause, and the rows need add no other.

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -126,13 +127,6 @@ func (j *judge) setOwners() {
 	}
 	for i := range j.out.Findings {
 		f := &j.out.Findings[i]
-		switch {
-		case owners[f.Account] != "":
-			f.Owner = owners[f.Account]
-		case f.Kind != report.KindControlTower:
-			f.Owner = owners[f.StackSetID]
-		default:
-			f.Owner = owners[j.out.Run.ManagementAccount]
-		}
+		f.Owner = cmp.Or(owners[f.Account], owners[cmp.Or(f.StackSetID, j.out.Run.ManagementAccount)])
 	}
 }

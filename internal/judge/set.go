@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,10 +31,8 @@ type setJudge struct {
 }
 
 func (j *judge) set(found observed.Found) {
-	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), description: &observed.Description{}}
-	if s.seen.Description != nil {
-		s.description = s.seen.Description
-	}
+	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID)}
+	s.description = cmp.Or(s.seen.Description, &observed.Description{})
 	// Where Organizations would not name the management account, the set's ARN does.
 	if arn := strings.Split(s.description.ARN, ":"); found.Owner == "" && len(arn) > 4 {
 		s.found.Owner = arn[4]
@@ -107,10 +106,7 @@ func (s *setJudge) describe() {
 	f := s.found
 	s.row = report.StackSet{
 		ID: f.ID, Name: f.Name, AdminAccount: f.Account, OwningAccount: f.Owner, AdminRegion: f.Region, CallAs: f.CallAs,
-		PermissionModel: f.PermissionModel, ControlTower: f.ControlTower(), Owner: s.owner(s.description.Tags),
-	}
-	if s.description.PermissionModel != "" {
-		s.row.PermissionModel = s.description.PermissionModel
+		PermissionModel: cmp.Or(s.description.PermissionModel, f.PermissionModel), ControlTower: f.ControlTower(), Owner: s.owner(s.description.Tags),
 	}
 	d := s.seen.LatestListed()
 	if d == nil || d.Operation == nil {

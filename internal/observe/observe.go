@@ -35,7 +35,7 @@ type Options struct {
 	Run        observed.Run
 	Session    observed.Session
 	ExternalID string
-	Journal    *journal.Writer
+	Journal    *journal.Writer // nil for a dry run
 
 	// State is what earlier sessions saw, and is nil for a new run. The audit
 	// adds to it. Remaining tells what is left to do on a set that it names.
@@ -186,8 +186,10 @@ func (a *auditor) write(record observed.Record) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	at := now()
-	if err := a.Journal.Append(at, record); err != nil {
-		return JournalError{err}
+	if a.Journal != nil {
+		if err := a.Journal.Append(at, record); err != nil {
+			return JournalError{err}
+		}
 	}
 	a.State.Apply(at, record)
 	return nil

@@ -9,7 +9,6 @@ import (
 	"github.com/driftaudit/driftaudit/internal/observe/stack"
 	"github.com/driftaudit/driftaudit/internal/observe/trail"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/observed/journal"
 	"github.com/driftaudit/driftaudit/stackset"
 )
 
@@ -37,15 +36,8 @@ type previewer struct {
 	noRole map[string]bool // the accounts that would be read through the admin's
 }
 
-type discard struct{}
-
-func (discard) Write(p []byte) (int, error) { return len(p), nil }
-func (discard) Sync() error                 { return nil }
-func (discard) Close() error                { return nil }
-
 // DryRun surveys the scope and tries the reading calls. It starts nothing, and keeps no journal.
 func DryRun(ctx context.Context, options Options) (*Preview, error) {
-	options.Journal = journal.NewWriter(discard{})
 	p := &previewer{result: &Preview{Holders: map[string]stackset.Operation{}}, probed: map[string]bool{}, noRole: map[string]bool{}}
 	var err error
 	p.result.End, err = session(ctx, options, func(a *auditor, ctx context.Context, sets []observed.Found) error {

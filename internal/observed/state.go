@@ -201,7 +201,9 @@ func (s *State) Found() []Found {
 	}
 	var searches []*Search
 	for _, account := range s.Plan.Accounts {
-		searches = append(searches, s.searchesIn(account)...)
+		for _, location := range cmp.Or(s.Entries[account], &Entry{}).SearchLocations() {
+			searches = append(searches, cmp.Or(s.Searches[location], &Search{}))
+		}
 	}
 	var found []Found
 	seen := map[string]bool{}
@@ -226,18 +228,4 @@ func (s *State) OwnerAt(location SearchLocation) string {
 		return s.Identity.Management
 	}
 	return location.Account
-}
-
-func (s *State) searchesIn(account string) []*Search {
-	entry := s.Entries[account]
-	if entry == nil {
-		return nil
-	}
-	var searches []*Search
-	for _, location := range entry.SearchLocations() {
-		if search := s.Searches[location]; search != nil {
-			searches = append(searches, search)
-		}
-	}
-	return searches
 }
