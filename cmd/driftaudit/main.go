@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient"
@@ -12,6 +13,10 @@ import (
 )
 
 func main() {
+	// Scheduled audits run on small machines, and mostly wait for AWS.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the bundle be written. A second ends the process at once.
 	context.AfterFunc(ctx, stop)

@@ -119,6 +119,10 @@ var edits = []struct {
 	}},
 	{"a drifted instance in sync", 4, "is IN_SYNC, and by today's rules DRIFTED", func(r *report.Report) { instanceThatIs(r, report.Drifted).Status = report.InSync }},
 	{"an open finding equivalent", 4, "is EQUIVALENT, and by today's rules OPEN", func(r *report.Report) { openChange(r).State = report.StateEquivalent }},
+	{"no sampling", 4, "is counted as", func(r *report.Report) {
+		firstOf(r.Instances, func(i report.Instance) bool { return i.Resources.Basis == report.BasisSampled }).Resources.Basis = report.BasisNone
+	}},
+	{"a harmless reason", 4, "not checked for ACCOUNT_SUSPENDED", func(r *report.Report) { instanceThatIs(r, report.NotChecked).Reason = report.GapAccountSuspended }},
 	{"a new finding known", 4, "is known from the baseline", func(r *report.Report) { openChange(r).Change = report.ChangePersisting }},
 	{"a gap that does not block", 4, "is not blocking", func(r *report.Report) { r.Gaps[0].Blocking = false }},
 	{"no gap", 4, "is left out, and by today's rules it blocks", func(r *report.Report) {
@@ -151,9 +155,14 @@ var edits = []struct {
 	{"no instance", 1, "is nothing, but the observations give", func(r *report.Report) { r.Instances = r.Instances[1:] }},
 	{"an instance drifted", 1, "is DRIFTED, which the observations do not show", func(r *report.Report) { instanceThatIs(r, report.InSync).Status = report.Drifted }},
 	{"accepted by nobody", 1, "has a state that its decision does not give", func(r *report.Report) { openChange(r).State = report.StateAccepted }},
-	{"another's acceptance", 1, "is not on as many findings", func(r *report.Report) {
+	{"another's acceptance", 1, "has a decision that was not given for it", func(r *report.Report) {
 		f := openChange(r)
 		f.State, f.Decision = report.StateAccepted, accepted(r).Decision
+	}},
+	{"no decision", 1, "lacks its decision", func(r *report.Report) {
+		f := firstOf(r.Findings, func(f report.Finding) bool { return f.Decision != nil && f.Decision.Status == report.DecisionOverdue })
+		use := firstOf(r.Decisions, func(d report.DecisionUse) bool { return d.Source == f.Decision.Source })
+		f.Decision, use.Findings, use.Status = nil, 0, report.DecisionUnused
 	}},
 	{"a later expiry", 1, ".expires is", func(r *report.Report) { changeAnswer(r, func(d *report.Decision) { d.Expires = "2099-01-01" }) }},
 	{"an approver", 1, ".approver is", func(r *report.Report) { changeAnswer(r, func(d *report.Decision) { d.Approver = "the board" }) }},
@@ -236,7 +245,9 @@ func TestLayoutIsFreeButHidesNothing(t *testing.T) {
 		verifyWith(w, then.dir, workbook(func(f *excelize.File) error { return f.InsertCols("Findings", "B", 2) })).Exits(0)
 		verifyWith(w, then.dir, replaced(bundle.Page, "<h2>Heat map</h2>", "<h2>Where it is</h2><hr>")).Exits(0)
 		for says, files := range map[string]map[string][]byte{
-			"row 2 is hidden":            workbook(func(f *excelize.File) error { return f.SetRowVisible("Findings", 2, false) }),
+			"a formula":                  workbook(func(f *excelize.File) error { return f.SetCellFormula("Findings", "C2", `"ACCEPTED"`) }),
+			"hides something":            replaced(bundle.Page, "<h2>Verdict", "<h2 hidden>Verdict"),
+			"is hidden":                  workbook(func(f *excelize.File) error { return f.SetRowVisible("Findings", 2, false) }),
 			"Gaps is missing":            workbook(func(f *excelize.File) error { return f.DeleteSheet("Gaps") }),
 			`needs one column "State"`:   workbook(func(f *excelize.File) error { return f.SetCellStr("Findings", "P1", "State") }),
 			"is repeated":                replaced(bundle.ReportJSON, `"verdict":`, `"verdict": "CLEAN", "verdict":`),

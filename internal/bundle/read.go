@@ -13,6 +13,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/observed/journal"
+	"github.com/driftaudit/driftaudit/internal/version"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -93,6 +94,9 @@ func (b *Bundle) Report() (*report.Report, string, error) {
 	r, err := report.Load(file)
 	if err != nil {
 		return nil, "", fmt.Errorf("%s: %w", b.Path(ReportJSON), err)
+	}
+	if n := r.Run.RulesVersion; n > version.Edition { // Load passes over the records that it does not know
+		return nil, "", fmt.Errorf("%s is of edition %d, and this driftaudit reads up to %d: use a newer one", b.Path(ReportJSON), n, version.Edition)
 	}
 	return r, digest, nil
 }

@@ -124,6 +124,23 @@ func (m *matcher) finding(found []candidate, f *report.Finding) []candidate {
 	return found
 }
 
+// Matching gives, by id, where each decision was written that matches a finding or a gap, whichever wins.
+func Matching(r *report.Report, decisions []Decision) map[string][]string {
+	m, sources := newMatcher(r.Accounts, decisions, func(int) bool { return false }), map[string][]string{}
+	note := func(id string, found []candidate) {
+		for _, c := range found {
+			sources[id] = append(sources[id], decisions[c.index].Source.String())
+		}
+	}
+	for i, f := range r.Findings {
+		note(f.ID, m.finding(nil, &r.Findings[i]))
+	}
+	for i, g := range r.Gaps {
+		note(g.ID, m.gap(nil, &r.Gaps[i]))
+	}
+	return sources
+}
+
 // globsFor gives the set of glob decisions that fit every facet of f.
 func (m *matcher) globsFor(f *report.Finding) *big.Int {
 	all := big.NewInt(-1)

@@ -23,7 +23,7 @@ func unverified(detail string) resolution { return resolution{detail: detail} }
 func (j *judge) carryOver(f report.EarlierFinding, how resolution) {
 	// Resuming either audit can leave this one's check the older of the two.
 	if how.reason != "" && j.inputs.Baseline.FinishedAt.After(j.out.Run.StartedAt) {
-		how = unverified("This audit began before the baseline's ended, so its look may be the older one.")
+		how = unverified("This audit began before the baseline's ended, so its check may be the older one.")
 	}
 	f.Reason, f.Detail = how.reason, how.detail
 	if f.Reason == "" {

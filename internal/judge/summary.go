@@ -98,7 +98,8 @@ const (
 )
 
 // Conclusion derives the verdict and the exit code. --fail-on and --only-new
-// move only the exit code: the verdict is for the auditor, and does not bend.
+// move only the exit code: the verdict is for the auditor. A rule withholds a
+// pass by adding a gap, so that this stays arithmetic, the same in every edition.
 func Conclusion(s report.Summary) (report.Verdict, int) {
 	switch {
 	case s.Gaps.Blocking > 0:

@@ -16,7 +16,7 @@ import (
 const (
 	// maxMemberReads bounds the instances being read in their own accounts.
 	// Most of them are waiting for a quota or a nested stack, not on the wire.
-	maxMemberReads = 1024
+	maxMemberReads = 512
 	// sampleTries is how many instances are tried before a group goes without a sample.
 	sampleTries = 3
 )
@@ -25,7 +25,7 @@ const (
 // that works, and of the rest those that the design calls for. It returns the
 // time of the last read that may have been partial.
 func (s *setRun) read(ctx context.Context, d *observed.Detection) time.Time {
-	var instances []observed.Instance
+	instances := make([]observed.Instance, 0, len(d.Instances.Rows))
 	for _, i := range d.Instances.Rows {
 		if status := d.Result(i.Where).Status; d.Readable(i, s.filter) && (status == "SUCCEEDED" || status == "FAILED" || d.RollsUpDrifted(i)) {
 			instances = append(instances, i)
@@ -40,10 +40,12 @@ func (s *setRun) read(ctx context.Context, d *observed.Detection) time.Time {
 }
 
 func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection, instances []observed.Instance) {
-	todo := slices.DeleteFunc(slices.Clone(instances), func(i observed.Instance) bool {
-		earlier := d.Reads[i.Where]
-		return earlier.Whole(d.Window()) && earlier.Member
-	})
+	var todo []*observed.Instance
+	for n, i := range instances {
+		if earlier := d.Reads[i.Where]; !earlier.Whole(d.Window()) || !earlier.Member {
+			todo = append(todo, &instances[n])
+		}
+	}
 	s.Progress.Reads.Add(int64(len(todo)))
 	var reading sync.WaitGroup
 	defer reading.Wait()
@@ -54,7 +56,7 @@ func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection, insta
 		reading.Go(func() {
 			defer s.memberReads.Release(1)
 			defer s.Progress.ReadsDone.Add(1)
-			s.readInMember(ctx, d, i)
+			s.readInMember(ctx, d, *i)
 		})
 	}
 }

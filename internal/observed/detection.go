@@ -16,6 +16,7 @@ type Detection struct {
 	Reads           map[Where]*Read
 	LaterOperations *LaterOperations // nil if there was a read since
 
+	ref     Ref // one copy of the ids, for all reads
 	refused bool
 }
 

@@ -1,6 +1,7 @@
 package observed
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -34,12 +35,13 @@ type Read struct {
 
 // Stacks returns the read's own stack and then the nested ones, each with the
 // window that its rows must come from. checked is when the stack was checked
-// from outside, which a check of its own replaces.
+// from outside, if it was, which a check of its own replaces.
 func (r *Read) Stacks(checked Window) []Results {
 	all := []Results{{&r.Stack, checked}}
 	if r.Check.Complete() {
 		all[0].Window = Window{Start: r.Check.StartedAt}
 	}
+	checked = cmp.Or(checked, all[0].Window)
 	for n := range r.Nested {
 		child := Results{Stack: &r.Nested[n]}
 		if child.Check != nil && checked.Fresh(child.Check.StartedAt) {

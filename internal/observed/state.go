@@ -120,6 +120,7 @@ func (s *State) applyToSet(r Record) {
 		s.detection(r.Results.Ref).Results.add(r.Results)
 	case r.Read != nil:
 		d := s.detection(r.Read.Ref)
+		r.Read.Ref = d.ref
 		if !r.Read.Member {
 			r.Read.MemberFailure = d.MemberFailure(r.Read.Where)
 		}
@@ -148,7 +149,7 @@ func (s *State) detection(ref Ref) *Detection {
 			return d
 		}
 	}
-	d := &Detection{ID: ref.Operation, Reads: map[Where]*Read{}}
+	d := &Detection{ID: ref.Operation, ref: ref, Reads: map[Where]*Read{}}
 	set.Detections = append(set.Detections, d)
 	return d
 }

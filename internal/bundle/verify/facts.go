@@ -42,7 +42,7 @@ var totals = map[string]string{
 }
 
 // compareNames reports where stored differs from a report in one of the names.
-// A name that it lacks was added since, if added says so.
+// added tells whether one that stored lacks may have been added since.
 func (v *Result) compareNames(stored []byte, r *report.Report, names map[string]string, source string, added func(difference) bool) error {
 	var derived bytes.Buffer
 	if err := r.Write(&derived, report.FormatJSON, report.WriteOptions{}); err != nil {
@@ -82,9 +82,9 @@ func (v *Result) compareMeaning(b *bundle.Bundle, judging bundle.Judging) error 
 	}
 	judge.Summarize(stored)
 	isEmpty := func(d difference) bool { return slices.Contains([]string{`""`, "[]", "0", "false"}, string(d.derived)) }
-	isTotal := func(d difference) bool { return !strings.HasSuffix(d.name, "[]") }
-	err = errors.Join(v.compareNames(text, today, facts, "the observations", isEmpty), v.compareNames(text, stored, totals, "its own records", isTotal))
-	v.compareJudgements(stored, today, judging.Baseline)
+	isField := func(d difference) bool { return !strings.HasSuffix(d.name, "[]") } // and not a whole record
+	err = errors.Join(v.compareNames(text, today, facts, "the observations", isEmpty), v.compareNames(text, stored, totals, "its own records", isField))
+	v.compareJudgements(stored, today, judging.Inputs)
 	v.Differences = append(v.Differences, readback.Compare(b, stored, v.Digest)...)
 	return err
 }

@@ -41,19 +41,23 @@ func (c *comparison) laxer(what, stored, today string) {
 	c.Lenient = append(c.Lenient, fmt.Sprintf("%s is %s, and by today's rules %s", what, stored, today))
 }
 
-func (v *Result) compareJudgements(stored, today *report.Report, baseline *judge.Baseline) {
+func (v *Result) compareJudgements(stored, today *report.Report, inputs judge.Inputs) {
 	c := &comparison{v, stored, today, map[instanceKey]bool{}}
 	_, storedExit := judge.Conclusion(stored.Summary)
 	_, exit := judge.Conclusion(today.Summary)
 	if was, now := stored.Summary.Verdict, today.Summary.Verdict; was == report.VerdictClean && now != was || storedExit == 0 && exit != 0 {
 		c.laxer("The verdict", fmt.Sprintf("%s with exit code %d", was, storedExit), fmt.Sprintf("%s with exit code %d", now, exit))
 	}
+	if stored.Summary.Coverage == report.CoverageFull && today.Summary.Coverage != report.CoverageFull {
+		c.laxer("The coverage", string(report.CoverageFull), string(today.Summary.Coverage))
+	}
+	baseline := cmp.Or(inputs.Baseline, new(judge.Baseline)).Findings
 	c.gaps()
 	c.sets()
 	c.instances()
-	c.findings()
-	c.decisions()
-	c.earlierFindings(cmp.Or(baseline, new(judge.Baseline)).Findings)
+	c.findings(baseline)
+	c.decisions(decision.Matching(stored, inputs.Decisions))
+	c.earlierFindings(baseline)
 }
 
 func (c *comparison) gaps() {
@@ -61,6 +65,10 @@ func (c *comparison) gaps() {
 	for _, g := range c.today.Gaps {
 		what := strings.TrimSpace(fmt.Sprintf("Gap %s %s %s", g.ID, g.Kind, g.StackSet))
 		switch was := stored[g.ID]; {
+		case was != nil && (was.Account != sole(was.Accounts) || was.Region != sole(was.Regions)):
+			c.misstates(what, "names an account or Region that its lists do not")
+		case was != nil && was.Decision == nil && g.Decision != nil:
+			c.misstates(what, "lacks its decision")
 		case !g.Blocking:
 		case was == nil:
 			c.laxer(what, "left out", "it blocks")
@@ -70,6 +78,13 @@ func (c *comparison) gaps() {
 			c.laxer(what, "narrower", "it reaches more")
 		}
 	}
+}
+
+func sole(list []string) string {
+	if len(list) != 1 {
+		return ""
+	}
+	return list[0]
 }
 
 func lacksAny(sorted, wanted []string) bool {
@@ -98,17 +113,20 @@ func (c *comparison) sets() {
 func (c *comparison) instances() {
 	key := func(i *report.Instance) instanceKey { return instanceKey{i.StackSetID, i.Account, i.Region} }
 	today, reasons := index(c.today.Instances, key), index(c.stored.Gaps, func(g *report.Gap) report.GapKind { return g.Kind })
+	setsWithGaps := index(c.stored.Gaps, func(g *report.Gap) string { return g.StackSetID })
 	for _, was := range c.stored.Instances {
 		now, what := cmp.Or(today[key(&was)], &was), fmt.Sprintf("Instance %s %s %s", was.StackSet, was.Account, was.Region)
-		c.unread[key(&was)] = was.Resources.Checked < now.Resources.Checked
+		c.unread[key(&was)] = was.Resources.Checked < now.Resources.Checked && setsWithGaps[was.StackSetID] != nil
 		switch counted, counts := was.Resources, now.Resources; {
 		case was.Status == report.NotChecked && reasons[was.Reason] == nil, was.Status != report.NotChecked && was.Reason != "":
-			c.misstates(what, "has a reason that no gap bears out")
+			c.misstates(what, "has a reason for which there is no gap")
 		case was.Status != now.Status && was.Status != report.InSync && was.Status != report.NotChecked:
 			c.misstates(what, fmt.Sprintf("is %s, which the observations do not show", was.Status))
 		case was.Status != now.Status && (was.Status == report.InSync || now.Status == report.Drifted):
 			c.laxer(what, string(was.Status), string(now.Status))
-		case counted.Basis != report.BasisNone && counted.Basis != counts.Basis && was.Status != report.NotChecked,
+		case was.Status == now.Status && was.Reason != now.Reason && !reasons[was.Reason].Blocking && reasons[was.Reason].Decision == nil:
+			c.laxer(what, "not checked for "+string(was.Reason), "for "+string(now.Reason))
+		case counted.Basis != counts.Basis && was.Status != report.NotChecked,
 			counted.Checked > counts.Checked, counted.Basis == report.BasisRead && counted.NotChecked < counts.NotChecked:
 			c.laxer(what, fmt.Sprintf("counted as %+v", counted), fmt.Sprintf("as %+v", counts))
 		case was.Status == now.Status && (!was.CheckedAt.Equal(now.CheckedAt) || was.SecondTry != now.SecondTry):
@@ -121,7 +139,8 @@ func findingName(f *report.Finding) string {
 	return strings.Join(strings.Fields(fmt.Sprintln("Finding", f.ID, f.Kind, f.StackSet, f.Account, f.Region, f.LogicalID, f.Path)), " ")
 }
 
-func (c *comparison) findings() {
+func (c *comparison) findings(baseline []report.EarlierFinding) {
+	earlier := index(baseline, func(f *report.EarlierFinding) string { return f.ID })
 	id := func(f *report.Finding) string { return f.ID }
 	stored, today := index(c.stored.Findings, id), index(c.today.Findings, id)
 	for _, f := range c.today.Findings {
@@ -142,63 +161,68 @@ func (c *comparison) findings() {
 		case stored[was.ID] != was, now == nil && !placement:
 			c.misstates(what, "is not in the observations")
 		case now == nil:
+		case was.Decision == nil && now.Decision != nil && was.State != report.StateEquivalent:
+			c.misstates(what, "lacks its decision")
+		case (was.Change == "") != (now.Change == ""), was.Decision == nil && now.Decision == nil && !strings.EqualFold(was.Owner, now.Owner):
+			c.misstates(what, "has an owner, or a change since the baseline, that the inputs do not give")
 		case was.State != now.State && was.State != report.StateOpen && (was.State != report.StateAccepted || now.State != report.StateEquivalent):
 			c.laxer(what, string(was.State), string(now.State))
 		case was.Change == report.ChangePersisting && (now.Change != was.Change || now.Lapsed && !was.Lapsed && was.State == now.State):
 			c.laxer(what, "known from the baseline", "it is new, changed or no longer accepted")
-		case !was.FirstSeen.Equal(now.FirstSeen) && (was.Change != report.ChangeNew || !was.FirstSeen.Equal(c.stored.Run.StartedAt)):
+		case !was.FirstSeen.Equal(now.FirstSeen) && !was.FirstSeen.Equal(cmp.Or(earlier[was.ID], &report.EarlierFinding{FirstSeen: c.stored.Run.StartedAt}).FirstSeen):
 			c.misstates(what, "has a first sighting that the baseline does not give")
 		}
 	}
 }
 
-// decisions holds the decisions on findings and gaps against the list of those
-// that were given, and against the date. Which of them wins is up to the rules.
-func (c *comparison) decisions() {
-	// inForce is 1 if a decision's status says that it applies, and then checks that status.
-	inForce := func(d *report.Decision, what string) int {
-		ended := d.Status == report.DecisionExpired || d.Status == report.DecisionOverdue
-		if !ended && d.Status != report.DecisionActive {
-			return 0
-		}
-		if ended != (d.Expires != "" && d.Expires < c.stored.Run.AsOf) {
-			c.misstates(what, fmt.Sprintf("has a decision whose date does not make it %s", d.Status))
-		}
-		return 1
-	}
+// decisions holds the decisions on findings and gaps against those that were
+// given and match them, and against the date. Which of them wins is up to the rules.
+func (c *comparison) decisions(matching map[string][]string) {
 	answer := func(d report.Decision) report.Decision { d.Status = ""; return d }
-	unclaimed := map[report.Decision]int{}
+	uncounted := map[report.Decision]int{}
 	for _, use := range c.stored.Decisions {
-		unclaimed[answer(use.Decision)] += use.Findings + use.Gaps
-		if inForce(&use.Decision, use.Source) != min(use.Findings+use.Gaps, 1) {
-			c.misstates(use.Source, "has a status that its use does not bear out")
+		uncounted[answer(use.Decision)] += use.Findings + use.Gaps
+		if applies(&use.Decision) != (use.Findings+use.Gaps > 0) || c.misdated(&use.Decision) {
+			c.misstates(use.Source, "has a status that its date or its counts do not give")
 		}
 	}
-	claim := func(d *report.Decision, what string) (accepts bool) {
+	check := func(id string, d *report.Decision) {
 		if d == nil {
-			return false
+			return
 		}
-		if _, given := unclaimed[answer(*d)]; !given {
-			c.misstates(what, "has a decision that was not given")
+		if _, given := uncounted[answer(*d)]; !given || !slices.Contains(matching[id], d.Source) || c.misdated(d) {
+			c.misstates(id, "has a decision that was not given for it, or a status that the date does not give")
+		} else if applies(d) {
+			uncounted[answer(*d)]--
 		}
-		unclaimed[answer(*d)] -= inForce(d, what)
-		return d.Decision == decision.Accept && d.Status == report.DecisionActive
 	}
 	for _, f := range c.stored.Findings {
-		if claim(f.Decision, findingName(&f)) != (f.State == report.StateAccepted) {
+		if check(f.ID, f.Decision); accepts(f.Decision) != (f.State == report.StateAccepted) {
 			c.misstates(findingName(&f), "has a state that its decision does not give")
 		}
 	}
 	for _, g := range c.stored.Gaps {
-		if claim(g.Decision, "Gap "+g.ID) && g.Blocking {
+		if check(g.ID, g.Decision); accepts(g.Decision) && g.Blocking {
 			c.misstates("Gap "+g.ID, "is accepted, and blocks")
 		}
 	}
 	for _, use := range c.stored.Decisions {
-		if unclaimed[answer(use.Decision)] != 0 {
+		if uncounted[answer(use.Decision)] != 0 {
 			c.misstates(use.Source, "is not on as many findings and gaps as it counts")
 		}
 	}
+}
+
+func applies(d *report.Decision) bool {
+	return d.Status == report.DecisionActive || d.Status == report.DecisionExpired || d.Status == report.DecisionOverdue
+}
+
+func accepts(d *report.Decision) bool {
+	return d != nil && d.Decision == decision.Accept && d.Status == report.DecisionActive
+}
+
+func (c *comparison) misdated(d *report.Decision) bool {
+	return applies(d) && (d.Status != report.DecisionActive) != (d.Expires != "" && d.Expires < c.stored.Run.AsOf)
 }
 
 // earlierFindings checks that each finding of the baseline is accounted for, as the baseline has it.

@@ -4,6 +4,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -84,7 +85,7 @@ func (r *reader) read(ctx context.Context, stack observed.Stack, checked observe
 		}
 	}
 	if stack.Failure = awserr.Failure(err); err == nil {
-		r.descend(ctx, &stack)
+		r.descend(ctx, &stack, checked)
 	}
 	return stack
 }
@@ -96,12 +97,15 @@ func (r *reader) worthSecondTry(results observed.Results) bool {
 }
 
 // descend completes a stack whose rows were read, and reads the stacks nested in it.
-func (r *reader) descend(ctx context.Context, stack *observed.Stack) {
+func (r *reader) descend(ctx context.Context, stack *observed.Stack, checked observed.Window) {
 	resources, err := r.resources(ctx, stack.ID)
 	if stack.InventoryFailure = awserr.Failure(err); err == nil {
 		takeInventory(stack, resources)
 	}
-	r.findChanges(ctx, stack.Rows)
+	if stack.Check != nil {
+		checked = cmp.Or(checked, observed.Window{Start: stack.Check.StartedAt})
+	}
+	r.findChanges(ctx, stack.Rows, checked)
 	var children sync.WaitGroup
 	for _, res := range resources {
 		if res.Type == observed.NestedStackType {
@@ -117,9 +121,9 @@ func (r *reader) descend(ctx context.Context, stack *observed.Stack) {
 	children.Wait()
 }
 
-func (r *reader) findChanges(ctx context.Context, rows []observed.Row) {
+func (r *reader) findChanges(ctx context.Context, rows []observed.Row, checked observed.Window) {
 	for i, row := range rows {
-		if r.CloudTrail && row.Drifted() && r.Checked.Fresh(row.CheckedAt) {
+		if r.CloudTrail && row.Drifted() && checked.Fresh(row.CheckedAt) {
 			rows[i].Trail = new(trail.Lookup(ctx, r.cfg, trail.Resource{
 				Partition: r.Partition, Account: r.Account, Region: r.Region, Type: row.Type, PhysicalID: row.PhysicalID,
 			}))

@@ -6,11 +6,14 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/report"
 )
+
+var accountGroups = regexp.MustCompile(`^(.{4})(.{4})(.{4})$`)
 
 func (c *reader) csv(content []byte) error {
 	shown, err := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(content, []byte("\ufeff")))).ReadAll()
@@ -21,9 +24,9 @@ func (c *reader) csv(content []byte) error {
 	if c.r.Run.Simulated {
 		simulated = "SIMULATED"
 	}
-	t.headers = append(t.headers, "Simulated", "Run ID", "Audit verdict")
+	t.headers = append(t.headers, "Simulated", "Run ID", "Audit verdict", "Account with dashes")
 	for n := range t.rows {
-		t.rows[n] = append(t.rows[n], simulated, c.r.Run.ID, string(c.r.Summary.Verdict))
+		t.rows[n] = append(t.rows[n], simulated, c.r.Run.ID, string(c.r.Summary.Verdict), accountGroups.ReplaceAllString(c.r.Findings[n].Account, "$1-$2-$3"))
 	}
 	// An apostrophe is what keeps a value from being a formula.
 	c.compare(t, shown, func(s string) string { return withoutControls(strings.ReplaceAll(s, "'", "")) }, false)
@@ -42,12 +45,21 @@ type event struct {
 		StatusID int `json:"status_id"`
 		Status   string
 	}
-	SeverityID int `json:"severity_id"`
-	Severity   string
-	ActivityID int `json:"activity_id"`
-	Unmapped   struct {
+	SeverityID   int `json:"severity_id"`
+	Severity     string
+	ActivityID   int    `json:"activity_id"`
+	ActivityName string `json:"activity_name"`
+	TypeUID      int    `json:"type_uid"`
+	TypeName     string `json:"type_name"`
+	Time         int64
+	Metadata     struct {
+		RunID string `json:"correlation_uid"`
+	}
+	Unmapped struct {
 		State, Verdict, Coverage, Change, Path, Expected, Actual, Owner string
 		StackSet                                                        string `json:"stack_set"`
+		StackID                                                         string `json:"stack_id"`
+		PatternID                                                       string `json:"pattern_id"`
 		Digest                                                          string `json:"report_sha256"`
 		Simulated                                                       bool
 	}
@@ -65,12 +77,11 @@ func (c *reader) ocsf(content []byte) error {
 	if err := c.r.Write(&derived, report.FormatOCSF, report.WriteOptions{Digest: c.digest}); err != nil {
 		return err
 	}
-	// A decision is in the comment, whose other words may change.
-	decisions := map[string][]string{}
+	comments := map[string]string{} // which hold the decisions
 	for _, t := range tables(c.r) {
 		for _, row := range t.rows {
-			if n := slices.Index(t.headers, "Decision"); n > 0 {
-				decisions[row[0]] = row[n : n+5]
+			if n := slices.Index(t.headers, "Decision"); n > 0 && row[n] != "" {
+				comments[row[0]] = fmt.Sprintf("Decision: %s (%s). Owner: %s. Expires or due: %s. Reason: %s", row[n], row[n+1], row[n+2], row[n+4], row[n+3])
 			}
 		}
 	}
@@ -81,8 +92,12 @@ func (c *reader) ocsf(content []byte) error {
 			if err := cmp.Or(Unambiguous(line), json.Unmarshal(line, &e)); err != nil {
 				return err
 			}
-			lacks := func(part string) bool { return !strings.Contains(e.Comment, part) }
-			e.Comment = fmt.Sprint(e.Comment != "", slices.ContainsFunc(decisions[e.FindingInfo.UID], lacks))
+			if side == 0 {
+				e.Comment = comments[e.FindingInfo.UID]
+			}
+			if slices.Contains(e.FindingInfo.Types, "GAP") { // the writer rates these, not report.json
+				e.SeverityID, e.Severity = 0, ""
+			}
 			sides[side] = append(sides[side], []string{fmt.Sprint(e)})
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -52,6 +53,8 @@ func (c *reader) page(content []byte) error {
 	var lines strings.Builder
 	for node := range document.Descendants() {
 		switch parent := node.Parent; {
+		case node.DataAtom == atom.Template, slices.ContainsFunc(node.Attr, func(a html.Attribute) bool { return a.Key == "hidden" }):
+			c.fault("it hides something in a %s element", node.Data)
 		case node.Type == html.ElementNode && slices.Contains([]string{"p", "div", "h2", "h3"}, node.Data):
 			lines.WriteString("\n")
 		case node.Type != html.TextNode || parent.Data == "style":
@@ -84,18 +87,27 @@ func (c *reader) page(content []byte) error {
 func (c *reader) overview(text string) {
 	s := c.r.Summary
 	i, f := s.Instances, s.Findings
-	c.cites(text)
-	states(c, text, "Verdict:", s.Verdict)
-	states(c, text, "Coverage:", s.Coverage)
-	states(c, text, "Coverage:", i.InSync, i.InSyncSampled)
+	c.checkIdentity(text, "2 January 2006")
+	checkValues(c, text, "Verdict:", s.Verdict)
+	checkValues(c, text, "Coverage:", s.Coverage)
+	checkValues(c, text, "Coverage:", i.InSync, i.InSyncSampled)
 	// These two come before their labels.
 	text = regexp.MustCompile(`(?m)^([\d,]+)\|+. (Not checked|Drifted)`).ReplaceAllString(text, "$2: $1")
-	states(c, text, "Not checked:", i.NotChecked)
-	states(c, text, "Drifted:", i.Drifted)
-	states(c, text, "Stack instances in scope", i.Total, f.Total, f.High, f.Medium, f.Low, f.Info, f.Accepted, f.Equivalent,
-		s.Resources.Checked, s.Resources.NotChecked, s.Gaps.Blocking, s.Gaps.Total, s.Filtered.StackSets, s.Filtered.Instances)
+	checkValues(c, text, "Not checked:", i.NotChecked)
+	checkValues(c, text, "Drifted:", i.Drifted)
+	for _, shown := range []struct {
+		label string
+		count int
+	}{
+		{"Stack instances in scope", i.Total}, {"Findings:", f.Total}, {"Accepted", f.Accepted}, {"Equivalent", f.Equivalent},
+		{"Open, high", f.High}, {"Open, medium", f.Medium}, {"Open, low", f.Low}, {"Open, for information", f.Info},
+		{"Resources compared", s.Resources.Checked}, {"Resources not checked", s.Resources.NotChecked}, {"Gaps that block", s.Gaps.Blocking},
+		{"All gaps", s.Gaps.Total}, {"StackSets left out", s.Filtered.StackSets}, {"Instances left out", s.Filtered.Instances},
+	} {
+		checkValues(c, text, shown.label, shown.count)
+	}
 	if c.r.Run.Baseline != nil {
-		states(c, text, "New findings", f.New, f.Changed, f.Persisting, f.Resolved, f.Unverified)
+		checkValues(c, text, "New findings", f.New, f.Changed, f.Persisting, f.Resolved, f.Unverified)
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -56,9 +55,6 @@ func (c *reader) fault(format string, args ...any) {
 // cutMark ends a value that was too long for its file.
 var cutMark = regexp.MustCompile(` … \[cut[^\]]*\]$`)
 
-// minCut is fewer bytes than any format keeps of a value that it cuts.
-const minCut = 16_000
-
 // compare holds shown, whose first row has the headers, against a table, in any
 // order of rows and columns. plain takes out of a value what the format alters.
 // With partial, the file may lack rows.
@@ -76,21 +72,10 @@ func (c *reader) compare(t table, shown [][]string, plain func(string) string, p
 			return
 		}
 	}
-	key := func(row []string) string {
-		var key strings.Builder
-		for n := range row {
-			row[n] = plain(row[n])
-			key.WriteString(row[n][:min(len(row[n]), minCut)] + "\x00")
-		}
-		return key.String()
-	}
-	unseen := map[string][][]string{}
+	var unmatched [][]string
+	unseen := map[string]int{}
 	for _, row := range t.rows {
-		k := key(row)
-		unseen[k] = append(unseen[k], row)
-	}
-	same := func(cell, whole string) bool {
-		return cell == whole || len(cell) > minCut && cutMark.MatchString(cell) && strings.HasPrefix(whole, cutMark.ReplaceAllString(cell, ""))
+		unseen[rowKey(row, plain)]++
 	}
 	for _, cells := range shown[1:] {
 		row := make([]string, len(columns))
@@ -99,17 +84,44 @@ func (c *reader) compare(t table, shown [][]string, plain func(string) string, p
 				row[n] = cells[column]
 			}
 		}
-		if k := key(row); len(unseen[k]) > 0 && slices.EqualFunc(row, unseen[k][0], same) {
-			unseen[k] = unseen[k][1:]
+		if key := rowKey(row, plain); unseen[key] > 0 {
+			unseen[key]--
 		} else if strings.Join(cells, "") != "" {
-			c.fault("%s has a row that report.json does not give: %.200s", t.sheet, strings.Join(row, " | "))
+			unmatched = append(unmatched, row)
 		}
 	}
-	for _, k := range slices.Sorted(maps.Keys(unseen)) {
-		if len(unseen[k]) > 0 && !partial {
-			c.fault("%s lacks a row of report.json: %.200s", t.sheet, strings.Join(unseen[k][0], " | "))
+	// What is left may differ only in that a long value was cut.
+	same := func(cell, whole string) bool {
+		return plain(cell) == plain(whole) || len(cell) > minCut && cutMark.MatchString(cell) && strings.HasPrefix(plain(whole), plain(cutMark.ReplaceAllString(cell, "")))
+	}
+	for _, row := range t.rows {
+		if key := rowKey(row, plain); unseen[key] > 0 {
+			unseen[key]--
+			at := -1
+			if slices.ContainsFunc(row, func(cell string) bool { return len(cell) > minCut }) {
+				at = slices.IndexFunc(unmatched, func(cells []string) bool { return slices.EqualFunc(cells, row, same) })
+			}
+			if at >= 0 {
+				unmatched = slices.Delete(unmatched, at, at+1)
+			} else if !partial {
+				c.fault("%s lacks a row of report.json: %.200s", t.sheet, strings.Join(row, " | "))
+			}
 		}
 	}
+	for _, row := range unmatched {
+		c.fault("%s has a row that report.json does not give: %.200s", t.sheet, strings.Join(row, " | "))
+	}
+}
+
+// minCut is fewer bytes than any format keeps of a value that it cuts.
+const minCut = 8000
+
+func rowKey(row []string, plain func(string) string) string {
+	var key strings.Builder
+	for _, cell := range row {
+		key.WriteString(plain(cell) + "\x00")
+	}
+	return key.String()
 }
 
 // withoutControls drops what a spreadsheet replaces or loses.
@@ -122,9 +134,9 @@ func withoutControls(s string) string {
 	}, s)
 }
 
-// states checks that a line of text starts with the label, and that wherever
+// checkValues checks that a line of text starts with the label, and that wherever
 // one does, the values follow it in order. A value is a number or a word in capitals.
-func states[T ~int | ~string](c *reader, text, label string, values ...T) {
+func checkValues[T ~int | ~string](c *reader, text, label string, values ...T) {
 	value := `[^A-Z]*([A-Z_]+)`
 	if _, err := strconv.Atoi(fmt.Sprint(values[0])); err == nil {
 		value = `\D*(\d+(?:,\d{3})*)`
@@ -138,10 +150,10 @@ func states[T ~int | ~string](c *reader, text, label string, values ...T) {
 	}
 }
 
-// cites checks that a summary says which report it shows.
-func (c *reader) cites(text string) {
+// checkIdentity checks that a summary says which report it shows.
+func (c *reader) checkIdentity(text, dateLayout string) {
 	run := &c.r.Run
-	wanted := append([]string{c.digest, run.ID, run.OrganizationID, run.CallerARN}, run.Endpoints...)
+	wanted := append([]string{c.digest, run.ID, run.OrganizationID, run.CallerARN, run.StartedAt.UTC().Format(dateLayout)}, run.Endpoints...)
 	if run.Simulated {
 		wanted = append(wanted, "SIMULATED")
 	}

@@ -1,9 +1,12 @@
 package readback
 
 import (
+	"archive/zip"
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,6 +44,9 @@ func (c *reader) workbook(content []byte) (err error) {
 		return err
 	}
 	defer book.Close()
+	if err := onlyPlainCells(content); err != nil {
+		return err
+	}
 	sheets := map[string][][]string{}
 	for n, name := range book.GetSheetList() {
 		if visible, _ := book.GetSheetVisible(name); !visible || (n == 0) != (name == "Summary") {
@@ -62,6 +68,32 @@ func (c *reader) workbook(content []byte) (err error) {
 	return nil
 }
 
+// onlyPlainCells refuses what would show a person something other than the values that are read here.
+func onlyPlainCells(content []byte) error {
+	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return err
+	}
+	for _, part := range archive.File {
+		if !strings.Contains(part.Name, "sheet") {
+			continue
+		}
+		text, err := part.Open()
+		for decoder := xml.NewDecoder(text); err == nil; {
+			var token xml.Token
+			token, err = decoder.RawToken()
+			tag, _ := token.(xml.StartElement)
+			if tag.Name.Local == "f" || slices.ContainsFunc(tag.Attr, func(a xml.Attr) bool { return a.Name.Local == "hidden" && (a.Value == "1" || a.Value == "true") }) {
+				return fmt.Errorf("%s has a formula, or a row or column that is hidden", part.Name)
+			}
+		}
+		if !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	return nil
+}
+
 // readSheet uses only the iterator, since other calls unpack whatever size a sheet claims.
 func readSheet(book *excelize.File, name string, budget *int) (all [][]string, err error) {
 	rows, err := book.Rows(name)
@@ -70,14 +102,11 @@ func readSheet(book *excelize.File, name string, budget *int) (all [][]string, e
 	}
 	defer rows.Close()
 	for rows.Next() {
-		hidden := rows.GetRowOpts().Hidden
 		cells, err := rows.Columns()
 		*budget -= 16*len(cells) + len(strings.Join(cells, "")) + 1
 		switch {
 		case err != nil:
 			return nil, err
-		case hidden:
-			return nil, fmt.Errorf("row %d is hidden", len(all)+1)
 		case *budget < 0:
 			return nil, errors.New("it is far larger than the report")
 		}
@@ -97,20 +126,23 @@ func (c *reader) summarySheet(rows [][]string) {
 	}
 	text, s := lines.String(), c.r.Summary
 	i, f := s.Instances, s.Findings
-	c.cites(text)
+	c.checkIdentity(text, "audited 2006-01-02")
 	if verdicts := regexp.MustCompile(`(?m)^(CLEAN|FINDINGS|INCOMPLETE)\b`).FindAllString(text, -1); !slices.Equal(verdicts, []string{string(s.Verdict)}) {
 		c.fault("its verdict is %v, and that of report.json is %s", verdicts, s.Verdict)
 	}
-	states(c, strings.SplitN(text, "\nResources|", 2)[0], `Coverage\|`, s.Coverage)
-	states(c, text, `Stack instances in scope`, i.Total, i.InSync, i.Drifted, i.NotChecked, i.InSyncSampled, s.Resources.NotChecked,
-		i.InSync-i.InSyncSampled, i.InSyncSampled, i.Drifted, i.NotChecked, s.Resources.Checked, s.Resources.NotChecked, s.Filtered.StackSets, s.Filtered.Instances)
-	states(c, text, `Findings:`, f.Total, f.Open, f.High, f.Medium, f.Low, f.Info, f.Gating, f.Accepted, f.Equivalent)
-	states(c, text, `Gaps:`, s.Gaps.Total, s.Gaps.Blocking)
-	states(c, text, `Not blocking`, s.Gaps.Total-s.Gaps.Blocking)
-	states(c, text, `In scope =`, i.Total, i.InSync, i.Drifted, i.NotChecked)
-	states(c, text, `Findings =`, f.Total, f.Open, f.Accepted, f.Equivalent)
+	checkValues(c, strings.SplitN(text, "\nResources|", 2)[0], `Coverage\|`, s.Coverage)
+	checkValues(c, text, `Stack instances in scope`, i.Total)
+	checkValues(c, text, `IN SYNC\|DRIFTED\|NOT CHECKED`, i.InSync, i.Drifted, i.NotChecked, i.InSyncSampled, s.Resources.NotChecked)
+	checkValues(c, text, `In sync, read`, i.InSync-i.InSyncSampled, i.InSyncSampled)
+	checkValues(c, text, `Drifted\|`, i.Drifted, i.NotChecked)
+	checkValues(c, text, `Resources\|`, s.Resources.Checked, s.Resources.NotChecked, s.Filtered.StackSets, s.Filtered.Instances)
+	checkValues(c, text, `Findings:`, f.Total, f.Open, f.High, f.Medium, f.Low, f.Info, f.Gating, f.Accepted, f.Equivalent)
+	checkValues(c, text, `Gaps:`, s.Gaps.Total, s.Gaps.Blocking)
+	checkValues(c, text, `Not blocking`, s.Gaps.Total-s.Gaps.Blocking)
+	checkValues(c, text, `In scope =`, i.Total, i.InSync, i.Drifted, i.NotChecked)
+	checkValues(c, text, `Findings =`, f.Total, f.Open, f.Accepted, f.Equivalent)
 	if b := c.r.Run.Baseline; b != nil {
-		states(c, text, "Since "+regexp.QuoteMeta(b.AsOf), f.New, f.Changed, f.Persisting, f.Resolved, f.Unverified)
+		checkValues(c, text, "Since "+regexp.QuoteMeta(b.AsOf), f.New, f.Changed, f.Persisting, f.Resolved, f.Unverified)
 	}
 }
 
