@@ -138,8 +138,8 @@ const (
 	DecisionActive       DecisionStatus = "ACTIVE"
 	DecisionExpired      DecisionStatus = "EXPIRED"       // an acceptance past its last day
 	DecisionOverdue      DecisionStatus = "OVERDUE"       // a promotion or revert past its due date
-	DecisionValueChanged DecisionStatus = "VALUE_CHANGED" // the value that the person saw has changed
-	DecisionConflicting  DecisionStatus = "CONFLICTING"   // lost to a different answer of the same rank
+	DecisionValueChanged DecisionStatus = "VALUE_CHANGED" // what the person saw has changed, spread or come back
+	DecisionConflicting  DecisionStatus = "CONFLICTING"   // lost to a stricter answer of the same rank
 	DecisionUnused       DecisionStatus = "UNUSED"
 )
 
@@ -167,6 +167,14 @@ const (
 	GapInterrupted            GapKind = "INTERRUPTED"
 	GapTimedOut               GapKind = "TIMED_OUT"
 	GapCredentialsExpired     GapKind = "CREDENTIALS_EXPIRED"
+)
+
+// Gaps that block and cannot be accepted. Each is a proof that a pass needs,
+// and appears only if no other gap blocks.
+const (
+	GapFilterUnmatched GapKind = "FILTER_UNMATCHED"
+	GapSearchTooOld    GapKind = "SEARCH_TOO_OLD"
+	GapNothingChecked  GapKind = "NOTHING_CHECKED"
 )
 
 // Gaps that do not block.

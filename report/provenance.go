@@ -45,7 +45,12 @@ func provenance(r *Report, digest string) []fact {
 	for _, resume := range run.Resumes {
 		facts = append(facts, fact{"Resumed (UTC)", xlsx.Text(resume.At.UTC().Format(time.DateTime) + " by " + resume.CallerARN)})
 	}
-	facts = append(facts, fact{"Finished (UTC)", xlsx.Time(run.FinishedAt)}, fact{"Decisions judged as of", xlsx.Date(run.AsOf)})
+	facts = append(facts, fact{"Finished (UTC)", xlsx.Time(run.FinishedAt)})
+	if oldest := r.Summary.OldestCheck; !oldest.IsZero() {
+		age := max(run.FinishedAt.Sub(oldest), 0).Round(time.Second)
+		facts = append(facts, fact{"Oldest check", xlsx.Text(fmt.Sprintf("%s before the end. None counts that is older than 24 hours.", age))})
+	}
+	facts = append(facts, fact{"Decisions judged as of", xlsx.Date(run.AsOf)})
 	if b := run.Baseline; b != nil {
 		facts = append(facts, fact{"Baseline", xlsx.Text(fmt.Sprintf("Run %s, as of %s\nSHA-256 %s", b.RunID, b.AsOf, b.SHA256))})
 	}

@@ -203,8 +203,11 @@ type Gap struct {
 	LogicalID  string `json:"logical_id"`
 	Count      int    `json:"count"`
 	// Accounts and Regions list all that the gap touches.
-	Accounts []string  `json:"accounts"`
-	Regions  []string  `json:"regions"`
+	Accounts []string `json:"accounts"`
+	Regions  []string `json:"regions"`
+	// Covers lists what an acceptance of the gap would cover, such as an account
+	// and a Region. It is empty for a limit, which needs none.
+	Covers   []string  `json:"covers"`
 	Detail   string    `json:"detail"`
 	Remedy   string    `json:"remedy"`
 	Decision *Decision `json:"decision,omitempty"`

@@ -1,5 +1,7 @@
 package report
 
+import "time"
+
 // Summary holds the verdict and the totals.
 type Summary struct {
 	Verdict   Verdict        `json:"verdict"`
@@ -9,6 +11,8 @@ type Summary struct {
 	Findings  FindingCounts  `json:"findings"`
 	Gaps      GapCounts      `json:"gaps"`
 	Filtered  FilterCounts   `json:"filtered_out"`
+	// OldestCheck is the earliest CheckedAt of the instances that are in sync or drifted.
+	OldestCheck time.Time `json:"oldest_check,omitzero"`
 }
 
 // InstanceCounts counts instances by status. InSyncSampled is a part of InSync.

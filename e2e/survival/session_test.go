@@ -88,7 +88,7 @@ func (r *run) observe(ctx context.Context, begun bool) (_ *report.Report, err er
 	}
 	if begun {
 		if o.Journal, o.State, err = journal.Reopen(r.journal(), func([]string) error { return nil }); err == nil {
-			o.Remaining = judge.Remaining(o.State)
+			o.Remaining = judge.Remaining
 		}
 	} else if err = os.MkdirAll(r.dir, 0o700); err == nil {
 		o.Journal, err = r.createJournal()

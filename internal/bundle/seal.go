@@ -122,7 +122,7 @@ func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, sh
 	}
 	writers.Go(func() (err error) {
 		sheetDigest, err = b.stage(Worksheet, func(w io.Writer) error {
-			return worksheet.Write(w, r, inputs.Decisions, options.Digest, options.TempDir)
+			return worksheet.Write(w, r, inputs.Decisions, inputs.Bindings, options.Digest, options.TempDir)
 		})
 		return err
 	})

@@ -3,6 +3,7 @@ package decision
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,6 +26,13 @@ func Caveat(f *report.Finding) string {
 	return ""
 }
 
+const answerAgain = "To cover that, answer the row in this bundle's decisions.xlsx, or edit the YAML entry."
+
+// CanAnswer reports whether a decision on a kind of gap has any effect.
+func CanAnswer(kind report.GapKind) bool {
+	return kind != report.GapFilterUnmatched && kind != report.GapSearchTooOld && kind != report.GapNothingChecked
+}
+
 // tally records what became of one decision.
 type tally struct {
 	findings, gaps int // where it won and still holds
@@ -37,6 +45,7 @@ type tally struct {
 
 type ruling struct {
 	decisions []Decision
+	bindings  Bindings
 	tallies   []tally
 	asOf      string
 }
@@ -44,8 +53,8 @@ type ruling struct {
 // Apply gives each finding and gap of r the decision that wins it, and lists
 // in r.Decisions what became of every decision but withdrawals. asOf is the
 // day on which expiry is judged, as 2006-01-02.
-func Apply(r *report.Report, decisions []Decision, asOf string) {
-	j := ruling{decisions: decisions, tallies: make([]tally, len(decisions)), asOf: asOf}
+func Apply(r *report.Report, decisions []Decision, bindings Bindings, asOf string) {
+	j := ruling{decisions: decisions, bindings: bindings, tallies: make([]tally, len(decisions)), asOf: asOf}
 	j.withdraw()
 	m := newMatcher(r.Accounts, decisions, func(i int) bool {
 		return decisions[i].Decision == Withdraw || j.tallies[i].rival != nil
@@ -69,15 +78,17 @@ func Apply(r *report.Report, decisions []Decision, asOf string) {
 	}
 }
 
-// withdraw sets aside the answers that another copy of the sheet took back.
+// withdraw sets aside the acceptances that another copy of the sheet took back.
 func (j *ruling) withdraw() {
-	later := map[string]*Decision{}
-	for i, d := range slices.Backward(j.decisions) {
-		switch {
-		case d.Decision == Withdraw:
-			later[d.Match.Target()] = &j.decisions[i]
-		case d.FromSheet():
-			j.tallies[i].rival = later[d.Match.Target()]
+	withdrawals := map[string]*Decision{}
+	for i, d := range j.decisions {
+		if d.Decision == Withdraw {
+			withdrawals[d.Match.Target()] = &j.decisions[i]
+		}
+	}
+	for i, d := range j.decisions {
+		if d.FromSheet() && d.Decision == Accept {
+			j.tallies[i].rival = withdrawals[d.Match.Target()]
 		}
 	}
 }
@@ -89,9 +100,14 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 		}
 		return
 	}
-	d, t := j.winner(found)
+	d, t, covers := j.winner(found, func(d Decision) bool {
+		if d.Match.ID != "" {
+			return j.bindings.covers(d, valueMark(f))
+		}
+		return fits(d.Match.PatternID, f.PatternID) && j.bindings.covers(d, item(f.ID))
+	})
 	f.Owner = cmp.Or(d.Owner, f.Owner)
-	if !d.CoversFinding(f) {
+	if !covers {
 		t.valueChanged++
 		f.Decision = d.shown(report.DecisionValueChanged)
 		return
@@ -108,8 +124,12 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 }
 
 func (j *ruling) gap(g *report.Gap, found []candidate) {
-	d, t := j.winner(found)
-	if !d.CoversGap(g) {
+	items := make([]string, len(g.Covers))
+	for n, location := range g.Covers {
+		items[n] = item(location)
+	}
+	d, t, covers := j.winner(found, func(d Decision) bool { return j.bindings.covers(d, items...) })
+	if !covers {
 		t.valueChanged++
 		g.Decision = d.shown(report.DecisionValueChanged)
 		return
@@ -121,23 +141,59 @@ func (j *ruling) gap(g *report.Gap, found []candidate) {
 	}
 }
 
-// winner picks by rank and then by order. A winner that has expired or been
-// valueChanged still wins, so that a broader acceptance cannot hide the lapse.
-func (j *ruling) winner(found []candidate) (*Decision, *tally) {
-	best := slices.MaxFunc(found, func(a, b candidate) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.index, b.index))
+// winner picks among the most specific decisions, and reports whether it covers
+// what is there. One that has expired or no longer covers it still wins, so that a
+// broader acceptance cannot hide the lapse. The order of files decides nothing.
+func (j *ruling) winner(found []candidate, covers func(Decision) bool) (*Decision, *tally, bool) {
+	top := slices.MaxFunc(found, func(a, b candidate) int { return cmp.Compare(a.rank, b.rank) }).rank
+	holds := func(d Decision) bool { return d.accepts(j.asOf) && covers(d) }
+	// A YAML file speaks through its last entry, and all sheets through their strictest answer.
+	voices := map[Source]int{}
+	for _, c := range found {
+		d := j.decisions[c.index]
+		voice := Source{File: d.Source.File, Namesake: d.Source.Namesake}
+		if d.FromSheet() {
+			voice = Source{}
+		}
+		other, spoken := voices[voice]
+		switch rival := j.decisions[other]; {
+		case c.rank < top:
+		case !spoken, !d.FromSheet() && c.index > other,
+			d.FromSheet() && cmp.Or(trueFirst(!holds(d), !holds(rival)), Stricter(d, rival)) < 0:
+			voices[voice] = c.index
+		}
+	}
+	best := slices.MinFunc(slices.Collect(maps.Values(voices)), func(x, y int) int {
+		a, b := j.decisions[x], j.decisions[y]
+		return cmp.Or(trueFirst(a.Decision != Accept, b.Decision != Accept), trueFirst(holds(a), holds(b)), trueFirst(a.FromSheet(), b.FromSheet()), Stricter(a, b), x-y)
 	})
-	won := &j.decisions[best.index]
+	won := &j.decisions[best]
 	for _, c := range found {
 		switch lost := &j.decisions[c.index]; {
-		case c == best, c.rank == byProperty:
-		case c.rank == best.rank && lost.conflictsWith(*won):
+		case c.index == best, c.rank == byProperty:
+		case c.rank == top && lost.conflictsWith(*won):
 			j.tallies[c.index].rival = won
 		default:
 			j.tallies[c.index].overrider = won
 		}
 	}
-	return won, &j.tallies[best.index]
+	return won, &j.tallies[best], covers(*won)
+}
+
+// Stricter orders answers: any other before an acceptance, and then the earlier date.
+func Stricter(a, b Decision) int {
+	return cmp.Or(trueFirst(a.Decision != Accept, b.Decision != Accept), trueFirst(a.Decision != Withdraw, b.Decision != Withdraw),
+		cmp.Compare(a.Expires, b.Expires), cmp.Compare(a.key(), b.key()))
+}
+
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
 }
 
 func (d Decision) conflictsWith(other Decision) bool {
@@ -190,10 +246,10 @@ func (t tally) use(d Decision, asOf string) report.DecisionUse {
 		note(t.equivalent, "It matches only equivalent differences, which need no decision.")
 		note(!t.equivalent, "It matches nothing in this audit.")
 	}
-	note(t.valueChanged > 0 && d.Match.Gap != "", "The gap has spread to accounts or Regions that the decision did not cover.")
-	note(t.valueChanged > 0 && d.Match.Gap == "", fmt.Sprintf("Findings with a value that the decision did not cover: %d.", t.valueChanged))
+	note(t.valueChanged > 0 && d.Match.Gap != "", "The gap has spread, or come back, to where the decision does not cover it. "+answerAgain)
+	note(t.valueChanged > 0 && d.Match.Gap == "", fmt.Sprintf("Findings that have changed, spread or come back since the decision was made: %d. %s", t.valueChanged, answerAgain))
 	if t.rival != nil {
-		note(true, fmt.Sprintf("%s gives a different answer (%s), and wins because it was given later.",
+		note(true, fmt.Sprintf("%s gives a different answer (%s), which stands until they agree.",
 			t.rival.Source, strings.TrimSpace(t.rival.Decision+" "+t.rival.Expires)))
 	}
 	note(t.hidden, HiddenValueNote)

@@ -34,9 +34,9 @@ func sample() *report.Report {
 			finding("f-3", "p-2", dev, "/Secret", "[redacted]"), finding("f-4", "p-3", dev, "/Same", "2.0"),
 		},
 		Gaps: []report.Gap{
-			{ID: "g-1", Kind: report.GapCheckFailed, Blocking: true, Accounts: []string{prod, dev}, Regions: []string{"eu-west-1"}},
-			{ID: "g-2", Kind: report.GapCheckFailed, Blocking: true, Account: prod, Region: "us-east-1"},
-			{ID: "g-3", Kind: report.GapNoStackSets, Blocking: true},
+			{ID: "g-1", Kind: report.GapCheckFailed, Blocking: true, Accounts: []string{prod, dev}, Regions: []string{"eu-west-1"}, Covers: []string{prod + " eu-west-1", dev + " eu-west-1"}},
+			{ID: "g-2", Kind: report.GapCheckFailed, Blocking: true, Account: prod, Region: "us-east-1", Covers: one(prod + " us-east-1")},
+			{ID: "g-3", Kind: report.GapNoStackSets, Blocking: true, Covers: one("everywhere")},
 		},
 	}
 	r.Findings[2].Redacted, r.Findings[3].State = true, report.StateEquivalent
@@ -59,7 +59,7 @@ func sheetOf(answer string, m Match, boundTo []string) Decision {
 
 // outcome names what was accepted, and then each decision's status.
 func outcome(r *report.Report, decisions ...Decision) string {
-	Apply(r, decisions, today)
+	Apply(r, decisions, Bindings{}.Bind(decisions, r, History{}), today)
 	var words []string
 	for _, f := range r.Findings {
 		if f.State == report.StateAccepted {
@@ -149,7 +149,7 @@ func TestApplyRecordsTheDecision(t *testing.T) {
 	r := sample()
 	unowned := yamlOf(Revert, "", Match{ID: "f-1"})
 	unowned.Owner = ""
-	Apply(r, []Decision{accept(Match{ID: "f-3"}), unowned}, today)
+	outcome(r, accept(Match{ID: "f-3"}), unowned)
 	shown := report.Decision{Decision: Accept, Owner: "team", Reason: "why", Expires: today, Source: "d.yaml line 2", Status: report.DecisionActive}
 	if diff := cmp.Diff(report.DecisionUse{Decision: shown, Match: "id=f-3", Findings: 1, Detail: HiddenValueNote}, r.Decisions[0]); diff != "" {
 		t.Error(diff)
@@ -165,10 +165,10 @@ func TestApplyRecordsTheDecision(t *testing.T) {
 func TestASpreadsheetDecisionIsBoundToWhatWasSeen(t *testing.T) {
 	seen := sample()
 	seen.Findings[2].Path = "/Size" // another value, there all along
-	b := NewBinder(seen.Findings)
-	finding := sheetOf(Accept, Match{ID: "f-1"}, b.Finding(&seen.Findings[0]))
-	pattern := sheetOf(Accept, Match{PatternID: "p-1"}, b.Pattern("p-1"))
-	gap := sheetOf(Accept, Match{Gap: "g-1"}, b.Gap(&seen.Gaps[0]))
+	b := ShownIn(seen)
+	finding := sheetOf(Accept, Match{ID: "f-1"}, b.Words(Match{ID: "f-1"}))
+	pattern := sheetOf(Accept, Match{PatternID: "p-1"}, b.Words(Match{PatternID: "p-1"}))
+	gap := sheetOf(Accept, Match{Gap: "g-1"}, b.Words(Match{Gap: "g-1"}))
 	broad := accept(Match{Path: one("/Size")})
 	change := func(indexes ...int) func(*report.Report) {
 		return func(r *report.Report) {
@@ -187,11 +187,12 @@ func TestASpreadsheetDecisionIsBoundToWhatWasSeen(t *testing.T) {
 		"expected changed": {func(r *report.Report) { r.Findings[0].Expected = "3" }, []Decision{finding}, "VALUE_CHANGED"},
 		"part of pattern":  {change(0), []Decision{pattern, broad}, "f-2 ACTIVE UNUSED"},
 		"whole pattern":    {change(0, 1), []Decision{pattern, broad}, "VALUE_CHANGED UNUSED"},
+		"spread":           {func(r *report.Report) { r.Findings[1].ID = "f-9" }, []Decision{pattern, broad}, "f-1 ACTIVE UNUSED"},
 		"new value taken":  {change(0, 1), []Decision{accept(Match{PatternID: "p-9"}), pattern}, "f-1 f-2 ACTIVE UNUSED"},
 		"known sibling":    {func(r *report.Report) { r.Findings[2].Path = "/Size" }, []Decision{pattern, broad}, "f-1 f-2 f-3 ACTIVE ACTIVE"},
-		"fewer accounts":   {func(r *report.Report) { r.Gaps[0].Accounts = one(dev) }, []Decision{gap}, "g-1 ACTIVE"},
-		"more accounts":    {func(r *report.Report) { r.Gaps[0].Account = "3" }, []Decision{gap, accept(Match{Gap: "CHECK_FAILED"})}, "g-2 VALUE_CHANGED ACTIVE"},
-		"more Regions":     {func(r *report.Report) { r.Gaps[0].Region = "us-east-1" }, []Decision{gap}, "VALUE_CHANGED"},
+		"fewer accounts":   {func(r *report.Report) { r.Gaps[0].Covers = r.Gaps[0].Covers[1:] }, []Decision{gap}, "g-1 ACTIVE"},
+		"more accounts":    {func(r *report.Report) { r.Gaps[0].Covers[0] = "3 eu-west-1" }, []Decision{gap, accept(Match{Gap: "CHECK_FAILED"})}, "g-2 VALUE_CHANGED ACTIVE"},
+		"more Regions":     {func(r *report.Report) { r.Gaps[0].Covers[0] = prod + " us-east-1" }, []Decision{gap}, "VALUE_CHANGED"},
 	} {
 		r := sample()
 		c.change(r)
@@ -202,16 +203,70 @@ func TestASpreadsheetDecisionIsBoundToWhatWasSeen(t *testing.T) {
 }
 
 func TestAVastGapIsBoundByDigest(t *testing.T) {
-	g := &report.Gap{ID: "g-1"}
-	for i := range 5000 {
-		g.Accounts = append(g.Accounts, fmt.Sprintf("%012d", i))
+	vast := func(n int) *report.Report {
+		g := report.Gap{ID: "g-1", Blocking: true}
+		for i := range n {
+			g.Covers = append(g.Covers, fmt.Sprintf("%012d", i))
+		}
+		return &report.Report{Gaps: []report.Gap{g}}
 	}
-	d := sheetOf(Accept, Match{Gap: g.ID}, NewBinder(nil).Gap(g))
-	if len(d.Sheet.BoundTo) != 1 || !d.CoversGap(g) {
-		t.Errorf("bound to %d words, covers: %v", len(d.Sheet.BoundTo), d.CoversGap(g))
+	d := sheetOf(Accept, Match{Gap: "g-1"}, ShownIn(vast(5000)).Words(Match{Gap: "g-1"}))
+	if got := outcome(vast(5000), d); len(d.Sheet.BoundTo) != 1 || got != "g-1 ACTIVE" {
+		t.Errorf("bound to %d words: %s", len(d.Sheet.BoundTo), got)
 	}
-	if g.Account = prod; d.CoversGap(g) {
-		t.Error("it covers one more account")
+	if got := outcome(vast(5001), d); got != "VALUE_CHANGED" {
+		t.Errorf("with one more account: %s", got)
+	}
+}
+
+func TestTheOrderOfFilesDecidesNothing(t *testing.T) {
+	const yesterday = "2027-01-14"
+	id := Match{ID: "f-1"}
+	sheet := func(answer, expires string) Decision {
+		d := sheetOf(answer, id, ShownIn(sample()).Words(id))
+		d.Expires = expires
+		return d
+	}
+	other := func(d Decision) Decision { d.Source.Namesake = 1; return d }
+	for name, c := range map[string]struct {
+		a, b     Decision
+		accepted bool
+	}{
+		"sheets disagree":               {sheet(Accept, today), sheet(Revert, ""), false},
+		"one withdraws":                 {sheet(Accept, today), sheet(Withdraw, ""), false},
+		"both dates are ahead":          {sheet(Accept, today), sheet(Accept, "2027-12-31"), true},
+		"the earlier date has passed":   {sheet(Accept, today), sheet(Accept, yesterday), false},
+		"YAML objects":                  {sheet(Accept, today), yamlOf(Promote, "", id), false},
+		"a sheet objects":               {sheet(Revert, ""), accept(id), false},
+		"a sheet renews YAML":           {sheet(Accept, today), yamlOf(Accept, yesterday, id), true},
+		"YAML renews a sheet":           {sheet(Accept, yesterday), accept(id), true},
+		"YAML files of a name disagree": {accept(id), other(yamlOf(Revert, "", id)), false},
+	} {
+		for _, order := range [][]Decision{{c.a, c.b}, {c.b, c.a}} {
+			if got := outcome(sample(), Merge(nil, order)...); strings.HasPrefix(got, "f-1") != c.accepted {
+				t.Errorf("%s: %s", name, got)
+			}
+		}
+	}
+}
+
+// The first edition's sheets bind a gap to its accounts and, apart from them, its Regions.
+func TestAnOlderSheetCoversOnlyWhatItProves(t *testing.T) {
+	for name, c := range map[string]struct {
+		words    []string
+		released bool
+		want     string
+	}{
+		"one Region":                          {[]string{prod, dev, "eu-west-1"}, false, "g-1 ACTIVE"},
+		"fewer accounts":                      {[]string{prod, "eu-west-1"}, true, "VALUE_CHANGED"},
+		"several of both":                     {[]string{prod, dev, "eu-west-1", "us-east-1"}, false, "VALUE_CHANGED"},
+		"several of both, and its own report": {[]string{prod, dev, "eu-west-1", "us-east-1"}, true, "g-1 ACTIVE"},
+	} {
+		r, decisions := sample(), []Decision{sheetOf(Accept, Match{Gap: "g-1"}, c.words)}
+		Apply(r, decisions, Bindings{}.Bind(decisions, r, History{Released: c.released}), today)
+		if got := strings.TrimPrefix(c.want, "g-1 "); string(r.Decisions[0].Status) != got || r.Gaps[0].Blocking == (got == "ACTIVE") {
+			t.Errorf("%s: %s", name, r.Decisions[0].Status)
+		}
 	}
 }
 
@@ -223,15 +278,15 @@ func BenchmarkApply(b *testing.B) {
 			Account: fmt.Sprintf("%012d", i%1000), Path: fmt.Sprint("/P", i%700), Actual: fmt.Sprint(i),
 		}
 	}
-	binder := NewBinder(findings)
+	shown := ShownIn(&report.Report{Findings: findings})
 	var decisions []Decision
 	for i := range 2000 {
 		f := &findings[i*7]
-		decisions = append(decisions, sheetOf(Accept, Match{ID: f.ID}, binder.Finding(f)),
-			sheetOf(Accept, Match{PatternID: f.PatternID}, binder.Pattern(f.PatternID)),
+		decisions = append(decisions, sheetOf(Accept, Match{ID: f.ID}, shown.Words(Match{ID: f.ID})),
+			sheetOf(Accept, Match{PatternID: f.PatternID}, shown.Words(Match{PatternID: f.PatternID})),
 			accept(Match{StackSet: one("set-*"), Account: one(f.Account), Actual: one("1*")}))
 	}
 	for b.Loop() {
-		Apply(&report.Report{Findings: findings}, Merge(nil, decisions), today)
+		outcome(&report.Report{Findings: findings}, Merge(nil, decisions)...)
 	}
 }

@@ -1,113 +1,155 @@
 package decision
 
 import (
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// A binding has to fit in one spreadsheet cell.
-const (
-	maxSiblings = 200
-	maxScope    = 2000
-)
-
-// Binder says what a person sees when they answer a row, as a list of words.
-// Stored decisions depend on these words: a golden test pins them.
-type Binder struct {
-	properties map[string]string   // pattern id to its property
-	siblings   map[string][]string // property to the marks of all patterns on it
+// Binding is what one answer by id covers: the items that the person saw, less
+// those that a later baseline no longer showed. Bundles store its JSON form.
+type Binding struct {
+	Target string   `json:"target"`
+	Items  []string `json:"items"` // sorted
+	// Run is the last audit that the answer was given to.
+	Run string `json:"run"`
 }
 
-// NewBinder prepares the bindings of a report's findings and their patterns.
-func NewBinder(findings []report.Finding) *Binder {
-	b := &Binder{properties: map[string]string{}, siblings: map[string][]string{}}
-	for i := range findings {
-		f := &findings[i]
-		if _, ok := b.properties[f.PatternID]; !ok {
-			p := property(f)
-			b.properties[f.PatternID] = p
-			b.siblings[p] = append(b.siblings[p], patternMark(f.PatternID))
+// Bindings holds a Binding for each answer by id. It outlives the answers, so
+// that leaving one out of an audit does not let it bind anew in the next.
+type Bindings map[string]Binding
+
+func (d Decision) bindingKey() string {
+	if d.FromSheet() {
+		return fmt.Sprint(d.key(), " ", d.Sheet.Revision)
+	}
+	return d.key()
+}
+
+// isWide reports whether d matches by globs, which stay as wide as they are written.
+func (d Decision) isWide() bool {
+	return d.Match.Target() == "" || len(d.Match.Actual) > 0 || d.Match.Gap != "" && !strings.HasPrefix(strings.ToLower(d.Match.Gap), "g-")
+}
+
+// History is what is known of the audits before a report.
+type History struct {
+	Baseline []report.EarlierFinding
+	// Released is true if a sheet of the first edition may have been written from the report.
+	Released bool
+	// Carried, if set, tells whether a sheet's answer came with the baseline.
+	// Only bundles of the first edition hold such an answer with no binding.
+	Carried func(Decision) bool
+}
+
+// Bind adds a binding for each answer that meets its target for the first time in r.
+func (b Bindings) Bind(decisions []Decision, r *report.Report, h History) Bindings {
+	if !slices.ContainsFunc(decisions, func(d Decision) bool { return !d.isWide() }) {
+		return b
+	}
+	now, before := ShownIn(r), ShownIn(&report.Report{Unverified: h.Baseline})
+	inherited, answeredHere := map[string][]string{}, map[string]bool{}
+	for _, earlier := range b {
+		inherited[earlier.Target] = append(inherited[earlier.Target], earlier.Items...)
+		answeredHere[earlier.Target] = answeredHere[earlier.Target] || earlier.Run == r.Run.ID
+	}
+	all := Bindings{}
+	maps.Copy(all, b)
+	for _, d := range decisions {
+		target := d.Match.Target()
+		binding, bound := b[d.bindingKey()]
+		items, shown := now.items[target]
+		earlier, answeredBefore := inherited[target]
+		switch {
+		case d.isWide() || !bound && !d.FromSheet() && !shown:
+			continue
+		case bound:
+			items = binding.Items
+		case d.FromSheet() && h.Carried != nil && h.Carried(d) && d.Match.Gap == "":
+			items = common(before.seenOn(d, false), before.items[target])
+		case d.FromSheet():
+			items = now.seenOn(d, h.Released && (h.Carried == nil || !h.Carried(d)))
+		case answeredHere[target]: // YAML that was edited after this audit had reported on it
+		case answeredBefore: // a renewal does not take in what has happened since
+			items = earlier
+		case d.Match.ID != "" && before.items[target] != nil: // nothing tells that it was written for a changed value
+			items = before.items[target]
+		}
+		all[d.bindingKey()] = Binding{target, union("", items), r.Run.ID}
+	}
+	return all
+}
+
+// BindAhead binds the answers that are given to a new audit to its baseline, which is the last report that anyone saw.
+func (b Bindings) BindAhead(decisions []Decision, baseline *report.Report) Bindings {
+	shown, all := ShownIn(baseline), Bindings{}
+	for _, d := range decisions {
+		if items, ok := shown.items[d.Match.Target()]; ok && !d.isWide() {
+			if d.FromSheet() {
+				items = shown.seenOn(d, baseline.Run.RulesVersion == 1)
+			}
+			all[d.bindingKey()] = Binding{d.Match.Target(), union("", items), baseline.Run.ID}
 		}
 	}
-	return b
+	maps.Copy(all, b)
+	return all
 }
 
-// Finding binds to the expected and actual values as the report shows them,
-// and so never to a redacted secret.
-func (*Binder) Finding(f *report.Finding) []string { return []string{valueMark(f)} }
+// KeptBy ends each binding for the items that a baseline does not show: they have changed, or were fixed.
+func (b Bindings) KeptBy(baseline *report.Report) Bindings {
+	shown, kept := ShownIn(baseline), Bindings{}
+	for key, binding := range b {
+		binding.Items = common(binding.Items, shown.items[binding.Target])
+		kept[key] = binding
+	}
+	return kept
+}
 
-// Pattern binds to the property and to every value that it had. The id alone
-// binds the pattern's own value; the rest lets a later audit tell a value that
-// has changed since from one that was already there.
-func (b *Binder) Pattern(id string) []string {
-	p, ok := b.properties[id]
-	if !ok || len(b.siblings[p]) > maxSiblings {
+// seenOn gives the items that a sheet's row showed. Where the row does not
+// list them, they are the report's, if that agrees with what the row does say.
+func (s *Shown) seenOn(d Decision, mayBeItsSource bool) []string {
+	words, items := union("", d.Sheet.BoundTo), s.items[d.Match.Target()]
+	starting := func(prefix string) []string {
+		return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, prefix+"-") })
+	}
+	agrees := true // the first edition's pattern rows name no finding
+	switch g := s.gaps[d.Match.Target()]; {
+	case d.Match.ID != "":
+		return words
+	case len(starting(itemPrefix)) > 0:
+		return starting(itemPrefix)
+	case len(starting(allPrefix)) > 0:
+		agrees = slices.Contains(words, allOf(items))
+	case g != nil:
+		// Its gap rows list accounts and Regions apart, which is exact only with one of either.
+		reach := accountsAndRegions(g)
+		accounts := len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(word, "-") }))
+		exact := accounts == 1 || accounts > 1 && len(words) == accounts+1
+		agrees = (exact || mayBeItsSource) && (len(common(reach, words)) == len(reach) || slices.Contains(words, mark(reach...)))
+	}
+	if !agrees {
 		return nil
 	}
-	return append([]string{p}, slices.Sorted(slices.Values(b.siblings[p]))...)
+	return items
 }
 
-// Gap binds to the accounts and Regions, or to their digest if they are too many to list.
-func (*Binder) Gap(g *report.Gap) []string {
-	words := scope(g)
-	if len(words) > maxScope {
-		return []string{mark(words...)}
-	}
-	return words
+// common returns the items that are also among the sorted ones.
+func common(items, sorted []string) []string {
+	return slices.DeleteFunc(slices.Clone(items), func(item string) bool {
+		_, found := slices.BinarySearch(sorted, item)
+		return !found
+	})
 }
 
-// CoversFinding reports whether f still has the values that d was made for.
-func (d Decision) CoversFinding(f *report.Finding) bool {
-	switch {
-	case d.Sheet == nil:
-		return true
-	case d.Match.ID != "":
-		return slices.Contains(d.Sheet.BoundTo, valueMark(f))
-	}
-	return fits(d.Match.PatternID, f.PatternID)
+// covers reports whether d was made for all of the items.
+func (b Bindings) covers(d Decision, items ...string) bool {
+	return d.isWide() || len(common(items, b[d.bindingKey()].Items)) == len(items)
 }
 
-// CoversGap reports whether g has kept within the accounts and Regions that d was made for.
-func (d Decision) CoversGap(g *report.Gap) bool {
-	if d.Sheet == nil {
-		return true
-	}
-	seen := make(map[string]bool, len(d.Sheet.BoundTo))
-	for _, word := range d.Sheet.BoundTo {
-		seen[word] = true
-	}
-	words := scope(g)
-	return seen[mark(words...)] || every(words, func(w string) bool { return seen[w] })
+// CoversAll reports whether d was made for all that is shown of its target, and that is not nothing.
+func (b Bindings) CoversAll(d Decision, shown *Shown) bool {
+	items := shown.items[d.Match.Target()]
+	return len(items) > 0 && b.covers(d, items...)
 }
-
-func scope(g *report.Gap) []string {
-	accounts, regions := union(g.Account, g.Accounts), union(g.Region, g.Regions)
-	if len(accounts) == 0 {
-		accounts = []string{"any-account"}
-	}
-	if len(regions) == 0 {
-		regions = []string{"any-region"}
-	}
-	return append(accounts, regions...)
-}
-
-func union(one string, many []string) []string {
-	all := slices.Clone(many)
-	if one != "" {
-		all = append(all, one)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
-}
-
-func valueMark(f *report.Finding) string { return mark(f.Expected, f.Actual) }
-
-func patternMark(id string) string { return mark(id)[:10] }
-
-func property(f *report.Finding) string {
-	return mark(f.StackSet, f.NestedPath, f.LogicalID, string(f.Kind), f.Path)
-}
-
-func mark(parts ...string) string { return digest.ID("v", parts...) }

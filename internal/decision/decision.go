@@ -58,20 +58,21 @@ type Match struct {
 // Source is where a decision was written.
 type Source struct {
 	File string `json:"file"` // the base name
-	Row  int    `json:"row,omitempty"`
-	Line int    `json:"line,omitempty"`
+	// Namesake tells apart files that were given together under one base name.
+	Namesake int `json:"namesake,omitempty"`
+	Row      int `json:"row,omitempty"`
+	Line     int `json:"line,omitempty"`
 }
 
 // Sheet is what only a spreadsheet's decision has.
 type Sheet struct {
-	// BoundTo stands for what the person saw. A Binder makes it.
+	// BoundTo stands for what the person saw. Shown.Words makes it.
 	BoundTo []string `json:"bound_to"`
-	// Revision grows each time that the target is answered anew.
+	// Revision grows each time that the target is answered anew. A list of ids, as it is read, has none.
 	Revision int `json:"revision"`
 	// Prefilled marks a row that came back as the tool wrote it.
 	Prefilled bool `json:"prefilled,omitempty"`
-	// Outranks holds digests of the YAML answers on the same target that were
-	// given before this one, so that giving them again does not undo it.
+	// Outranks is in bundles of format 1, and has no effect.
 	Outranks []string `json:"outranks,omitempty"`
 }
 

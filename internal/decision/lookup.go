@@ -15,22 +15,19 @@ type Lookup func(id string) (Decision, error)
 // written, so it never moves the binding of a carried decision, and never
 // takes a value that has changed since r's baseline.
 func NewLookup(r *report.Report, carried []Decision) Lookup {
-	binder, revisions := NewBinder(r.Findings), Revisions(carried)
-	known, changed := map[string]Decision{}, map[string]bool{}
+	shown, known, changed := ShownIn(r), map[string]Decision{}, map[string]bool{}
 	add := func(m Match, boundTo []string) {
-		id := strings.ToLower(cmp.Or(m.Gap, m.ID, m.PatternID))
-		known[id] = Decision{Match: m, Sheet: &Sheet{BoundTo: boundTo, Revision: revisions[m.Target()] + 1}}
+		known[strings.ToLower(cmp.Or(m.Gap, m.ID, m.PatternID))] = Decision{Match: m, Sheet: &Sheet{BoundTo: boundTo}}
 	}
-	for i := range r.Findings {
-		f := &r.Findings[i]
-		add(Match{ID: f.ID}, binder.Finding(f))
+	for _, f := range r.Findings {
+		add(Match{ID: f.ID}, shown.Words(Match{ID: f.ID}))
 		changed[Match{ID: f.ID}.Target()] = f.Change == report.ChangeChanged
 	}
 	for _, p := range r.Patterns {
-		add(Match{PatternID: p.ID}, binder.Pattern(p.ID))
+		add(Match{PatternID: p.ID}, shown.Words(Match{PatternID: p.ID}))
 	}
-	for i := range r.Gaps {
-		add(Match{Gap: r.Gaps[i].ID}, binder.Gap(&r.Gaps[i]))
+	for _, g := range r.Gaps {
+		add(Match{Gap: g.ID}, shown.Words(Match{Gap: g.ID}))
 	}
 	for _, d := range carried {
 		if d.FromSheet() {

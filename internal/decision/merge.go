@@ -5,46 +5,36 @@ import (
 	"slices"
 )
 
-// Merge joins the decisions carried from a bundle with those given now, in
-// the order that Apply needs. Its result can be carried in turn.
+// Merge joins the decisions carried from a bundle with those given now. Its
+// result can be carried in turn. The caller leaves out YAML that is not to be carried.
 //
-// A row that someone changed replaces what was carried for its target, but a
-// different answer that its sheet did not show stays, to be reported as a conflict.
+// A row that someone changed replaces the answers that its sheet showed. A
+// different answer that it did not show stays, to be reported as a conflict.
 // A row that came back as prefilled counts only if nothing as recent is known.
-// A YAML file that is given again replaces what was carried from a file of that
-// name; the caller leaves out any other YAML that should not be carried.
 func Merge(earlier, given []Decision) []Decision {
-	carried := map[string][]Decision{}
-	for _, d := range earlier {
-		if d.FromSheet() {
-			carried[d.Match.Target()] = append(carried[d.Match.Target()], d)
-		}
-	}
+	carried, answers := byTarget(earlier), byTarget(given)
 	fresh := news(carried, given)
-	answered, files, yaml := map[string]Decision{}, map[string]bool{}, map[string]bool{}
-	for _, d := range fresh {
-		if d.FromSheet() {
-			answered[d.Match.Target()] = d
-		} else {
-			files[d.Source.File], yaml[d.key()] = true, true
-		}
-	}
-	seen := Revisions(given)
+	answered, newest := byTarget(fresh), Revisions(given)
 	replaced := func(d Decision) bool {
-		now, ok := answered[d.Match.Target()]
-		return ok && (seen[d.Match.Target()] > d.Sheet.Revision || !d.conflictsWith(now))
+		target := d.Match.Target()
+		// A list of ids does not tell when it was written, so it only renews an acceptance.
+		listed := d.Decision == Accept && slices.ContainsFunc(answers[target], func(now Decision) bool { return now.Sheet.Revision == 0 })
+		return d.FromSheet() && slices.ContainsFunc(answered[target], func(now Decision) bool {
+			return newest[target] > d.Sheet.Revision || listed || !d.conflictsWith(now)
+		})
 	}
-	var before, after []Decision
-	for _, d := range earlier {
-		switch {
-		case !d.FromSheet() && files[d.Source.File], d.FromSheet() && replaced(d):
-		case d.FromSheet() && slices.ContainsFunc(d.Sheet.Outranks, func(key string) bool { return yaml[key] }):
-			after = append(after, d)
-		default:
-			before = append(before, d)
+	return collapse(append(slices.DeleteFunc(slices.Clone(earlier), replaced), fresh...))
+}
+
+// byTarget indexes the answers from sheets.
+func byTarget(decisions []Decision) map[string][]Decision {
+	index := map[string][]Decision{}
+	for _, d := range decisions {
+		if d.FromSheet() {
+			index[d.Match.Target()] = append(index[d.Match.Target()], d)
 		}
 	}
-	return noteOutranked(collapse(slices.Concat(before, fresh, after)))
+	return index
 }
 
 // Join adds a baseline's decisions to a bundle's own. The bundle's copy of an
@@ -82,11 +72,11 @@ func news(carried map[string][]Decision, given []Decision) []Decision {
 			known, again := 0, 0
 			for _, old := range carried[target] {
 				known = max(known, old.Sheet.Revision)
-				if old.key() == d.key() {
+				if old.key() == d.key() && sheet.Revision <= old.Sheet.Revision {
 					again = old.Sheet.Revision
 				}
 			}
-			if sheet.Prefilled && (changed[target] || sheet.Revision < newest[target] || sheet.Revision <= known) {
+			if sheet.Prefilled && (changed[target] || sheet.Revision < newest[target] || sheet.Revision <= known) || again > 0 && again < newest[target] {
 				continue
 			}
 			sheet.Prefilled, sheet.Revision = false, max(sheet.Revision, known+1)
@@ -100,33 +90,18 @@ func news(carried map[string][]Decision, given []Decision) []Decision {
 	return fresh
 }
 
-// collapse keeps the last of identical decisions, since the last one wins.
+// collapse keeps one of the identical rows of several sheets.
 func collapse(all []Decision) []Decision {
 	seen := map[string]bool{}
 	kept := []Decision{}
 	for _, d := range slices.Backward(all) {
-		if key := d.key(); !seen[key] {
+		if key := d.key(); !seen[key] || !d.FromSheet() {
 			seen[key] = true
 			kept = append(kept, d)
 		}
 	}
 	slices.Reverse(kept)
 	return kept
-}
-
-func noteOutranked(all []Decision) []Decision {
-	yaml := map[string][]string{}
-	for i, d := range all {
-		switch target := d.Match.Target(); {
-		case !d.FromSheet():
-			yaml[target] = append(yaml[target], d.key())
-		case len(yaml[target]) > 0:
-			sheet := *d.Sheet
-			sheet.Outranks = union("", slices.Concat(sheet.Outranks, yaml[target]))
-			all[i].Sheet = &sheet
-		}
-	}
-	return all
 }
 
 // key is equal for copies of one decision, wherever they were written.

@@ -46,7 +46,6 @@ func TestMerge(t *testing.T) {
 		"a new answer ends a conflict": {list{row("b", 2), row("c", 2)}, list{row("d", 3)}, "d3"},
 		"withdrawal":                   {list{row("a", 1)}, list{withdrawal, prefilled("a", 1)}, "gone2"},
 		"withdrawn stays withdrawn":    {list{withdrawal}, list{prefilled("a", 1)}, "gone2"},
-		"YAML is read afresh":          {list{inYAML("old")}, list{inYAML("new")}, "new"},
 		"new YAML comes last":          {list{row("a", 1)}, list{inYAML("y")}, "a1 y"},
 		"the last copy counts":         {nil, list{row("a", 1), row("b", 1), row("a", 1)}, "b1 a1"},
 	} {
@@ -74,27 +73,15 @@ func reasons(all []Decision) string {
 	return strings.Join(words, " ")
 }
 
-func TestARowKeepsOutrankingTheYAMLThatItAnswered(t *testing.T) {
-	all := Merge(nil, []Decision{inYAML("y"), row("a", 1)})
-	for range 3 {
-		if all = Merge(all[1:], []Decision{inYAML("y")}); reasons(all) != "y a1" {
-			t.Fatalf("got %q", reasons(all))
-		}
-	}
-	if got := reasons(Merge(all, []Decision{inYAML("edited")})); got != "a1 edited" {
-		t.Errorf("after an edit of the YAML: got %q", got)
-	}
-}
-
 // Old bundles hold this form and these digests.
 func TestStoredForm(t *testing.T) {
 	r := sample()
-	b := NewBinder(r.Findings)
+	b := ShownIn(r)
 	got, err := json.Marshal(Merge(nil, []Decision{
 		accept(Match{ID: "f-1", OU: one("/")}),
-		sheetOf(Revert, Match{ID: "f-1"}, b.Finding(&r.Findings[0])),
-		sheetOf(Accept, Match{PatternID: "p-1"}, b.Pattern("p-1")),
-		sheetOf(Accept, Match{Gap: "g-1"}, b.Gap(&r.Gaps[0])),
+		sheetOf(Revert, Match{ID: "f-1"}, b.Words(Match{ID: "f-1"})),
+		sheetOf(Accept, Match{PatternID: "p-1"}, b.Words(Match{PatternID: "p-1"})),
+		sheetOf(Accept, Match{Gap: "g-1"}, b.Words(Match{Gap: "g-1"})),
 	}))
 	if err != nil {
 		t.Fatal(err)
@@ -102,7 +89,7 @@ func TestStoredForm(t *testing.T) {
 	const answer = `"owner":"team","reason":"why","expires":"2027-01-15","source":`
 	const fromSheet = answer + `{"file":"d.xlsx","row":9},"spreadsheet":`
 	const want = `[{"match":{"id":"f-1","ou":["/"]},"decision":"accept",` + answer + `{"file":"d.yaml","line":2}},` +
-		`{"match":{"id":"f-1"},"decision":"revert",` + fromSheet + `{"bound_to":["v-f1257feaf73ce139"],"revision":1,"outranks":["v-d6dee1f2e17635fb"]}},` +
+		`{"match":{"id":"f-1"},"decision":"revert",` + fromSheet + `{"bound_to":["v-f1257feaf73ce139"],"revision":1}},` +
 		`{"match":{"pattern_id":"p-1"},"decision":"accept",` + fromSheet + `{"bound_to":["v-2da3134fd45cb9d2","v-b24bd780"],"revision":1}},` +
 		`{"match":{"gap":"g-1"},"decision":"accept",` + fromSheet + `{"bound_to":["111111111111","222222222222","eu-west-1"],"revision":1}}]`
 	if string(got) != want {

@@ -53,7 +53,7 @@ func (r Runner) Report(dir, out string, judging Judging) (*Outcome, error) {
 	}
 	r.warnOfUngivenAnswers(inputs.Decisions, dir, judging.Baseline)
 	state, err := from.State()
-	if err == nil {
+	if err == nil && judging.Baseline != "" {
 		err = inputs.Baseline.Fits(state.Run, state.Identity)
 	}
 	if err != nil {
@@ -76,7 +76,9 @@ func (r Runner) Report(dir, out string, judging Judging) (*Outcome, error) {
 
 // conclude judges the observations and seals the bundle.
 func conclude(b *bundle.Bundle, state *observed.State, inputs judge.Inputs) (o *Outcome, err error) {
+	released := state.Format == 1 // read now, so that the state can be freed before sealing
 	o = &Outcome{Dir: b.Dir, Running: running(state), Resume: resumeCommand(b.Dir, state.Settings()), Report: judge.Judge(state, inputs)}
+	inputs.Bindings = inputs.Bind(o.Report, released)
 	o.Sealed, err = b.Seal(o.Report, inputs)
 	return o, err
 }

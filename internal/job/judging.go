@@ -3,6 +3,7 @@ package job
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/decision/files"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/version"
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // Judging is how the user asks for observations to be judged.
@@ -24,30 +26,28 @@ type Judging struct {
 
 // over lays what was asked for over a bundle's own inputs, or the defaults. It
 // reads every file, so a bad one stops the command before it has called AWS.
-// dir, if set, is the bundle that a list of ids refers to.
-func (j Judging) over(inputs judge.Inputs, dir string) (judge.Inputs, error) {
+// dir is the bundle that is judged again, or is empty if there is yet to be observed.
+func (j Judging) over(inputs judge.Inputs, dir string) (_ judge.Inputs, err error) {
 	inputs.ToolVersion = version.String()
 	j.Override(&inputs)
+	var earlier *report.Report
 	var carried []decision.Decision
 	if j.Baseline != "" {
-		var err error
-		if inputs.Baseline, carried, err = readBaseline(j.Baseline); err != nil {
+		if earlier, carried, err = takeBaseline(&inputs, j.Baseline); err != nil {
 			return inputs, fmt.Errorf("--baseline: %w", err)
 		}
+		inputs.Decisions = decision.Join(carried, inputs.Decisions)
 	}
-	given, err := files.Read(j.DecisionFiles, lookupIn(cmp.Or(dir, j.Baseline), decision.Join(carried, inputs.Decisions)))
+	given, hasYAML, err := files.Read(j.DecisionFiles, lookupIn(cmp.Or(dir, j.Baseline), inputs.Decisions))
 	if err != nil {
 		return inputs, err
 	}
 	// YAML is read afresh, and takes the place of what was stored, even if it is now an empty list.
-	if len(fromSheets(given)) < len(given) || slices.ContainsFunc(j.DecisionFiles, namedYAML) {
-		inputs.DecisionFiles = slices.DeleteFunc(inputs.DecisionFiles, func(name string) bool {
-			return namedYAML(name) || slices.ContainsFunc(inputs.Decisions, func(d decision.Decision) bool { return !d.FromSheet() && d.Source.File == name })
-		})
+	if hasYAML {
 		inputs.Decisions = fromSheets(inputs.Decisions)
-	}
-	if j.Baseline != "" {
-		inputs.Decisions = decision.Join(carried, inputs.Decisions)
+		inputs.DecisionFiles = slices.DeleteFunc(inputs.DecisionFiles, func(name string) bool {
+			return !slices.ContainsFunc(inputs.Decisions, func(d decision.Decision) bool { return strings.HasPrefix(d.Source.File, name) })
+		})
 	}
 	inputs.Decisions = decision.Merge(inputs.Decisions, given)
 	for _, path := range j.DecisionFiles {
@@ -55,19 +55,19 @@ func (j Judging) over(inputs judge.Inputs, dir string) (judge.Inputs, error) {
 			inputs.DecisionFiles = append(inputs.DecisionFiles, name)
 		}
 	}
+	if earlier != nil && dir == "" {
+		inputs.Bindings = inputs.Bindings.BindAhead(inputs.Decisions, earlier)
+	}
 	return inputs, nil
-}
-
-func namedYAML(path string) bool {
-	return slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path)))
 }
 
 func fromSheets(decisions []decision.Decision) []decision.Decision {
 	return slices.DeleteFunc(slices.Clone(decisions), func(d decision.Decision) bool { return !d.FromSheet() })
 }
 
-// readBaseline returns a bundle's findings, and the spreadsheet decisions that it carries.
-func readBaseline(dir string) (*judge.Baseline, []decision.Decision, error) {
+// takeBaseline gives inputs a bundle's findings and bindings. It returns that
+// bundle's report, and the spreadsheet decisions that it carries.
+func takeBaseline(inputs *judge.Inputs, dir string) (*report.Report, []decision.Decision, error) {
 	b, err := bundle.Open(dir)
 	if err != nil {
 		return nil, nil, err
@@ -77,9 +77,13 @@ func readBaseline(dir string) (*judge.Baseline, []decision.Decision, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	inputs, err := b.Inputs()
+	theirs, err := b.Inputs()
 	if err != nil {
 		return nil, nil, err
 	}
-	return judge.NewBaseline(r, digest, inputs.Baseline), fromSheets(inputs.Decisions), nil
+	bindings := decision.Bindings{}
+	maps.Copy(bindings, inputs.Bindings)
+	maps.Copy(bindings, theirs.Bind(r, r.Run.RulesVersion == 1).KeptBy(r))
+	inputs.Baseline, inputs.Bindings = judge.NewBaseline(r, digest, theirs.Baseline), bindings
+	return r, fromSheets(theirs.Decisions), nil
 }

@@ -109,7 +109,10 @@ func (r Runner) Resume(ctx context.Context, dir string, continuing func(*observe
 	if err != nil {
 		return nil, err
 	}
-	options.Run, options.State, options.Remaining, options.Journal = state.Run, state, judge.Remaining(state), writer
+	if len(inputs.Decisions) > 0 { // they were made for what the audit showed so far
+		inputs.Bindings = inputs.Bind(judge.Judge(state, inputs), state.Format == 1)
+	}
+	options.Run, options.State, options.Remaining, options.Journal = state.Run, state, judge.Remaining, writer
 	return r.observe(ctx, b, &options, inputs)
 }
 

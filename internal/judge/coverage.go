@@ -18,13 +18,13 @@ type coverage struct {
 
 	resources     map[string]*report.TemplateResource
 	comparedTypes map[string]bool
-	comparedIn    map[observed.SampleGroup]map[string]bool
+	comparedIn    map[string]map[observed.Resource]bool // by Region
 }
 
 func newCoverage(description *observed.Description) *coverage {
 	c := &coverage{
 		description: description, resources: map[string]*report.TemplateResource{},
-		comparedTypes: map[string]bool{}, comparedIn: map[observed.SampleGroup]map[string]bool{},
+		comparedTypes: map[string]bool{}, comparedIn: map[string]map[observed.Resource]bool{},
 	}
 	for _, r := range description.Resources {
 		c.note(r, report.ComparisonUncertain, "No instance that was read shows it.")
@@ -44,19 +44,19 @@ func (c *coverage) note(r observed.Resource, how report.Comparison, note string)
 }
 
 func (c *coverage) learn(i observed.Instance, a *stackAssessment) {
-	if c.comparedIn[i.SampleGroup()] == nil {
-		c.comparedIn[i.SampleGroup()] = map[string]bool{}
+	if c.comparedIn[i.Region] == nil {
+		c.comparedIn[i.Region] = map[observed.Resource]bool{}
 	}
-	peers := c.comparedIn[i.SampleGroup()]
+	compared := c.comparedIn[i.Region]
 	for _, stack := range a.stacks {
 		if stack.Path != "" && stack.Check.Complete() {
 			c.note(observed.Resource{LogicalID: stack.Path, Type: observed.NestedStackType}, report.Compared, "Checked on its own.")
 		}
 		for row := range stack.Fresh() {
 			id := join(stack.Path, row.LogicalID)
-			if isComparison(row) && !peers[id] {
-				peers[id], c.comparedTypes[row.Type] = true, true
-				c.note(observed.Resource{LogicalID: id, Type: row.Type}, report.Compared, "")
+			if r := (observed.Resource{LogicalID: id, Type: row.Type}); row.IsComparison() && !compared[r] {
+				compared[r], c.comparedTypes[row.Type] = true, true
+				c.note(r, report.Compared, "")
 			}
 			if row.Type == observed.NestedStackType && stack.Path == "" && !slices.Contains(c.nested, id) {
 				c.nested = append(c.nested, id) // a macro made it
@@ -66,13 +66,26 @@ func (c *coverage) learn(i observed.Instance, a *stackAssessment) {
 }
 
 // measure completes an assessment with what the set's other instances show.
+// AWS may omit the row of a resource that it could not read, so one with no
+// row is a limit only if it is not known to be compared.
 func (c *coverage) measure(i observed.Instance, a *stackAssessment) {
 	if len(a.doubts) == 0 && a.read.Inventory == nil {
 		c.measureByTemplate(i, a)
 	}
-	for _, r := range a.uncompared {
+	a.uncompared = slices.DeleteFunc(a.uncompared, func(r observed.Resource) bool {
+		// Regions differ in the types that they support, but that does not explain a stack with no row at all.
+		for region, compared := range c.comparedIn {
+			if compared[r] && (region == i.Region || a.ownCompared == 0) {
+				a.unknown = append(a.unknown, cause{
+					kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted", remedy: advice.ReadOmittedRow,
+					detail: "The resource has no result here, although it was compared in other instances.",
+				})
+				return true
+			}
+		}
 		c.note(r, report.NotCompared, "")
-	}
+		return false
+	})
 }
 
 // measureByTemplate infers the stack's resources from the set's template.
@@ -90,7 +103,7 @@ func (c *coverage) measureByTemplate(i observed.Instance, a *stackAssessment) {
 	}
 	hasRow, hasOldRow := map[string]bool{}, map[string]bool{}
 	for row := range a.stacks[0].Stale() {
-		hasOldRow[row.LogicalID] = isComparison(row)
+		hasOldRow[row.LogicalID] = row.IsComparison()
 	}
 	for row := range a.stacks[0].Fresh() {
 		hasRow[row.LogicalID] = true
@@ -101,17 +114,12 @@ func (c *coverage) measureByTemplate(i observed.Instance, a *stackAssessment) {
 		case hasOldRow[r.LogicalID] && !r.Conditional && i.Current():
 			a.missingResult(staleRow(r.LogicalID))
 		case r.Conditional && c.comparedTypes[r.Type]: // it would have a row if it were there
+		case !r.Conditional && i.Current() && a.ownCompared == 0 && c.resources[r.LogicalID].Coverage == report.Compared:
+			a.notCompared(r.LogicalID, r.Type) // a macro has left it in elsewhere
 		case r.Conditional || macros != "" || !i.Current():
 			why := "a Condition, a transform or a missed deployment may have left it out"
 			uncertain(r.LogicalID, "This "+r.Type+" has no row: CloudFormation did not compare it, or "+why+".")
 			c.note(r, report.ComparisonUncertain, "It has no row, but "+why+".")
-		case c.comparedIn[i.SampleGroup()][r.LogicalID]:
-			// AWS may omit the row of a resource that could not be read.
-			a.missingResult(cause{
-				kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted",
-				detail: "The resource has no row here, although it was compared in other instances.",
-				remedy: advice.ReadOmittedRow,
-			})
 		default:
 			a.notCompared(r.LogicalID, r.Type)
 		}

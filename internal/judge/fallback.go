@@ -31,11 +31,13 @@ func (s *setJudge) nestedUnread(i observed.Instance) (doubts []cause) {
 }
 
 // templateUnread states that an instance which could not be read in its own
-// account may have diverged unseen. A refusal is a limit; any other cause may pass.
+// account may have diverged unseen. A refusal is a limit, unless it is known to have diverged; any other cause may pass.
 func (s *setJudge) templateUnread(i observed.Instance) {
 	f, a, entry := s.d.MemberFailure(i.Where), s.assessments[i.Where], s.state.Entries[i.Account]
 	switch {
 	case f == nil || a != nil && a.read.Member || !i.Current():
+	case s.inputs.Baseline.hasDiverged(s.found, i.Where):
+		s.gap(i.Where, failed(report.GapUnreadable, templateNotCompared+", and the baseline has it as diverged", f))
 	case entry != nil && entry.Failure != nil: // the account has its own gap
 	case f.Code == "ValidationError" && !s.d.Succeeded(i): // the stack is gone, and its check has the gap
 	case f.Denied():

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/text/digest"
@@ -21,9 +22,12 @@ const (
 	redetect               // blocks; resuming runs a new detection on the set
 )
 
-// weightOf lets only the kinds that it names as limits pass.
-func weightOf(kind report.GapKind) weight {
-	switch kind {
+// weight lets only the kinds that it names as limits pass.
+func (c cause) weight() weight {
+	if c.blocks {
+		return retry
+	}
+	switch c.kind {
 	case report.GapAccountSuspended, report.GapNothingComparable, report.GapResourceNotCompared, report.GapNestedStackNotChecked,
 		report.GapCoverageUncertain, report.GapTemplateUnreadable, report.GapRegionDenied, report.GapRegionsAssumed,
 		report.GapNotVisible, report.GapOwnerTagsUnreadable, report.GapControlNotChecked, report.GapControlTowerUnreadable,
@@ -43,6 +47,7 @@ type cause struct {
 	logicalID string
 	key       string
 	detail    string
+	blocks    bool          // although its kind is a limit
 	remedy    advice.Remedy // if the kind's will not do
 }
 
@@ -87,7 +92,7 @@ type gapKey struct {
 
 type gap struct {
 	report.Gap
-	accounts, regions map[string]bool
+	accounts, regions, covers map[string]bool
 }
 
 type gapList map[gapKey]*gap
@@ -102,13 +107,16 @@ func (l gapList) add(c cause, set *observed.Found, at observed.Where) *gap {
 	if g == nil {
 		g = &gap{report.Gap{
 			ID:   digest.ID("G", string(c.kind), set.Owner, set.Region, set.Name, c.logicalID, c.key),
-			Kind: c.kind, Blocking: weightOf(c.kind) != limit, StackSetID: set.ID, StackSet: set.Name,
+			Kind: c.kind, Blocking: c.weight() != limit, StackSetID: set.ID, StackSet: set.Name,
 			LogicalID: c.logicalID, Detail: c.detail, Remedy: c.remedy.For(c.kind, set.ControlTower()),
-		}, map[string]bool{}, map[string]bool{}}
+		}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 		l[key] = g
 	}
 	g.Count++
 	g.accounts[at.Account], g.regions[at.Region] = true, true
+	if g.Blocking {
+		g.covers[decision.Location(at.Account, at.Region)] = true
+	}
 	return g
 }
 
@@ -121,6 +129,7 @@ func (l gapList) rows() []report.Gap {
 	for _, g := range l {
 		g.Accounts, g.Account = listAndSole(g.accounts)
 		g.Regions, g.Region = listAndSole(g.regions)
+		g.Covers = slices.Sorted(maps.Keys(g.covers))
 		rows = append(rows, g.Gap)
 	}
 	sortGaps(rows)

@@ -1,7 +1,11 @@
 package judge
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // Inputs are all that judging uses besides the observations. A bundle stores
@@ -17,8 +21,23 @@ type Inputs struct {
 	BreakGlassRoles []string            `json:"break_glass_roles,omitempty"`
 	DecisionFiles   []string            `json:"decision_files,omitempty"`
 	Decisions       []decision.Decision `json:"decisions,omitempty"`
-	Baseline        *Baseline           `json:"baseline,omitempty"`
+	// Bindings holds what each answer by id covers, here and along the baselines.
+	Bindings decision.Bindings `json:"bindings,omitempty"`
+	Baseline *Baseline         `json:"baseline,omitempty"`
 }
 
 // DefaultInputs are those of an audit with no judging flag.
 func DefaultInputs() Inputs { return Inputs{FailOn: "low", OwnerTag: "Owner"} }
+
+// Bind returns the bindings, with one for each answer that meets its target for
+// the first time in r. released is true if the first edition made the audit.
+func (in Inputs) Bind(r *report.Report, released bool) decision.Bindings {
+	history := decision.History{Released: released}
+	if in.Baseline != nil {
+		history.Baseline = in.Baseline.Findings
+		history.Carried = func(d decision.Decision) bool {
+			return !slices.ContainsFunc(in.DecisionFiles, func(name string) bool { return strings.HasPrefix(d.Source.File, name) })
+		}
+	}
+	return in.Bindings.Bind(in.Decisions, r, history)
+}

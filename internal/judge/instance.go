@@ -56,17 +56,23 @@ func (s *setJudge) statusOf(i observed.Instance, out *report.Instance) (drifted 
 	default:
 		doubts = s.checkFailure(i, a)
 	}
+	var old []cause
+	if len(doubts) == 0 {
+		old = s.checkTooOld(out.CheckedAt)
+	}
 	switch {
 	case a != nil:
 		doubts = append(doubts, s.judgeRead(i, a, drifted, len(doubts) > 0)...)
 		if len(a.doubts) == 0 {
 			out.Resources = report.ResourceCounts{Basis: report.BasisRead, Checked: a.compared, NotChecked: a.notChecked}
 		}
-		return drifted || a.drifted, doubts
-	case !s.d.NeedsOwnRead(i):
+		return drifted || a.drifted, slices.Concat(old, doubts)
+	case !s.d.NeedsOwnRead(i) && old == nil:
 		if doubts = s.judgeBySample(i); len(doubts) == 0 {
 			out.Resources.Basis = report.BasisSampled
 		}
+	case old != nil:
+		doubts = old
 	case len(doubts) == 0:
 		doubts = []cause{s.unread(i)}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -37,7 +38,10 @@ func (s *setJudge) diverged(i observed.Instance, read *observed.Read) {
 	case t.Failure != nil:
 		s.gap(i.Where, failed(report.GapUnreadable, "The stack's template could not be fetched", t.Failure))
 	case t.Error != "":
-		s.gap(i.Where, cause{kind: report.GapTemplateUnreadable, key: "stack", detail: "The stack's template could not be compared: " + t.Error})
+		s.gap(i.Where, cause{
+			kind: report.GapTemplateUnreadable, key: "stack", blocks: true, remedy: advice.CompareTemplateByHand,
+			detail: "The stack's template may not be the StackSet's: it could not be compared: " + t.Error,
+		})
 	case t.Differs() && read.LaterOperations.Deployed():
 		s.gap(i.Where, cause{kind: report.GapSuperseded, key: "template", detail: "The stack's template is not the StackSet's, but a deployment ran while they were compared."})
 	case t.Differs():

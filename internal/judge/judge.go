@@ -25,9 +25,16 @@ type judge struct {
 	// earlier holds the baseline's findings that are still to be accounted for.
 	earlier map[subject][]report.EarlierFinding
 	ids     map[string]int // how often each finding's id has come up
+	// was gives, by id, the baseline finding that each finding carries on. moved marks those that it carries on under another id.
+	was   map[string]*report.EarlierFinding
+	moved map[string]bool
 	// unfinished names what was planned and has no record.
 	unfinished []string
-	remaining  map[string]observed.Remaining
+	// unreached has the instances of unfinished sets, for an acceptance to be bound to.
+	unreached map[string]bool
+	foundSets map[KnownSet]bool
+	occupied  map[observed.Where]bool // see hasInstance
+	remaining map[string]observed.Remaining
 }
 
 // Judge returns the report.
@@ -36,7 +43,8 @@ func Judge(state *observed.State, inputs Inputs) *report.Report {
 	r := j.out
 	j.setOwners()
 	rules.Apply(r)
-	decision.Apply(r, inputs.Decisions, inputs.AsOf)
+	decision.Apply(r, inputs.Decisions, inputs.Bind(r, state.Format == 1), inputs.AsOf)
+	j.requireProofs()
 	j.markChanges()
 	advice.Apply(r)
 	slices.SortFunc(r.Findings, worstFirst)
@@ -45,7 +53,7 @@ func Judge(state *observed.State, inputs Inputs) *report.Report {
 	return r
 }
 
-// Remaining tells what a resumed run has to do on each set that was found.
+// Remaining tells what a resumed run has to do on each set, once it has searched again.
 func Remaining(state *observed.State) map[string]observed.Remaining {
 	return facts(state, Inputs{}).remaining
 }
@@ -55,14 +63,15 @@ func facts(state *observed.State, inputs Inputs) *judge {
 	j := &judge{
 		state: state, inputs: inputs, filter: observed.NewFilter(state.Run.Scope, state.Directory),
 		out:  &report.Report{SchemaVersion: report.SchemaVersion, Run: provenance(state, inputs)},
-		gaps: gapList{}, earlier: inputs.Baseline.bySubject(), ids: map[string]int{}, remaining: map[string]observed.Remaining{},
+		gaps: gapList{}, earlier: inputs.Baseline.bySubject(), ids: map[string]int{}, unreached: map[string]bool{},
+		was: map[string]*report.EarlierFinding{}, moved: map[string]bool{}, foundSets: map[KnownSet]bool{}, remaining: map[string]observed.Remaining{},
 	}
-	j.survey()
-	found := state.Found()
-	total := 0
+	found, total := state.Found(), 0
 	for _, f := range found {
+		j.foundSets[KnownSet{f.Owner, f.Region, f.Name, f.PermissionModel == observed.ServiceManaged}] = true
 		total += len(state.Set(f.ID).Population.Rows)
 	}
+	j.survey()
 	j.out.Instances = make([]report.Instance, 0, total)
 	for _, f := range found {
 		if state.Run.Scope.IncludesSet(f.Name) {
@@ -74,6 +83,9 @@ func facts(state *observed.State, inputs Inputs) *judge {
 	j.tower(found)
 	j.resolveUnseenSets(found)
 	j.accounts()
+	if len(j.unfinished) == 0 && len(state.Sessions) > 1 && cmp.Or(state.End, &observed.End{}).Reason != observed.Completed {
+		j.unfinished = append(j.unfinished, "the search for what is new since the run was stopped")
+	}
 	switch {
 	case len(j.unfinished) > 0:
 		j.stopped()
@@ -102,7 +114,11 @@ func (j *judge) stopped() {
 	if end := j.state.End; end != nil && end.Detail != "" {
 		c.detail += " " + end.Detail
 	}
-	j.gaps.add(c, nil, observed.Where{}).Count = len(j.unfinished)
+	g := j.gaps.add(c, nil, observed.Where{})
+	g.Count, g.covers = len(j.unfinished), j.unreached
+	for _, what := range j.unfinished {
+		g.covers[what] = true
+	}
 }
 
 func worstFirst(a, b report.Finding) int {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -17,7 +18,15 @@ func (s *setJudge) placementKnown() bool {
 
 // placement finds accounts that lack an instance, and instances that lack an account.
 func (s *setJudge) placement(inScope []observed.Instance) {
-	if f := s.description.TargetsFailure; f != nil && len(inScope) > 0 {
+	switch f := s.description.TargetsFailure; {
+	case len(inScope) == 0 || s.description.PermissionModel != observed.ServiceManaged:
+	case f == nil && len(s.description.Targets) == 0, f != nil && f.Code == "ValidationError":
+		// Either may be the answer for a set that is not deployed automatically.
+		s.gap(observed.Where{}, cause{
+			kind: report.GapCoverageUncertain, key: "targets", remedy: advice.CheckPlacementByHand,
+			detail: "AWS names no target OU for the StackSet, so accounts that lack an instance, or should not have one, are not known.",
+		})
+	case f != nil:
 		s.gap(observed.Where{}, failed(report.GapUnreadable, "The target OUs could not be listed, so placement was not checked", f))
 	}
 	if !s.placementKnown() {

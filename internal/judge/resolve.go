@@ -2,6 +2,8 @@ package judge
 
 import (
 	"cmp"
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,8 +37,9 @@ func (j *judge) carryOver(f report.EarlierFinding, how resolution) {
 
 func (s *setJudge) resolveBaseline() {
 	key := instancesOf(s.found)
+	s.matchEarlier(s.earlier[key], s.out.Findings[s.firstFinding:])
 	for _, f := range s.earlier[key] {
-		if s.ids[f.ID] == 0 {
+		if s.ids[f.ID] == 0 && !s.moved[f.ID] {
 			s.carryOver(f, s.resolve(f))
 		}
 	}
@@ -53,7 +56,7 @@ func (s *setJudge) resolve(f report.EarlierFinding) resolution {
 		return unverified("The StackSet's instances could not be listed.")
 	case f.Kind == report.KindMissingInstance && exists:
 		return fixed("The instance exists now.")
-	case f.Kind == report.KindMissingInstance && s.placementKnown():
+	case f.Kind == report.KindMissingInstance && s.placementKnown() && (len(s.description.Targets) > 0 || len(s.seen.Population.Rows) == 0):
 		return removed("The StackSet no longer targets an active account there.")
 	case f.Kind == report.KindMissingInstance:
 		return unverified("Placement could not be checked.")
@@ -73,7 +76,7 @@ func (s *setJudge) resolve(f report.EarlierFinding) resolution {
 
 func (s *setJudge) resolveByRead(f report.EarlierFinding, i observed.Instance) resolution {
 	a := s.assessments[i.Where]
-	if a == nil || len(a.doubts) > 0 {
+	if a == nil || len(a.doubts) > 0 || s.checkTooOld(a.stacks[0].Window.Start) != nil && s.checkTooOld(i.CheckedAt) != nil {
 		return unverified("The instance's resources were not freshly read.")
 	}
 	if t := a.read.Template; f.Kind == report.KindTemplateDiverged && t != nil && t.Failure == nil && t.Error == "" && !t.Differs() {
@@ -92,7 +95,7 @@ func (s *setJudge) resolveByRead(f report.EarlierFinding, i observed.Instance) r
 		}
 		row, found := observed.FindRow(a.stacks[at].Fresh(), func(r observed.Row) bool { return r.LogicalID == id })
 		if found && n == len(steps)-1 {
-			return resolveByRow(f, row)
+			return s.resolveByRow(f, row)
 		}
 		if !found && s.lacks(a.stacks[at], i, id) {
 			return removed("The resource is no longer in the stack.")
@@ -102,13 +105,13 @@ func (s *setJudge) resolveByRead(f report.EarlierFinding, i observed.Instance) r
 	return unverified("The resource was not compared in this audit.")
 }
 
-func resolveByRow(f report.EarlierFinding, row observed.Row) resolution {
+func (s *setJudge) resolveByRow(f report.EarlierFinding, row observed.Row) resolution {
 	switch {
 	case row.Status == observed.InSync:
 		return fixed("The resource is in sync.")
 	case row.Status == observed.Deleted:
 		return removed("The resource has since been deleted, which is a finding of its own.")
-	case row.Status == observed.Modified && slices.ContainsFunc(row.Differences, func(d observed.Difference) bool { return supersedes(d, f) }):
+	case row.Status == observed.Modified && s.stillDiffers(f, row):
 		return removed("The property still differs in another way or place, which is a finding of its own.")
 	case row.Status == observed.Modified && len(row.Differences) > 0 && (f.Path != "" || f.Kind == report.KindDeleted):
 		return fixed("This difference is gone. The resource has others.")
@@ -116,15 +119,45 @@ func resolveByRow(f report.EarlierFinding, row observed.Row) resolution {
 	return unverified("AWS did not say how the resource differs now.")
 }
 
-// supersedes reports whether d is f's drift under another id: on the same property,
-// on one that holds it or lies within it, or moved to another index of its list.
-func supersedes(d observed.Difference, f report.EarlierFinding) bool {
-	unnumbered := func(path string) []string {
-		return slices.DeleteFunc(strings.Split(path, "/"), func(step string) bool { return strings.Trim(step, "0123456789") == "" })
+// stillDiffers reports whether a row has f's drift under another id: on the same
+// property, on one that holds it or lies within it, or anywhere in the same list,
+// whose items have no identity but their position.
+func (s *setJudge) stillDiffers(f report.EarlierFinding, row observed.Row) bool {
+	if len(row.Differences) == 0 || f.Path == "" {
+		return false
 	}
-	nested := strings.HasPrefix(d.Path+"/", f.Path+"/") || strings.HasPrefix(f.Path+"/", d.Path+"/")
-	moved := d.Expected == f.Expected && d.Actual == f.Actual && slices.Equal(unnumbered(d.Path), unnumbered(f.Path))
-	return f.Path != "" && (nested || moved)
+	differing := s.differing[&row.Differences[0]]
+	if differing == nil {
+		differing = map[string]bool{} // true for a property that differs, and false for one that holds it
+		for _, d := range row.Differences {
+			differing[outermostList(d.Path)] = true
+			for path := range holders(outermostList(d.Path)) {
+				if _, known := differing[path]; !known {
+					differing[path] = false
+				}
+			}
+		}
+		s.differing[&row.Differences[0]] = differing
+	}
+	_, differs := differing[outermostList(f.Path)]
+	for path := range holders(outermostList(f.Path)) {
+		differs = differs || differing[path]
+	}
+	return differs
+}
+
+var listIndex = regexp.MustCompile(`/\d+(/|$)`)
+
+// outermostList cuts a path at its first index.
+func outermostList(path string) string { return listIndex.Split(path, 2)[0] }
+
+// holders yields the paths above one: /A/B, /A and the root for /A/B/C.
+func holders(path string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := strings.LastIndexByte(path, '/'); end >= 0 && yield(path[:end]); {
+			end = strings.LastIndexByte(path[:end], '/')
+		}
+	}
 }
 
 // lacks reports whether a resource with no fresh row is known to have left its stack.
@@ -138,7 +171,8 @@ func (s *setJudge) lacks(stack observed.Results, i observed.Instance, id string)
 		!slices.ContainsFunc(s.description.Resources, named)
 }
 
-func (j *judge) resolveTower(statuses map[string]string, whole bool) {
+func (j *judge) resolveTower(statuses map[string]string, found []report.Finding, whole bool) {
+	j.matchEarlier(j.earlier[subject{kind: controls}], found)
 	for _, f := range j.earlier[subject{kind: controls}] {
 		switch status, listed := statuses[f.ID]; {
 		case status == observed.Drifted:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
@@ -22,16 +23,19 @@ type setJudge struct {
 	// stopCause explains whatever has no record: the set's failure, or the run's early end.
 	stopCause cause
 
-	assessments map[observed.Where]*stackAssessment
-	samples     map[observed.SampleGroup]sample
-	coverage    *coverage
-	row         report.StackSet
-	heaviest    weight
-	cutShort    bool
+	assessments  map[observed.Where]*stackAssessment
+	samples      map[observed.SampleGroup]sample
+	coverage     *coverage
+	row          report.StackSet
+	heaviest     weight
+	firstFinding int // where the set's findings start in the report
+	// differing caches the paths that differ in a row, by its first difference.
+	differing map[*observed.Difference]map[string]bool
+	cutShort  bool
 }
 
 func (j *judge) set(found observed.Found) {
-	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID)}
+	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), firstFinding: len(j.out.Findings), differing: map[*observed.Difference]map[string]bool{}}
 	s.description = cmp.Or(s.seen.Description, &observed.Description{})
 	// Where Organizations would not name the management account, the set's ARN does.
 	if arn := strings.Split(s.description.ARN, ":"); found.Owner == "" && len(arn) > 4 {
@@ -140,10 +144,13 @@ func (s *setJudge) whyStopped() cause {
 // gap adds gaps in this set. What the run did not reach is one gap for the whole run.
 func (s *setJudge) gap(at observed.Where, causes ...cause) {
 	for _, c := range causes {
-		s.heaviest = max(s.heaviest, weightOf(c.kind))
+		s.heaviest = max(s.heaviest, c.weight())
 		if c.kind != s.endCause().kind {
 			s.gaps.add(c, &s.found, at)
-		} else if !s.cutShort {
+			continue
+		}
+		s.unreached[fmt.Sprintf("StackSet %s of %s %s, in %s", s.found.Name, s.found.Owner, s.found.Region, decision.Location(at.Account, at.Region))] = true
+		if !s.cutShort {
 			s.cutShort = true
 			s.unfinished = append(s.unfinished, "StackSet "+s.found.Name)
 		}
@@ -176,7 +183,7 @@ func (s *setJudge) conclude(population, inScope int) {
 	if s.description.TemplateError != "" && inScope > 0 {
 		s.gap(observed.Where{}, cause{
 			kind: report.GapTemplateUnreadable, key: "set",
-			detail: "The StackSet's template could not be read, so no stack was held against it: " + s.description.TemplateError,
+			detail: "The StackSet's template could not be read, so its resources are not known, and stacks can be compared with it only as text: " + s.description.TemplateError,
 		})
 	}
 	s.row.Resources = s.coverage.rows()
@@ -186,7 +193,9 @@ func (s *setJudge) conclude(population, inScope int) {
 func (s *setJudge) leftToDo() observed.Remaining {
 	d := s.seen.Latest()
 	// A role that works by now would show more than the admin account did.
-	fellBack := func(i observed.Instance) bool { return d.MemberFailure(i.Where) != nil }
+	fellBack := func(i observed.Instance) bool {
+		return d.MemberFailure(i.Where) != nil || s.state.Settings().RoleName != "" && d.Reads[i.Where] == nil && d.Readable(i, s.filter)
+	}
 	switch {
 	case s.heaviest == limit && (!d.Listed() || !slices.ContainsFunc(d.Instances.Rows, fellBack)):
 		return observed.NothingLeft

@@ -67,16 +67,11 @@ func (a *stackAssessment) tally(stack observed.Results, kind report.GapKind) (un
 		case row.Unknown():
 			a.notChecked++
 			unknown = append(unknown, because(kind, join(stack.Path, row.LogicalID), "The resource's drift status is "+row.Status, row.Reason))
-		case isComparison(row):
+		case row.IsComparison():
 			a.compared, a.drifted = a.compared+1, a.drifted || row.Drifted()
 		}
 	}
 	return unknown
-}
-
-// isComparison leaves out a nested stack's own row, which says nothing of what is in it.
-func isComparison(row observed.Row) bool {
-	return row.Drifted() || row.Compared() && row.Type != observed.NestedStackType
 }
 
 func nestedFailure(path string, fault *observed.CheckFault) []cause {
@@ -106,7 +101,7 @@ func (a *stackAssessment) countUnanswered(stack observed.Results) {
 		a.notCompared(join(stack.Path, r.LogicalID), r.Type)
 	}
 	for row := range stack.Stale() {
-		if isComparison(row) || row.Unknown() {
+		if row.IsComparison() || row.Unknown() {
 			a.missingResult(staleRow(join(stack.Path, row.LogicalID)))
 		} else {
 			a.notCompared(join(stack.Path, row.LogicalID), row.Type)

@@ -31,6 +31,9 @@ func Summarize(r *report.Report) {
 	for n := range r.Instances {
 		i := &r.Instances[n]
 		s.Instances, bySet[i.StackSetID] = count(s.Instances, i), count(bySet[i.StackSetID], i)
+		if i.Status != report.NotChecked && !i.CheckedAt.IsZero() && (s.OldestCheck.IsZero() || i.CheckedAt.Before(s.OldestCheck)) {
+			s.OldestCheck = i.CheckedAt
+		}
 		s.Resources.Checked += i.Resources.Checked
 		s.Resources.NotChecked += i.Resources.NotChecked
 	}

@@ -38,7 +38,8 @@ func (j *judge) survey() {
 func (j *judge) caller() {
 	id, directory, scope := j.state.Identity, j.state.Directory, j.state.Run.Scope
 	add := func(c cause) { j.gaps.add(c, nil, observed.Where{Account: id.Account}) }
-	if id.PlainMember(directory) {
+	elsewhere := func(set KnownSet) bool { return set.Owner != id.Account && scope.IncludesSet(set.Name) }
+	if id.PlainMember(directory) && !slices.ContainsFunc(j.inputs.Baseline.knownSets(), elsewhere) {
 		add(cause{kind: report.GapNotVisible, key: "member", detail: "The caller is a plain member of its organization, so other accounts and service-managed StackSets are out of its sight. " +
 			"If it is a delegated administrator, it lacks organizations:ListDelegatedAdministrators.",
 			remedy: advice.CallAsAdministrator})
@@ -80,13 +81,9 @@ func (j *judge) managementUnseen() {
 // entry judges the searches in one account, and reports whether all were made.
 func (j *judge) entry(e *observed.Entry) (finished bool) {
 	at := observed.Where{Account: e.Account}
-	switch reason := j.state.EntryReason(e, j.filter); {
-	case reason == observed.NotVisible:
-		j.managementUnseen()
-	case e.Failure != nil && reason == observed.OutOfScope:
-		j.gaps.add(unsearchedOutOfScope(e.Failure), nil, at)
+	switch {
 	case e.Failure != nil:
-		j.gaps.add(failedAs(report.GapRoleUnavailable, "The audit role could not be assumed, so the account was not searched for StackSets of its own", e.Failure), nil, at)
+		j.entryFailure(e)
 	case e.RegionsFailure != nil:
 		j.gaps.add(failedAs(report.GapRegionsAssumed, "The enabled Regions could not be listed, so the default ones were searched, and a StackSet in an opt-in Region may be missed", e.RegionsFailure), nil, at)
 	}
@@ -109,30 +106,4 @@ func (j *judge) entry(e *observed.Entry) (finished bool) {
 		j.out.Searches = append(j.out.Searches, row)
 	}
 	return finished
-}
-
-func unsearchedOutOfScope(f *observed.Failure) cause {
-	c := failedAs(report.GapNotVisible, "An account that the filters leave out could not be searched, so any StackSet of its own that deploys to accounts in scope is missed", f)
-	c.remedy = advice.SearchFilteredAccount
-	return c
-}
-
-func (j *judge) searchCause(s *observed.Search) cause {
-	const what = "StackSets could not be listed"
-	f := s.Failure
-	switch reason := j.state.SearchReason(s, j.filter); {
-	case reason == observed.OutOfScope:
-		return unsearchedOutOfScope(f)
-	case reason == observed.RegionOutOfUse:
-		return failedAs(report.GapRegionDenied, what, f)
-	case reason == observed.RegionNotEnabled:
-		return failedAs(report.GapRegionsAssumed, "A Region of the caller's is not enabled in the account", f)
-	case f.RegionDisabled():
-		return failedAs(report.GapRegionUnavailable, what, f)
-	case f.NotDelegated():
-		c := failedAs(report.GapAccessDenied, what+" as DELEGATED_ADMIN", f)
-		c.remedy = advice.AllowDelegationCheck
-		return c
-	}
-	return failed(report.GapUnreadable, what, f)
 }

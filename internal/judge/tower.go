@@ -15,6 +15,9 @@ type governed struct {
 	resourceType string
 }
 
+// failed reports a set-up or update that did not succeed, which the drift status does not show.
+func (g governed) failed() bool { return g.Status == "FAILED" }
+
 const landingZone = "landing-zone"
 
 // controlTuple is what a Control Tower finding's id is made of.
@@ -59,7 +62,7 @@ func (j *judge) tower(sets []observed.Found) {
 	}
 	var all []governed
 	if zone.DriftStatus != "" || len(t.Failures) == 0 {
-		all = append(all, governed{observed.Enabled{ARN: zone.ARN, Identifier: landingZone, Target: zone.ARN, DriftStatus: zone.DriftStatus}, "AWS::ControlTower::LandingZone"})
+		all = append(all, governed{observed.Enabled{ARN: zone.ARN, Identifier: landingZone, Target: zone.ARN, Status: zone.Status, DriftStatus: zone.DriftStatus}, "AWS::ControlTower::LandingZone"})
 	}
 	for _, e := range t.Controls {
 		all = append(all, governed{e, "AWS::ControlTower::EnabledControl"})
@@ -67,15 +70,22 @@ func (j *judge) tower(sets []observed.Found) {
 	for _, e := range t.Baselines {
 		all = append(all, governed{e, "AWS::ControlTower::EnabledBaseline"})
 	}
-	statuses := map[string]string{}
+	statuses, first := map[string]string{}, len(j.out.Findings)
 	for _, g := range all {
 		id := digest.ID("F", controlTuple(g.Identifier, g.Target)...)
 		if _, seen := statuses[id]; !seen && j.targetInScope(g.Identifier, g.Target) {
-			statuses[id] = g.DriftStatus
+			if statuses[id] = g.DriftStatus; g.failed() {
+				statuses[id] = observed.Drifted
+			}
 			j.governed(g, zone.Region)
 		}
 	}
-	j.resolveTower(statuses, len(t.Failures) == 0)
+	j.resolveTower(statuses, j.out.Findings[first:], len(t.Failures) == 0)
+}
+
+// hadControlDrift reports whether the baseline has a finding in scope that only Control Tower can resolve.
+func (j *judge) hadControlDrift() bool {
+	return slices.ContainsFunc(j.earlier[subject{kind: controls}], func(f report.EarlierFinding) bool { return j.targetInScope(f.LogicalID, f.PhysicalID) })
 }
 
 // towerFailures stays quiet where Control Tower refuses and nothing suggests that it is in use.
@@ -84,7 +94,7 @@ func (j *judge) towerFailures(t *observed.Tower, hasItsSets bool) {
 		at := observed.Where{Account: j.state.Identity.Management, Region: f.Region}
 		const what = "Control Tower could not be read"
 		switch inUse := t.LandingZone != nil || hasItsSets; {
-		case t.LandingZone != nil || inUse && !f.Failure.Denied():
+		case t.LandingZone != nil || j.hadControlDrift() || inUse && !f.Failure.Denied():
 			j.gaps.add(failed(report.GapUnreadable, what, &f.Failure), nil, at)
 		case inUse || !f.Failure.Denied() && !f.Failure.RegionDisabled():
 			j.gaps.add(failedAs(report.GapControlTowerUnreadable, what, &f.Failure), nil, at)
@@ -97,18 +107,18 @@ func (j *judge) governed(g governed, home string) {
 	if id, account := targetID(g.Target); account {
 		at.Account = id
 	}
-	switch g.DriftStatus {
-	case observed.InSync:
-	case observed.Drifted:
-		j.addFinding(subject{kind: controls}, report.Finding{
-			Kind: report.KindControlTower, Account: at.Account, Region: home, StackID: g.ARN,
-			LogicalID: g.Identifier, PhysicalID: g.Target, ResourceType: g.resourceType, Expected: observed.InSync, Actual: observed.Drifted,
-		})
-	case "":
-		if g.resourceType == "AWS::ControlTower::EnabledBaseline" {
-			return // most baselines have no notion of drift
-		}
-		fallthrough
+	f := report.Finding{
+		Kind: report.KindControlTower, Account: at.Account, Region: home, StackID: g.ARN,
+		LogicalID: g.Identifier, PhysicalID: g.Target, ResourceType: g.resourceType, Expected: observed.InSync, Actual: observed.Drifted,
+	}
+	switch {
+	case g.DriftStatus == observed.Drifted:
+		j.addFinding(subject{kind: controls}, f)
+	case g.failed():
+		f.Expected, f.Actual, f.Note = "SUCCEEDED", g.Status, "Control Tower's last operation on it failed, so it may be in force only in part, whatever its drift status."
+		j.addFinding(subject{kind: controls}, f)
+	case g.DriftStatus == observed.InSync:
+	case g.DriftStatus == "" && g.resourceType == "AWS::ControlTower::EnabledBaseline": // most baselines have no notion of drift
 	default:
 		j.gaps.add(cause{
 			kind: report.GapControlNotChecked, logicalID: g.Identifier, key: g.DriftStatus,

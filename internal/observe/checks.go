@@ -1,24 +1,23 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync/atomic"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/text/glob"
 	"github.com/driftaudit/driftaudit/stackset"
 )
 
 // The checks in this file refuse a scope that cannot be what the user meant,
-// before any detection starts. Where a failure may be hiding the match, they
-// let the run go on, but only if that failure blocks: a mistyped filter must
-// never end in a clean audit.
+// before any detection starts. A mistyped filter must never end in a clean
+// audit, so the judge holds the filters against the whole population again.
 
 func (a *auditor) checkScope() error {
 	for _, name := range a.scope.OUs {
-		if d := a.directory; d != nil && d.Failure != nil {
+		if d := a.directory; d != nil && d.Failure != nil && d.Units == nil {
 			return fmt.Errorf("--ous needs the organization's OUs, which could not be read (%w)", d.Failure)
 		}
 		if len(a.directory.Resolve(name)) == 0 {
@@ -33,9 +32,13 @@ func (a *auditor) checkScope() error {
 			return ScopeError(fmt.Sprintf("--admin-accounts %s is not an account of this organization", account))
 		}
 	}
-	for _, region := range a.scope.AdminRegions {
+	for n, region := range slices.Concat(a.scope.AdminRegions, a.scope.Regions) {
+		flag := "--regions"
+		if n < len(a.scope.AdminRegions) {
+			flag = "--admin-regions"
+		}
 		if a.regions.failure == nil && !slices.Contains(a.regions.all, region) {
-			return ScopeError(fmt.Sprintf("--admin-regions %q is not a Region of the %s partition", region, a.identity.Partition))
+			return ScopeError(fmt.Sprintf("%s %q is not a Region of the %s partition", flag, region, a.identity.Partition))
 		}
 	}
 	return nil
@@ -69,55 +72,33 @@ func (a *auditor) checkMode() error {
 		"or the caller lacks organizations:ListDelegatedAdministrators, to which AWS gives the same answer", a.identity.Account)
 }
 
-func (a *auditor) checkFilters(ctx context.Context, found, sets []observed.Found) error {
-	if a.detected(found) || a.searchFailed() {
+func (a *auditor) checkFilters(ctx context.Context, sets []observed.Found) error {
+	if slices.ContainsFunc(sets, func(f observed.Found) bool { return a.State.Set(f.ID).Latest() != nil }) {
+		return nil // an earlier session got past this
+	}
+	unmatched := a.State.UnmatchedFilter(func(at observed.Where) bool {
+		return a.mayHaveInstance(ctx, sets, stackset.InstanceFilter{Account: at.Account, Region: at.Region})
+	})
+	if unmatched == "" {
 		return nil
 	}
-	for _, pattern := range a.scope.StackSets {
-		matches := func(f observed.Found) bool { return glob.Match(pattern, f.Name) }
-		if !slices.ContainsFunc(found, matches) {
-			return ScopeError(fmt.Sprintf("--stack-sets %q matches no StackSet; a pattern must match the whole name, in the same letter case", pattern))
-		}
-	}
-	if len(sets) == 0 && len(found) > 0 {
-		return ScopeError("--stack-sets and --exclude-stack-sets leave no StackSet to audit")
-	}
-	// An instance can be in an account outside the organization, or in a Region that the caller has not enabled.
-	for _, account := range a.scope.Accounts {
-		if _, ok := a.directory.Account(account); !ok && !a.mayHaveInstance(ctx, sets, stackset.InstanceFilter{Account: account}) {
-			return ScopeError(fmt.Sprintf("--accounts %s matches no account of the organization and no stack instance", account))
-		}
-	}
-	for _, region := range a.scope.Regions {
-		if a.regions.failure == nil && !slices.Contains(a.regions.all, region) ||
-			!slices.Contains(a.regions.enabled, region) && !a.mayHaveInstance(ctx, sets, stackset.InstanceFilter{Region: region}) {
-			return ScopeError(fmt.Sprintf("--regions %q matches no enabled Region and no stack instance", region))
-		}
-	}
-	return nil
+	return a.noMatch(unmatched)
 }
 
-// searchFailed reports whether a failure that blocks may be hiding StackSets.
-func (a *auditor) searchFailed() bool {
-	id := a.identity
-	if id.DelegationFailure != nil && a.scope.CallAs == observed.Auto && !id.PlainMember(a.directory) {
-		return true
-	}
-	return slices.ContainsFunc(a.State.Plan.Accounts, func(account string) bool {
+// noMatch adds a failure that may be hiding the match.
+func (a *auditor) noMatch(message string) error {
+	failure := cmp.Or(a.identity.DelegationFailure, cmp.Or(a.directory, &observed.Directory{}).Failure)
+	for _, account := range a.State.Plan.Accounts {
 		entry := a.State.Entries[account]
-		if entry.Failure != nil {
-			return a.State.EntryReason(entry, a.filter) == observed.Blocking
+		failure = cmp.Or(failure, entry.Failure)
+		for _, location := range entry.SearchLocations() {
+			failure = cmp.Or(failure, a.State.Searches[location].Failure)
 		}
-		return slices.ContainsFunc(entry.SearchLocations(), func(location observed.SearchLocation) bool {
-			search := a.State.Searches[location]
-			return search.Failure != nil && a.State.SearchReason(search, a.filter) == observed.Blocking
-		})
-	})
-}
-
-// detected reports whether an earlier session got past these checks.
-func (a *auditor) detected(sets []observed.Found) bool {
-	return slices.ContainsFunc(sets, func(f observed.Found) bool { return a.State.Set(f.ID).Latest() != nil })
+	}
+	if failure != nil {
+		message += fmt.Sprintf("\nNot everything could be searched, which may be why (%v)", failure)
+	}
+	return ScopeError(message)
 }
 
 func (a *auditor) mayHaveInstance(ctx context.Context, sets []observed.Found, filter stackset.InstanceFilter) bool {
@@ -142,7 +123,7 @@ func (a *auditor) mayHaveInstance(ctx context.Context, sets []observed.Found, fi
 // checkSomethingInScope refuses filters that, taken together, left no instance.
 // Every set was skipped then, so nothing was started.
 func (a *auditor) checkSomethingInScope(sets []observed.Found) error {
-	if !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 || a.searchFailed() {
+	if !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 {
 		return nil
 	}
 	for _, f := range sets {
@@ -150,5 +131,5 @@ func (a *auditor) checkSomethingInScope(sets []observed.Found) error {
 			return nil
 		}
 	}
-	return ScopeError("no stack instance matches --accounts, --ous, --regions and --exclude-accounts together")
+	return a.noMatch("no stack instance matches --accounts, --ous, --regions and --exclude-accounts together")
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
-	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/org"
 	"github.com/driftaudit/driftaudit/stackset"
@@ -43,7 +42,7 @@ func (a *auditor) identify(ctx context.Context) error {
 			id.Organization, id.Management, id.Failure = earlier.Organization, earlier.Management, nil
 		}
 	}
-	if resumed := a.Remaining != nil; resumed && !a.record(ctx, observed.Record{Session: &a.Session}) || !a.record(ctx, observed.Record{Identity: id}) {
+	if a.Remaining != nil && !a.record(ctx, observed.Record{Session: &a.Session}) || !a.record(ctx, observed.Record{Identity: id}) {
 		return context.Cause(ctx)
 	}
 	a.identity = id
@@ -80,17 +79,19 @@ func sameCaller(earlier, now *observed.Identity) error {
 }
 
 func (a *auditor) readDirectory(ctx context.Context) {
-	if !a.State.Directory.Known() && !a.identity.Standalone() {
+	if !a.identity.Standalone() {
 		tree, err := org.ReadTree(ctx, a.cfg)
-		a.record(ctx, observed.Record{Directory: &observed.Directory{
-			Units: paging.Convert(tree.Units, func(u org.Unit) observed.Unit {
-				return observed.Unit{ID: u.ID, ARN: u.ARN, Name: u.Name, Parent: u.Parent}
-			}),
-			Accounts: paging.Convert(tree.Accounts, func(m org.Account) observed.Account {
-				return observed.Account{ID: m.ID, Name: m.Name, State: m.State, Parent: m.Parent}
-			}),
-			Failure: awserr.Failure(err),
-		}})
+		directory := &observed.Directory{Failure: awserr.Failure(err)}
+		for _, u := range tree.Units {
+			directory.Units = append(directory.Units, observed.Unit{ID: u.ID, ARN: u.ARN, Name: u.Name, Parent: u.Parent})
+		}
+		for _, m := range tree.Accounts {
+			directory.Accounts = append(directory.Accounts, observed.Account{ID: m.ID, Name: m.Name, State: m.State, Parent: m.Parent})
+		}
+		if earlier := a.State.Directory; err != nil && earlier != nil { // the scope must not shrink
+			directory.Units, directory.Accounts = earlier.Units, earlier.Accounts
+		}
+		a.record(ctx, observed.Record{Directory: directory})
 	}
 	a.directory = a.State.Directory
 	a.filter = observed.NewFilter(a.scope, a.directory)

@@ -38,9 +38,9 @@ type Options struct {
 	Journal    *journal.Writer // nil for a dry run
 
 	// State is what earlier sessions saw, and is nil for a new run. The audit
-	// adds to it. Remaining tells what is left to do on a set that it names.
+	// adds to it. Remaining is set with it, and tells what is left to do on each set.
 	State     *observed.State
-	Remaining map[string]observed.Remaining
+	Remaining func(*observed.State) map[string]observed.Remaining
 	Baseline  Baseline
 
 	Log      zerolog.Logger
@@ -154,11 +154,12 @@ func noCredentials(detail string) error {
 
 // audit works on all sets at once. The schedulers and the limiter decide who goes when.
 func (a *auditor) audit(ctx context.Context, sets []observed.Found) error {
+	runs := a.prepare(sets)
 	var all sync.WaitGroup
 	all.Go(func() { a.readTags(ctx, a.State.Plan.Tags) })
 	all.Go(func() { a.readTower(ctx) })
 	a.Progress.Sets.Store(int64(len(sets)))
-	for _, run := range a.prepare(sets) {
+	for _, run := range runs {
 		all.Go(func() {
 			run.run(ctx)
 			a.Progress.SetsDone.Add(1)

@@ -38,7 +38,7 @@ func (a *auditor) readTags(ctx context.Context, accounts []string) {
 
 // readTower asks Control Tower in the Regions that were searched in the management account.
 func (a *auditor) readTower(ctx context.Context) {
-	if earlier := a.State.Tower; !a.State.Plan.Tower || earlier != nil && len(earlier.Failures) == 0 {
+	if !a.State.Plan.Tower {
 		return
 	}
 	entry := a.State.Entries[a.identity.Management]

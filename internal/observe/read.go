@@ -130,7 +130,7 @@ func (r *adminReader) rows(i observed.Instance) *observed.Read {
 }
 
 func (r *adminReader) sample(ctx context.Context, peers []observed.Instance) {
-	sampled := func(i observed.Instance) bool { return r.rows(i).Typical() }
+	sampled := func(i observed.Instance) bool { return r.rows(i).Typical() && r.d.Compared(r.rows(i)) }
 	if slices.ContainsFunc(peers, sampled) {
 		return
 	}

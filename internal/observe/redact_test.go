@@ -22,7 +22,7 @@ var keptAsIs = map[string]string{
 	"Unit":         "ID ARN Name Parent",
 	"Account":      "ID Name State Parent",
 	"AccountTags":  "Account",
-	"Plan":         "Accounts Modes Tags",
+	"Plan":         "Accounts Modes Tags Regions",
 	"Entry":        "Account RoleARN Regions Modes",
 	"SetSummary":   "ID Name PermissionModel",
 	"LandingZone":  "ARN Region Status DriftStatus",

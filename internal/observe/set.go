@@ -3,7 +3,9 @@ package observe
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/rs/zerolog"
 
@@ -20,6 +22,7 @@ type setRun struct {
 	found     observed.Found
 	seen      *observed.Set
 	scheduler *scheduler
+	remaining observed.Remaining
 	log       zerolog.Logger
 
 	// attached tells the scheduler that the set has its slot, or needs none.
@@ -34,6 +37,10 @@ type setRun struct {
 
 func (a *auditor) prepare(sets []observed.Found) []*setRun {
 	schedulers := map[observed.Where]*scheduler{}
+	var remaining map[string]observed.Remaining
+	if a.Remaining != nil {
+		remaining = a.Remaining(a.State)
+	}
 	runs := make([]*setRun, len(sets))
 	for i, f := range sets {
 		at := observed.Where{Account: f.Owner, Region: f.Region}
@@ -41,7 +48,7 @@ func (a *auditor) prepare(sets []observed.Found) []*setRun {
 			schedulers[at] = newScheduler(a.settings.Concurrency)
 		}
 		runs[i] = &setRun{
-			auditor: a, found: f, scheduler: schedulers[at], attached: func() {},
+			auditor: a, found: f, remaining: remaining[f.ID], scheduler: schedulers[at], attached: func() {},
 			seen: locked(a, func() *observed.Set { return a.State.Set(f.ID) }),
 			log:  a.Log.With().Str("stack_set", f.Name).Str("account", f.Account).Str("region", f.Region).Logger(),
 		}
@@ -63,9 +70,6 @@ func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, er
 
 func (s *setRun) run(ctx context.Context) {
 	defer s.attached()
-	if s.Remaining[s.found.ID] == observed.NothingLeft {
-		return
-	}
 	if err := s.attempt(ctx); err != nil {
 		s.recordFailure(ctx, err)
 	}
@@ -80,37 +84,89 @@ func (s *setRun) recordFailure(ctx context.Context, err error) {
 }
 
 func (s *setRun) attempt(ctx context.Context) error {
+	if d := s.seen.Latest(); d.Listed() && s.remaining != observed.DetectAgain {
+		switch current, err := s.stillCurrent(ctx, d); {
+		case err != nil || current && s.remaining == observed.NothingLeft:
+			return err
+		case !current:
+			s.remaining = observed.DetectAgain
+		}
+	}
 	if err := s.describe(ctx); err != nil {
 		if s.client != nil {
 			_ = s.listPopulation(ctx, nil) // to name the instances that go unchecked; err is the cause to report
 		}
 		return err
 	}
-	d, err := s.resumable(ctx)
+	earlier, err := s.resumable(ctx)
 	if err != nil {
 		return err
 	}
-	if d == nil || !d.Operation.Finished {
-		if d, err = s.detect(ctx, d); err != nil || d == nil {
-			return err
-		}
-		// A deployment that was waited out may have changed the template.
-		if err := s.describe(ctx); err != nil {
-			return err
-		}
+	d, err := s.finish(ctx, earlier)
+	// A detection that began before this session may be too old, or have missed an instance.
+	if err == nil && d != nil && (d == earlier || d.Operation.Adopted) && (tooOld(d) || slices.ContainsFunc(d.Instances.Rows, func(i observed.Instance) bool {
+		return d.Readable(i, s.filter) && d.Result(i.Where).Status == ""
+	})) {
+		d, err = s.finish(ctx, nil)
 	}
-	s.attached()
-	s.turn = s.scheduler.nextTurn()
-	if err := s.collect(ctx, d); err != nil {
+	if err != nil || d == nil {
 		return err
 	}
 	return s.close(ctx, d, s.read(ctx, d))
 }
 
+// finish sees a detection to its end, or a new one if d is nil, and lists its
+// results. It returns none for a set that has no instance in scope.
+func (s *setRun) finish(ctx context.Context, d *observed.Detection) (_ *observed.Detection, err error) {
+	if d == nil || !d.Operation.Finished {
+		if d, err = s.detect(ctx, d); err != nil || d == nil {
+			return nil, err
+		}
+		// A deployment that was waited out may have changed the template.
+		if err := s.describe(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.attached()
+	s.turn = s.scheduler.nextTurn()
+	return d, s.collect(ctx, d)
+}
+
+// tooOld leaves half of a check's greatest age for the rest of the audit.
+func tooOld(d *observed.Detection) bool {
+	return !d.Operation.StartedAt.IsZero() && time.Since(d.Operation.StartedAt) > observed.MaxAge/2
+}
+
+// stillCurrent reports whether an earlier session's detection is recent, and the set has the same instances in scope now.
+func (s *setRun) stillCurrent(ctx context.Context, d *observed.Detection) (bool, error) {
+	if tooOld(d) {
+		return false, nil
+	}
+	if err := s.connect(ctx); err != nil {
+		return false, err
+	}
+	if err := s.listPopulation(ctx, nil); err != nil {
+		return false, err
+	}
+	inScope := func(all []observed.Instance) []observed.Instance {
+		return slices.DeleteFunc(slices.Clone(all), func(i observed.Instance) bool { return !s.filter.Includes(i.Where) })
+	}
+	return slices.EqualFunc(inScope(d.Instances.Rows), inScope(s.seen.Population.Rows), func(was, is observed.Instance) bool {
+		return was.Where == is.Where && was.StackID == is.StackID && was.Status == is.Status
+	}), nil
+}
+
+func (s *setRun) connect(ctx context.Context) (err error) {
+	if s.client == nil {
+		s.client, err = s.open(ctx, s.found)
+	}
+	return err
+}
+
 // resumable returns an earlier session's detection, if it is still of use.
 func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	d := s.seen.Latest()
-	if d == nil || s.Remaining[s.found.ID] == observed.DetectAgain {
+	if d == nil || s.remaining == observed.DetectAgain {
 		return nil, nil
 	}
 	op, err := s.client.Operation(ctx, d.ID)
@@ -130,7 +186,7 @@ func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	if err != nil || (&observed.LaterOperations{Later: later}).Replaced() {
 		return nil, err
 	}
-	if s.Remaining[s.found.ID] == observed.ListAgain {
+	if s.remaining == observed.ListAgain {
 		if err := s.list(ctx, d); err != nil || !d.Settled(s.filter) {
 			return nil, err
 		}
@@ -138,11 +194,9 @@ func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	return d, nil
 }
 
-func (s *setRun) describe(ctx context.Context) (err error) {
-	if s.client == nil {
-		if s.client, err = s.open(ctx, s.found); err != nil {
-			return err
-		}
+func (s *setRun) describe(ctx context.Context) error {
+	if err := s.connect(ctx); err != nil {
+		return err
 	}
 	got, err := s.client.Describe(ctx)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 )
 
 // survey finds the sets in scope. It starts nothing, so a mistake in the scope
-// costs nothing. A resumed run repeats only what had failed or not finished.
+// costs nothing. A resumed run searches again, since the organization may have changed.
 func (a *auditor) survey(ctx context.Context) ([]observed.Found, error) {
 	if err := a.identify(ctx); err != nil {
 		return nil, err
@@ -45,12 +45,12 @@ func (a *auditor) survey(ctx context.Context) ([]observed.Found, error) {
 	found := a.State.Found()
 	sets := slices.DeleteFunc(slices.Clone(found), func(f observed.Found) bool { return !a.scope.IncludesSet(f.Name) })
 	a.Log.Info().Int("accounts", len(plan.Accounts)).Int("found", len(found)).Int("in_scope", len(sets)).Msg("searched for StackSets")
-	return sets, a.checkFilters(ctx, found, sets)
+	return sets, a.checkFilters(ctx, sets)
 }
 
 func (a *auditor) plan() *observed.Plan {
 	id, role := a.identity, a.settings.RoleName != ""
-	plan := &observed.Plan{Accounts: slices.Clone(a.scope.AdminAccounts), Modes: []string{a.scope.CallAs}}
+	plan := &observed.Plan{Accounts: slices.Clone(a.scope.AdminAccounts), Modes: []string{a.scope.CallAs}, Regions: a.regions.enabled}
 	if a.scope.CallAs == observed.Auto {
 		plan.Modes = []string{observed.Self}
 		if id.Delegated {
@@ -83,10 +83,6 @@ func (a *auditor) enter(ctx context.Context, account string, plan *observed.Plan
 	entry := &observed.Entry{Account: account, Modes: plan.Modes}
 	own := a.regions
 	if account != a.identity.Account {
-		earlier := locked(a, func() *observed.Entry { return a.State.Entries[account] })
-		if earlier != nil && earlier.Failure == nil && earlier.RegionsFailure == nil {
-			return earlier
-		}
 		entry.Modes = []string{observed.Self}
 		cfg, err := a.config(ctx, account, a.cfg.Region)
 		if entry.Failure = awserr.Failure(err); err != nil {
@@ -102,9 +98,6 @@ func (a *auditor) enter(ctx context.Context, account string, plan *observed.Plan
 }
 
 func (a *auditor) search(ctx context.Context, location observed.SearchLocation) {
-	if earlier := locked(a, func() *observed.Search { return a.State.Searches[location] }); earlier != nil && earlier.Failure == nil {
-		return
-	}
 	var sets []stackset.Summary
 	cfg, err := a.config(ctx, location.Account, location.Region)
 	if err == nil {

@@ -3,7 +3,6 @@ package observed
 import (
 	"cmp"
 	"slices"
-	"strings"
 )
 
 // Detection is all that was seen of one drift detection on a set. The rules
@@ -78,21 +77,15 @@ func (d *Detection) RollsUpDrifted(i Instance) bool {
 	return i.DriftStatus == Drifted && d.Window().Fresh(i.CheckedAt) && status != "FAILED" && status != "CANCELLED"
 }
 
-// Suspended reports whether the instance is out of reach because its account is.
+// Suspended reports whether the instance is out of reach because its account
+// is. An instance keeps AWS's mark of that until its next deployment, so the
+// account's state and a fresh result both outrank the mark.
 func (d *Detection) Suspended(i Instance, directory *Directory) bool {
 	account, _ := directory.Account(i.Account)
-	skipped := i.DetailedStatus == "SKIPPED_SUSPENDED_ACCOUNT"
-	if account.Closed() || skipped && account.State != "ACTIVE" {
-		return true
+	if account.Closed() || account.State == "ACTIVE" {
+		return account.Closed()
 	}
-	// A reinstated account keeps the mark until its next deployment, and its check can fail like any other.
-	if d.Listed() && account.State == "ACTIVE" && i.StackID != "" {
-		if r := d.Result(i.Where); r.Status == "FAILED" && !strings.Contains(strings.ToLower(r.Reason), "suspend") {
-			return false
-		}
-	}
-	// An account that was reinstated, or is about to close, can still be checked.
-	return (skipped || account.State == "PENDING_CLOSURE") && (!d.Listed() || !d.Succeeded(i))
+	return (i.DetailedStatus == "SKIPPED_SUSPENDED_ACCOUNT" || account.State == "PENDING_CLOSURE") && (!d.Listed() || !d.Succeeded(i) && !d.RollsUpDrifted(i))
 }
 
 // Current reports whether the instance has the set's present template.

@@ -24,9 +24,16 @@ func (f *Failure) Denied() bool {
 	return f != nil && (strings.HasPrefix(f.Code, "AccessDenied") || f.Code == "UnauthorizedOperation")
 }
 
-// DeniedBySCP reports whether a service control policy refused the call.
+// DeniedBySCP reports whether a service control policy may have refused the
+// call: the message names one, or an explicit deny and no other kind of policy.
 func (f *Failure) DeniedBySCP() bool {
-	return f.Denied() && strings.Contains(f.Message, "service control policy")
+	return f.Denied() && (strings.Contains(f.Message, "service control policy") ||
+		strings.Contains(f.Message, "explicit deny") && !strings.Contains(f.Message, "explicit deny in"))
+}
+
+// NoStackSetsHere reports the answer of a Region that does not offer StackSets.
+func (f *Failure) NoStackSetsHere() bool {
+	return f != nil && f.Code == "ValidationError" && strings.Contains(f.Message, "StackSets is not supported")
 }
 
 // RegionDisabled reports the answer of a Region that does not know the credentials.

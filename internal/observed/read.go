@@ -81,6 +81,9 @@ func (r Row) Drifted() bool { return r.Status == Modified || r.Status == Deleted
 // Compared reports whether CloudFormation came to an answer.
 func (r Row) Compared() bool { return r.Status == InSync || r.Drifted() }
 
+// IsComparison leaves out a nested stack's own row, which says nothing of what is in it.
+func (r Row) IsComparison() bool { return r.Drifted() || r.Compared() && r.Type != NestedStackType }
+
 // Unknown reports a resource that could not be read. An unfamiliar status counts as one.
 func (r Row) Unknown() bool {
 	return !r.Compared() && r.Status != "NOT_CHECKED" && r.Status != "UNSUPPORTED"

@@ -1,7 +1,5 @@
 package observed
 
-import "slices"
-
 // Which instances must be read. Observing reads by these answers, and judging
 // passes no instance that they call for and that was not read.
 
@@ -38,10 +36,21 @@ func (d *Detection) SampleGroups(instances []Instance) map[SampleGroup][]Instanc
 }
 
 // MustReadAll reports whether a sample will not do for a group: the user asked
-// for all, or a read shows a fault that its in-sync status should have shown.
+// for all, a read shows a fault that its in-sync status should have shown, or
+// something was compared in one instance and nothing in another.
 func (d *Detection) MustReadAll(group []Instance, scope Scope) bool {
-	return scope.AllResources || slices.ContainsFunc(group, func(i Instance) bool {
-		read := d.Reads[i.Where]
-		return read != nil && hasRow(Results{&read.Stack, d.Window()}.Fresh(), func(row Row) bool { return row.Drifted() || row.Unknown() })
-	})
+	compared := map[bool]bool{}
+	for _, i := range group {
+		if read := d.Reads[i.Where]; read != nil && hasRow(Results{&read.Stack, d.Window()}.Fresh(), func(row Row) bool { return row.Drifted() || row.Unknown() }) {
+			return true
+		} else if read.Typical() {
+			compared[d.Compared(read)] = true
+		}
+	}
+	return scope.AllResources || len(compared) > 1
+}
+
+// Compared reports whether a read shows a resource of its own stack that this detection compared.
+func (d *Detection) Compared(read *Read) bool {
+	return read != nil && hasRow(Results{&read.Stack, d.Window()}.Fresh(), Row.IsComparison)
 }

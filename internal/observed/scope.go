@@ -1,6 +1,7 @@
 package observed
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -105,4 +106,34 @@ func (d *Directory) Resolve(name string) []string {
 		return exact
 	}
 	return loose
+}
+
+// UnmatchedFilter describes the first filter that names nothing, or is empty.
+// hasInstance tells whether a set in scope has one in an account, or in a Region:
+// it can be outside the organization, or in a Region that the caller has not enabled.
+func (s *State) UnmatchedFilter(hasInstance func(Where) bool) string {
+	scope, found := s.Run.Scope, s.Found()
+	for _, pattern := range scope.StackSets {
+		if !slices.ContainsFunc(found, func(f Found) bool { return glob.Match(pattern, f.Name) }) {
+			return fmt.Sprintf("--stack-sets %q matches no StackSet; a pattern must match the whole name, in the same letter case", pattern)
+		}
+	}
+	if len(found) > 0 && !slices.ContainsFunc(found, func(f Found) bool { return scope.IncludesSet(f.Name) }) {
+		return "--stack-sets and --exclude-stack-sets leave no StackSet to audit"
+	}
+	for _, account := range scope.Accounts {
+		if _, ok := s.Directory.Account(account); !ok && !hasInstance(Where{Account: account}) {
+			return fmt.Sprintf("--accounts %s matches no account of the organization and no stack instance", account)
+		}
+	}
+	enabled := s.Plan.Regions
+	if entry := s.Entries[s.Identity.Account]; enabled == nil && entry != nil && len(scope.AdminRegions) == 0 {
+		enabled = entry.Regions
+	}
+	for _, region := range scope.Regions {
+		if enabled != nil && !slices.Contains(enabled, region) && !hasInstance(Where{Region: region}) {
+			return fmt.Sprintf("--regions %q matches no enabled Region and no stack instance", region)
+		}
+	}
+	return ""
 }

@@ -10,12 +10,19 @@ import (
 // Window is when a check ran, by AWS's clock. With no Start, no row is from it.
 type Window struct{ Start, End time.Time }
 
-// Fresh reports whether a time is from the check or later.
-func (w Window) Fresh(t time.Time) bool { return !w.Start.IsZero() && !t.Before(w.Start) }
+// clockSlack allows for AWS's times coming from the clocks of several services and Regions.
+const clockSlack = 5 * time.Second
 
-// Later reports whether a time is from after the check. It allows for a little
-// difference between the clocks of Regions.
-func (w Window) Later(t time.Time) bool { return !w.End.IsZero() && t.After(w.End.Add(5*time.Second)) }
+// MaxAge is the most that a check, or a search for StackSets, may precede the end of the audit that rests on it.
+const MaxAge = 24 * time.Hour
+
+// Fresh reports whether a time is from the check or later.
+func (w Window) Fresh(t time.Time) bool {
+	return !w.Start.IsZero() && !t.Before(w.Start.Add(-clockSlack))
+}
+
+// Later reports whether a time is from after the check.
+func (w Window) Later(t time.Time) bool { return !w.End.IsZero() && t.After(w.End.Add(clockSlack)) }
 
 // Stack is a root stack, or one nested in it.
 type Stack struct {

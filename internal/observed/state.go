@@ -25,6 +25,7 @@ type State struct {
 	Searches  map[SearchLocation]*Search
 	Tower     *Tower
 
+	searchedAt       map[SearchLocation]time.Time // the zero location stands for the directory
 	sets             map[string]*Set
 	nonEmptySearches []*Search // those that found a set, in every session
 }
@@ -53,7 +54,10 @@ const (
 
 // NewState returns the state before the first record.
 func NewState() *State {
-	return &State{Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[SearchLocation]*Search{}, sets: map[string]*Set{}}
+	return &State{
+		Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[SearchLocation]*Search{}, sets: map[string]*Set{},
+		searchedAt: map[SearchLocation]time.Time{},
+	}
 }
 
 // Apply adds a record that was made at the given time.
@@ -72,7 +76,7 @@ func (s *State) Apply(at time.Time, r Record) {
 			s.Sessions[n-1].CallerARN = r.Identity.ARN
 		}
 	case r.Directory != nil:
-		s.Directory = r.Directory
+		s.Directory, s.searchedAt[SearchLocation{}] = r.Directory, at
 	case r.Tags != nil:
 		s.Tags[r.Tags.Account] = r.Tags
 	case r.Plan != nil:
@@ -80,7 +84,7 @@ func (s *State) Apply(at time.Time, r Record) {
 	case r.Entry != nil:
 		s.Entries[r.Entry.Account] = r.Entry
 	case r.Search != nil:
-		s.Searches[r.Search.SearchLocation] = r.Search
+		s.Searches[r.Search.SearchLocation], s.searchedAt[r.Search.SearchLocation] = r.Search, at
 		if len(r.Search.Sets) > 0 {
 			s.nonEmptySearches = append(s.nonEmptySearches, r.Search)
 		}
@@ -194,8 +198,8 @@ type Found struct {
 func (f Found) ControlTower() bool { return strings.HasPrefix(f.Name, "AWSControlTower") }
 
 // Found returns each set once, by the first way in the plan that led to it. A
-// set stays found when a resumed run's plan no longer leads there, as when the
-// caller has lost a right: it must then be audited, or be a gap.
+// set stays found until a later search of the same location lacks it, so one that
+// the caller has lost the right to see must still be audited, or be a gap.
 func (s *State) Found() []Found {
 	if s.Plan == nil {
 		return nil
@@ -206,9 +210,14 @@ func (s *State) Found() []Found {
 			searches = append(searches, cmp.Or(s.Searches[location], &Search{}))
 		}
 	}
+	for _, earlier := range s.nonEmptySearches {
+		if latest := s.Searches[earlier.SearchLocation]; latest == earlier || latest.Failure != nil {
+			searches = append(searches, earlier)
+		}
+	}
 	var found []Found
 	seen := map[string]bool{}
-	for _, search := range append(searches, s.nonEmptySearches...) {
+	for _, search := range searches {
 		for _, set := range search.Sets {
 			if !seen[set.ID] {
 				seen[set.ID] = true
@@ -220,6 +229,19 @@ func (s *State) Found() []Found {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
 	})
 	return found
+}
+
+// SearchedAt is the time of the oldest listing, of accounts or of StackSets, that the plan rests on.
+func (s *State) SearchedAt() time.Time {
+	oldest := cmp.Or(s.searchedAt[SearchLocation{}], s.LastAt)
+	for _, account := range s.Plan.Accounts {
+		for _, location := range cmp.Or(s.Entries[account], &Entry{}).SearchLocations() {
+			if at, ok := s.searchedAt[location]; ok && at.Before(oldest) {
+				oldest = at
+			}
+		}
+	}
+	return oldest
 }
 
 // OwnerAt returns the account whose sets a place shows. It is empty for a

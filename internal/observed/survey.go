@@ -62,7 +62,8 @@ func (i *Identity) RoleARN(account, name string) string {
 type Directory struct {
 	Units    []Unit    `json:"units,omitempty"`    // sorted by id
 	Accounts []Account `json:"accounts,omitempty"` // sorted by id
-	Failure  *Failure  `json:"failure,omitempty"`
+	// With a Failure, the lists are empty or an earlier session's.
+	Failure *Failure `json:"failure,omitempty"`
 }
 
 // Unit is an OU or the root.
@@ -177,6 +178,8 @@ type Plan struct {
 	Modes    []string `json:"modes"`    // in the caller's account; elsewhere always SELF
 	Tags     []string `json:"tags,omitempty"`
 	Tower    bool     `json:"control_tower,omitempty"`
+	// Regions are those enabled in the caller's account. Format 1 lacks them.
+	Regions []string `json:"regions,omitempty"`
 }
 
 // Entry tells whether an account could be entered, and which Regions to search there.

@@ -43,6 +43,9 @@ func (c *Console) totals(r *report.Report) {
 	c.labelled("Verdict", c.style(style, string(s.Verdict))+", coverage "+string(s.Coverage))
 	c.field("Instances", number(s.Instances.Total)+" in "+plural(len(r.StackSets), "StackSet")+": "+statusCounts(s))
 	c.field("Resources", fmt.Sprintf("%s compared, %s not checked, in the instances that were read", number(s.Resources.Checked), number(s.Resources.NotChecked)))
+	if !s.OldestCheck.IsZero() {
+		c.field("Checked", "the oldest check was made "+roughly(r.Run.FinishedAt.Sub(s.OldestCheck))+" before the audit ended")
+	}
 	c.field("Findings", findings(f))
 	if p := r.Run.Parameters; f.Gating < f.Open-f.Info {
 		gate := "--fail-on " + p.FailOn

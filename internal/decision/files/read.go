@@ -19,12 +19,13 @@ import (
 
 const maxFaultsListed = 200
 
-// Read gives the decisions in the files, in order. If any file has a fault it
-// gives none, and the error lists the faults of all files, one to a line.
+// Read gives the decisions in the files, in order, and tells whether one was
+// YAML, if only an empty list. If any file has a fault it gives none,
+// and the error lists the faults of all files, one to a line.
 // lookup binds the rows of a list of ids, which is refused if it is nil.
-func Read(paths []string, lookup decision.Lookup) ([]decision.Decision, error) {
-	var decisions []decision.Decision
+func Read(paths []string, lookup decision.Lookup) (decisions []decision.Decision, hasYAML bool, err error) {
 	var faults []string
+	namesakes := map[string]int{}
 	for _, path := range paths {
 		f := input.File{Path: path}
 		if data, err := textfile.Bytes(path, input.MaxFileBytes); err != nil {
@@ -32,18 +33,23 @@ func Read(paths []string, lookup decision.Lookup) ([]decision.Decision, error) {
 		} else if err := read(&f, data, lookup); err != nil {
 			f.Faults = append(f.Faults, fmt.Sprintf("%s: %v", path, err))
 		}
+		for n := range f.Decisions {
+			f.Decisions[n].Source.Namesake = namesakes[f.Name()]
+		}
+		namesakes[f.Name()]++
+		hasYAML = hasYAML || f.IsYAML
 		decisions, faults = append(decisions, f.Decisions...), append(faults, f.Faults...)
 	}
 	n := len(faults)
 	switch {
 	case n == 0:
-		return decisions, nil
+		return decisions, hasYAML, nil
 	case n == 1:
-		return nil, errors.New(faults[0])
+		return nil, false, errors.New(faults[0])
 	case n > maxFaultsListed:
 		faults = append(faults[:maxFaultsListed], fmt.Sprintf("and %d more", n-maxFaultsListed))
 	}
-	return nil, fmt.Errorf("%d faults in the decisions:\n  %s", n, strings.Join(faults, "\n  "))
+	return nil, false, fmt.Errorf("%d faults in the decisions:\n  %s", n, strings.Join(faults, "\n  "))
 }
 
 // yamlStart keeps a comment that lists the keys from being taken for a row of headings.
@@ -68,5 +74,6 @@ func read(f *input.File, data []byte, lookup decision.Lookup) error {
 	if worksheet.IsCSV(text) && !yamlStart.MatchString(text) || namedCSV && !strings.Contains(text, "decisions:") {
 		return worksheet.ReadCSV(f, text, lookup)
 	}
+	f.IsYAML = true
 	return yaml.Read(f, text)
 }

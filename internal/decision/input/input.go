@@ -19,6 +19,7 @@ const (
 type File struct {
 	Path      string
 	Decisions []decision.Decision
+	IsYAML    bool
 	Faults    []string
 }
 

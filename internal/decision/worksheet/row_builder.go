@@ -13,7 +13,8 @@ const (
 
 // rowBuilder picks the rows and prefills them.
 type rowBuilder struct {
-	binder    *decision.Binder
+	shown     *decision.Shown
+	bindings  decision.Bindings
 	names     map[string]string            // account id to name
 	fromSheet map[string]decision.Decision // by target: the spreadsheet decision in force
 	newest    map[string]int               // by target: the revision that a new answer must exceed
@@ -26,8 +27,9 @@ type rowBuilder struct {
 }
 
 // buildRows gives the rows, the most important first, and how many did not fit.
-func buildRows(r *report.Report, decisions []decision.Decision) (rows []row, leftOut int) {
+func buildRows(r *report.Report, decisions []decision.Decision, bindings decision.Bindings) (rows []row, leftOut int) {
 	b := newRowBuilder(r, decisions)
+	b.bindings = bindings
 	for i := range r.Patterns {
 		p := &r.Patterns[i]
 		// A pattern of one finding gets that finding's row, which binds to one instance only.
@@ -36,7 +38,7 @@ func buildRows(r *report.Report, decisions []decision.Decision) (rows []row, lef
 		}
 	}
 	for i := range r.Gaps {
-		if g := &r.Gaps[i]; g.Blocking || g.Decision != nil {
+		if g := &r.Gaps[i]; g.Blocking && decision.CanAnswer(g.Kind) || g.Decision != nil {
 			b.add(decision.Match{Gap: g.ID}, func() row { return b.gap(g) })
 		}
 	}
@@ -66,17 +68,17 @@ func buildRows(r *report.Report, decisions []decision.Decision) (rows []row, lef
 
 func newRowBuilder(r *report.Report, decisions []decision.Decision) *rowBuilder {
 	b := &rowBuilder{
-		binder: decision.NewBinder(r.Findings), names: map[string]string{}, fromSheet: map[string]decision.Decision{},
+		shown: decision.ShownIn(r), names: map[string]string{}, fromSheet: map[string]decision.Decision{},
 		newest: decision.Revisions(decisions), inYAML: map[string]bool{}, members: map[string][]*report.Finding{}, added: map[string]bool{},
 	}
 	for _, account := range r.Accounts {
 		b.names[account.ID] = account.Name
 	}
 	for _, d := range decisions {
-		if d.FromSheet() {
-			b.fromSheet[d.Match.Target()] = d
-		} else {
+		if other, ok := b.fromSheet[d.Match.Target()]; !d.FromSheet() {
 			b.inYAML[d.Match.Target()] = true
+		} else if !ok || decision.Stricter(d, other) < 0 {
+			b.fromSheet[d.Match.Target()] = d
 		}
 	}
 	for i := range r.Findings {
@@ -106,17 +108,17 @@ func (b *rowBuilder) add(m decision.Match, build func() row) {
 }
 
 // prefill puts the earlier answer into r, and stamps it. The row's own
-// spreadsheet decision comes first, so that it can be withdrawn; covers tells
-// whether that still holds. Otherwise the row shows a copy of inForce, if any.
-func (b *rowBuilder) prefill(r *row, m decision.Match, boundTo []string, inForce *report.Decision, covers func(decision.Decision) bool) {
+// spreadsheet decision comes first, so that it can be withdrawn.
+// Otherwise the row shows a copy of inForce, if any.
+func (b *rowBuilder) prefill(r *row, m decision.Match, inForce *report.Decision) {
 	earlier := b.fromSheet[m.Target()]
-	s := stamp{match: m, origin: blank, revision: b.newest[m.Target()], boundTo: boundTo}
+	s := stamp{match: m, origin: blank, revision: b.newest[m.Target()], boundTo: b.shown.Words(m)}
 	switch {
-	case b.answered(m) && covers(earlier):
+	case b.answered(m) && b.bindings.CoversAll(earlier, b.shown):
 		s.origin, r.answer = carried, earlier.Answer
 	case b.answered(m):
 		s.origin, r.answer = stale, earlier.Answer
-		r.answer.Decision = "" // only a person may bind it to the new value
+		r.answer.Decision = "" // only a person may bind it to what is there now
 	case inForce != nil:
 		s.origin, r.answer = copied, decision.Answer{
 			Decision: inForce.Decision, Owner: inForce.Owner, Reason: inForce.Reason,

@@ -86,7 +86,7 @@ func (b *rowBuilder) pattern(p *report.Pattern) row {
 	if len(inForce) == 1 && uses[*inForce[0]] == len(members) {
 		shared = inForce[0]
 	}
-	b.prefill(&r, decision.Match{PatternID: p.ID}, b.binder.Pattern(p.ID), shared, always)
+	b.prefill(&r, decision.Match{PatternID: p.ID}, shared)
 	return r
 }
 
@@ -103,7 +103,7 @@ func (b *rowBuilder) finding(f *report.Finding, inForce *report.Decision) row {
 	if len(b.members[f.PatternID]) > 1 {
 		r.rowType = "Finding in a pattern"
 	}
-	b.prefill(&r, decision.Match{ID: f.ID}, b.binder.Finding(f), inForce, func(d decision.Decision) bool { return d.CoversFinding(f) })
+	b.prefill(&r, decision.Match{ID: f.ID}, inForce)
 	return r
 }
 
@@ -130,7 +130,7 @@ func (b *rowBuilder) gap(g *report.Gap) row {
 	default:
 		r.state = "NOT BLOCKING"
 	}
-	b.prefill(&r, decision.Match{Gap: g.ID}, b.binder.Gap(g), g.Decision, func(d decision.Decision) bool { return d.CoversGap(g) })
+	b.prefill(&r, decision.Match{Gap: g.ID}, g.Decision)
 	return r
 }
 
@@ -139,13 +139,11 @@ func (b *rowBuilder) absent(d decision.Decision) row {
 	r := row{
 		rowType: "Earlier decision", id: idOf(d.Match), state: stateAbsent,
 		what:  "Nothing in this audit needs this decision.",
-		notes: fmt.Sprintf("From %s. It applies again if the same thing comes back, unless you withdraw it.", d.Source),
+		notes: fmt.Sprintf("From %s. Unless this audit left it out, it has ended: what comes back needs a new answer.", d.Source),
 	}
-	b.prefill(&r, d.Match, d.Sheet.BoundTo, nil, always)
+	b.prefill(&r, d.Match, nil)
 	return r
 }
-
-func always(decision.Decision) bool { return true }
 
 func what(f *report.Finding) string {
 	return join("\n", join(" ", string(f.Kind), join("/", f.NestedPath, f.LogicalID)), f.ResourceType, f.Path)
@@ -157,7 +155,7 @@ func describeDecision(d *report.Decision) string {
 	}
 	text := fmt.Sprintf("%s, %s (%s).", d.Status, join(" by ", d.Decision, d.Owner), d.Source)
 	if d.Status == report.DecisionValueChanged {
-		text += " What it was made for has changed: choose a decision again."
+		text += " What it was made for has changed, spread or come back: choose a decision again."
 	}
 	return text
 }

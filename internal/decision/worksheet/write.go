@@ -22,7 +22,7 @@ const (
 // Write writes the workbook for a judged report. decisions are those that were
 // applied to it, and reportDigest is the SHA-256 of its report.json. Equal
 // input gives equal bytes.
-func Write(w io.Writer, r *report.Report, decisions []decision.Decision, reportDigest, tempDir string) error {
+func Write(w io.Writer, r *report.Report, decisions []decision.Decision, bindings decision.Bindings, reportDigest, tempDir string) error {
 	options := xlsx.Options{
 		Title: "Drift decisions", Author: "driftaudit", Created: r.Run.FinishedAt,
 		Stamp: simulatedMark(r.Run), Footer: "report.json SHA-256 " + reportDigest, TempDir: tempDir,
@@ -33,7 +33,7 @@ func Write(w io.Writer, r *report.Report, decisions []decision.Decision, reportD
 	}
 	defer book.Close()
 
-	rows, leftOut := buildRows(r, decisions)
+	rows, leftOut := buildRows(r, decisions, bindings)
 	rowCount := len(rows)
 	switch {
 	case leftOut > 0:

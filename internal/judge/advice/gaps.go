@@ -49,6 +49,10 @@ var remedies = map[report.GapKind]Remedy{
 	report.GapInterrupted:        {usual: "Finish the run with --resume."},
 	report.GapTimedOut:           {usual: "Finish the run with --resume. --role-name makes a large audit much quicker."},
 	report.GapCredentialsExpired: {usual: "Sign in again" + thenResume},
+	report.GapFilterUnmatched:    {usual: "Correct the filter and start a new run. No decision can accept this gap."},
+	report.GapSearchTooOld:       {usual: "--resume searches again. No decision can accept this gap."},
+	report.GapNothingChecked:     {usual: "Close the gaps that the instances give as their reasons, or widen the scope, and run again. No decision can accept this gap."},
+
 	report.GapAccountSuspended: {
 		"Nothing can be checked in the account. If it is gone for good, remove its instances with --retain-stacks.",
 		"Nothing can be checked in the account. Its instances are Control Tower's to manage: leave them alone.",
@@ -73,13 +77,15 @@ var (
 		"The stack was deleted in its account. Remove the instance with --retain-stacks and create it again" + thenResume,
 		"The stack was deleted in its account. Update the account in Control Tower" + thenResume,
 	}
-	ReadOmittedRow        = Remedy{usual: "It could not be read, or the stack has a template of its own. A run with --role-name tells which."}
+	ReadOmittedRow        = Remedy{usual: "Let the StackSet's execution role read the resource" + thenResume + " Without --role-name, the cause may also be a template of the stack's own."}
 	AllowMemberRead       = Remedy{usual: "Let the audit role make that call in the account, or wait if the cause may pass" + thenResume}
 	CreateRole            = Remedy{usual: "Create the audit role in the account, and allow it that call."}
 	StartNewRun           = Remedy{usual: "Start a new run, or accept this gap in a decision. A resumed run would still look for the StackSet."}
 	CallAsAdministrator   = Remedy{usual: "Run from the management account or a delegated administrator."}
 	AllowDelegationCheck  = Remedy{usual: "Allow organizations:ListDelegatedAdministrators, without which AWS takes no caller for a delegated administrator" + thenResume}
 	DetectAgain           = Remedy{usual: "--resume runs a new detection."}
+	CheckPlacementByHand  = Remedy{usual: "Turn on automatic deployment for the StackSet, or compare its instances with its OUs by hand."}
+	CompareTemplateByHand = Remedy{usual: "Compare the stack's template with the StackSet's by hand, and accept this gap in a decision if they mean the same."}
 	LeaveOutCallAs        = Remedy{usual: "Leave out --call-as."}
 	SearchFilteredAccount = Remedy{usual: "Give the account the audit role. To require its search, name it in --admin-accounts."}
 )
