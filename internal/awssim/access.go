@@ -84,17 +84,31 @@ func (c *request) authorize() *apiError {
 	if c.Action == "sts:GetCallerIdentity" { // no policy can deny it
 		return nil
 	}
-	d := c.org.denial(&c.Call)
-	if d == nil {
-		return nil
+	actions := []string{c.Action}
+	if c.org.Unknowns.FurtherActions {
+		actions = append(actions, FurtherActions[c.Action]...)
 	}
+	call := c.Call
+	for _, call.Action = range actions {
+		if d := c.org.denial(&call); d != nil {
+			return c.refuse(call.Action, d.SCP)
+		}
+	}
+	return nil
+}
+
+func (c *request) refuse(action string, scp bool) *apiError {
 	resource := c.form.Get("RoleArn") + c.form.Get("TopicArn")
 	if c.stack != nil {
 		resource = c.stack.arn()
 	} else if c.Set != "" {
 		resource = c.org.arn("cloudformation", c.Region, c.Account, "stackset/"+c.Set+":*")
 	}
-	return c.denied(denialMessage(c.caller.arn, c.Action, resource, d.SCP))
+	message := denialMessage(c.caller.arn, action, resource, scp)
+	if c.org.Unknowns.TerseSCP {
+		message = strings.TrimSuffix(message, inSCP)
+	}
+	return c.denied(message)
 }
 
 func (o *Org) denial(c *Call) *Denial {
@@ -111,13 +125,15 @@ func (c *request) denied(message string) *apiError {
 	return c.authError("AccessDenied", "AccessDeniedException", message)
 }
 
+const inSCP = " in a service control policy"
+
 func denialMessage(caller, action, resource string, scp bool) string {
 	message := "User: " + caller + " is not authorized to perform: " + action
 	if resource != "" {
 		message += " on resource: " + resource
 	}
 	if scp {
-		return message + " with an explicit deny in a service control policy"
+		return message + " with an explicit deny" + inSCP
 	}
 	return message + " because no identity-based policy allows the " + action + " action"
 }

@@ -21,7 +21,7 @@ func (c *request) summarize(in *instance) summary {
 	detectedLast := in.lastOp != nil && !in.lastOp.start.Before(in.set.deployment.end)
 	switch {
 	case in.suspended():
-		s.status, s.detailed, s.reason = "OUTDATED", "SKIPPED_SUSPENDED_ACCOUNT", suspendedReason(in.Account)
+		s.status, s.detailed, s.reason = "OUTDATED", skippedSuspended, suspendedReason(in.Account)
 	case in.Outdated || in.NoStack:
 		s.status, s.detailed, s.reason = "OUTDATED", failed, "The last deployment to this stack instance failed"
 	case detectedLast && u.FailureMarksInstance:
@@ -34,6 +34,9 @@ func (c *request) summarize(in *instance) summary {
 		s.drift = in.shown.status
 	}
 	s.status, s.detailed, s.reason = cmp.Or(in.Status, s.status), cmp.Or(in.DetailedStatus, s.detailed), cmp.Or(in.StatusReason, s.reason)
+	if u.CheckClearsStatus && detectedLast && !in.skipped() && in.lastStep.saw != nil && in.lastStep.failure == nil {
+		s.detailed, s.reason = succeeded, ""
+	}
 	return s
 }
 

@@ -10,6 +10,9 @@ func (c *request) visibleSets() (sets []*liveSet, serviceManagedOnly bool, err *
 	if err := c.oneOf("CallAs", "SELF", "DELEGATED_ADMIN"); err != nil {
 		return nil, false, err
 	}
+	if slices.Contains(c.org.NoStackSets, c.Region) {
+		return nil, false, badRequest("ValidationError", "StackSets is not supported in this region")
+	}
 	if c.form.Get("CallAs") != "DELEGATED_ADMIN" {
 		return c.byHome[accountRegion{c.Account, c.Region}], false, nil
 	}
@@ -85,7 +88,7 @@ func (c *request) writeSet(set *liveSet) {
 	}
 	x.text("PermissionModel", "SERVICE_MANAGED")
 	x.open("AutoDeployment")
-	x.bool("Enabled", true)
+	x.bool("Enabled", !set.NoAutoDeployment)
 	x.bool("RetainStacksOnAccountRemoval", false)
 	x.close("AutoDeployment")
 }
@@ -122,6 +125,14 @@ func (set *liveSet) targetOUs() []string {
 
 func (c *request) listTargets(set *liveSet) *apiError {
 	ous := set.targetOUs()
+	if set.NoAutoDeployment {
+		switch c.org.Unknowns.TargetsWhenOff {
+		case TargetsEmpty:
+			ous = nil
+		case TargetsRefused:
+			return badRequest("ValidationError", "Automatic deployment is not enabled for StackSet "+set.Name)
+		}
+	}
 	next := c.listXML("Summaries", len(ous), func(i int) {
 		c.xml.text("OrganizationalUnitId", OUID(ous[i]))
 		c.xml.strings("Regions", slices.Sorted(slices.Values(set.regionsOf(ous[i]))))

@@ -18,7 +18,8 @@ type stackRun struct {
 
 func (st *stack) advance(now time.Time) {
 	if run := st.running; run != nil && !now.Before(run.end) {
-		run.saw, st.running = st.finish(run.end, run.failure), nil
+		at := st.in.set.sim.org.Unknowns.checkDate(run.start, run.end)
+		run.saw, st.running = st.finish(at, run.failure), nil
 	}
 }
 

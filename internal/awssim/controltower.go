@@ -18,6 +18,18 @@ type Tower struct {
 	Baselines  []Baseline
 }
 
+// FurtherActions are what the service authorization reference lists for a call,
+// besides the action of the same name.
+var FurtherActions = map[string][]string{
+	"controltower:ListLandingZones": {"controltower:GetHomeRegion"},
+	"controltower:GetLandingZone": {
+		"controltower:DescribeLandingZoneConfiguration", "controltower:GetAvailableUpdates",
+		"controltower:GetLandingZoneDriftStatus", "controltower:GetLandingZoneStatus",
+	},
+	"controltower:ListEnabledControls":  {"controltower:ListGuardrailsForTarget"},
+	"controltower:ListEnabledBaselines": {"controltower:ListManagedAccounts", "controltower:ListManagedOrganizationalUnits"},
+}
+
 // Control is a control enabled on an OU.
 type Control struct {
 	OU      string

@@ -177,6 +177,8 @@ func TestRows(t *testing.T) {
 			"Queue=MODIFIED Role=DELETED", "Bucket=UNKNOWN Queue=MODIFIED Role=DELETED", "DRIFTED"},
 		"unknown is shown": {awssim.Instance{Unreadable: unreadable}, false, "UNKNOWN",
 			"Bucket=UNKNOWN Queue=IN_SYNC Role=IN_SYNC", "Bucket=UNKNOWN Queue=IN_SYNC Role=IN_SYNC", "NOT_CHECKED"},
+		"listed, with no row": {awssim.Instance{Stale: "IN_SYNC", NoRow: []string{"Queue"}}, false, "IN_SYNC",
+			"Bucket=IN_SYNC Role=IN_SYNC", "Bucket=IN_SYNC Role=IN_SYNC", "NOT_CHECKED"},
 		"stale rows survive": {awssim.Instance{Stale: "DRIFTED", Failures: []awssim.Failure{{}}}, false, "DRIFTED",
 			"", "Bucket=MODIFIED* Queue=IN_SYNC* Role=IN_SYNC*", "NOT_CHECKED"},
 		"partial failure": {awssim.Instance{Stale: "IN_SYNC", Failures: []awssim.Failure{{Resources: []string{"Queue"}}}}, false, "IN_SYNC",

@@ -130,7 +130,7 @@ func (set *liveSet) advance(now time.Time) {
 		}
 		elapsed := now.Sub(op.start)
 		for ; op.applied < len(op.steps) && op.steps[op.applied].end <= elapsed; op.applied++ {
-			op.apply(&op.steps[op.applied], set.sim.org.Unknowns.Unchecked)
+			op.apply(&op.steps[op.applied], &set.sim.org.Unknowns)
 		}
 		if now.Before(op.end) {
 			return
@@ -138,23 +138,24 @@ func (set *liveSet) advance(now time.Time) {
 	}
 }
 
-func (op *operation) apply(s *step, unchecked Unchecked) {
+func (op *operation) apply(s *step, u *Unknowns) {
 	if s.suspended {
 		return
 	}
-	in, at := s.in, op.start.Add(s.end)
+	in, end := s.in, op.start.Add(s.end)
+	at := u.checkDate(op.created, end)
 	in.lastOp, in.lastStep = op, s
 	if !s.cancelled {
-		in.root.advance(at)
+		in.root.advance(end)
 		s.saw = in.root.finish(at, s.failure)
 	}
 	switch {
 	case s.saw != nil:
 		in.shown = s.saw
 	case in.NoStack:
-	case unchecked == BecomesUnknown:
+	case u.Unchecked == BecomesUnknown:
 		in.shown = &check{at: at, status: unknown}
-	case unchecked == GetsFreshTime && in.shown != nil:
+	case u.Unchecked == GetsFreshTime && in.shown != nil:
 		in.shown = &check{at: at, status: in.shown.status}
 	}
 	op.counts.add(s)

@@ -24,6 +24,8 @@ type Org struct {
 	Tower      *Tower // nil without Control Tower
 	Events     []Event
 
+	NoStackSets []string // enabled Regions that do not offer StackSets yet
+
 	ExternalID        string    // demanded by the role, if set
 	CallerIsUser      bool      // base credentials are an IAM user's, so the chaining cap does not apply
 	CredentialsExpire time.Time // when base credentials stop working; zero: never

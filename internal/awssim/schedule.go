@@ -36,7 +36,7 @@ func (set *liveSet) schedule(op *operation, duration time.Duration) {
 	byRegion := map[string][]*instance{}
 	op.steps = make([]step, 0, len(set.members))
 	for _, in := range set.members {
-		if in.suspended() {
+		if in.skipped() {
 			op.steps = append(op.steps, step{in: in, suspended: true})
 		} else {
 			byRegion[in.Region] = append(byRegion[in.Region], in)

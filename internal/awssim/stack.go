@@ -16,6 +16,8 @@ const (
 	unknown    = "UNKNOWN"
 	modified   = "MODIFIED"
 	deleted    = "DELETED"
+
+	skippedSuspended = "SKIPPED_SUSPENDED_ACCOUNT"
 )
 
 // instance is an Instance with what its set knows of it. A check made directly
@@ -51,6 +53,7 @@ type check struct {
 type exceptions struct {
 	drift      []Drift
 	unreadable map[string]string
+	noRow      []string
 	skipped    []string // logical ids that the check failed on
 	earlier    *check   // holds their last rows
 }
@@ -109,6 +112,9 @@ func (in *instance) validate() {
 	for path := range in.Unreadable {
 		must(path)
 	}
+	for _, path := range in.NoRow {
+		must(path)
+	}
 	for _, f := range in.Failures {
 		if f.Nested != "" {
 			must(f.Nested)
@@ -157,6 +163,11 @@ func (in *instance) stackAt(path string) *stack {
 }
 
 func (in *instance) suspended() bool { return in.set.sim.accounts[in.Account].suspended() }
+
+// skipped reports whether the set's detection passes over the instance.
+func (in *instance) skipped() bool {
+	return in.suspended() || in.DetailedStatus == skippedSuspended && in.set.sim.org.Unknowns.SkipsReinstated
+}
 
 func (in *instance) checkTime() time.Duration {
 	return cmp.Or(in.CheckTime, in.set.sim.org.CheckTime, 30*time.Second)
@@ -284,8 +295,8 @@ func (st *stack) finish(at time.Time, failure *Failure) *check {
 // snapshot copies the stack's present state, so that a later Update leaves it alone.
 func (st *stack) snapshot(at time.Time) *check {
 	c := &check{at: at, resources: st.resources()}
-	if in := st.in; len(in.Drift) > 0 || len(in.Unreadable) > 0 {
-		c.exceptions = &exceptions{drift: slices.Clone(in.Drift), unreadable: maps.Clone(in.Unreadable)}
+	if in := st.in; len(in.Drift) > 0 || len(in.Unreadable) > 0 || len(in.NoRow) > 0 {
+		c.exceptions = &exceptions{drift: slices.Clone(in.Drift), unreadable: maps.Clone(in.Unreadable), noRow: slices.Clone(in.NoRow)}
 		for i, d := range in.Drift {
 			c.exceptions.drift[i].Differences = slices.Clone(d.Differences)
 		}
@@ -304,6 +315,9 @@ func (c *check) row(stackPath string, r *Resource) (row, bool) {
 		return out, true
 	}
 	path := joinPath(stackPath, r.LogicalID)
+	if slices.Contains(e.noRow, path) {
+		return row{}, false
+	}
 	if reason, ok := e.unreadable[path]; ok {
 		out.status, out.reason = unknown, cmp.Or(reason, "Internal Failure")
 		return out, true

@@ -27,6 +27,7 @@ type StackSet struct {
 	Parameters        map[string]string
 	Tags              map[string]string
 	ManagedExecution  bool
+	NoAutoDeployment  bool // a service-managed set's automatic deployment is off
 
 	// Instances are made from the targets while this is nil. A set with none has
 	// an empty slice that is not nil.
@@ -45,6 +46,7 @@ type Instance struct {
 
 	Drift      []Drift           // how the resources truly differ
 	Unreadable map[string]string // resources that a check reports UNKNOWN, with the reason
+	NoRow      []string          // resources that the stack lists, and a check passes over in silence
 	Failures   []Failure         // checks that fail; a new slice counts its Times afresh
 	RollUp     string            // the status that AWS gives the stack, whatever its rows say
 	CheckTime  time.Duration     // replaces Org.CheckTime
@@ -56,7 +58,7 @@ type Instance struct {
 	NoStack        bool   // no StackId, and nothing to check
 	Outdated       bool   // the last deployment failed here
 	Status         string // replaces CURRENT or OUTDATED
-	DetailedStatus string // replaces SUCCEEDED, FAILED or SKIPPED_SUSPENDED_ACCOUNT
+	DetailedStatus string // replaces SUCCEEDED, FAILED or SKIPPED_SUSPENDED_ACCOUNT, which outlasts a reinstatement
 	StatusReason   string
 
 	// Resources and Template, either or both, give the stack a template other than

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -18,7 +19,8 @@ type InstanceTruth struct {
 	Checkable         bool // a check of its own stack can succeed, if only on a later try
 	NestedCheckable   bool // so can each nested stack's, with no resource UNKNOWN
 	FailuresLeft      int  // checks of its own stack that will fail before one succeeds
-	Unreadable        bool // a resource of its own stack comes back UNKNOWN
+	Unreadable        bool // a resource of its own stack comes back UNKNOWN, or with no row
+	Skipped           bool // its account is active, yet only a check made in that account reaches it
 
 	Suspended, Outdated, Diverged, Orphaned bool
 
@@ -38,7 +40,7 @@ type TrueDifference struct {
 // the very resources or nested stacks that cannot be read.
 func (t InstanceTruth) Status(withNested bool) string {
 	switch {
-	case !t.Checkable:
+	case !t.Checkable, t.Skipped && !withNested:
 		return notChecked
 	case t.Drifted, withNested && t.DriftedWithNested:
 		return drifted
@@ -71,7 +73,7 @@ func (in *instance) truth() InstanceTruth {
 	t := InstanceTruth{
 		SetID: set.ID, Set: set.Name, AdminAccount: set.Admin, AdminRegion: set.Region, SelfManaged: set.SelfManaged,
 		Account: in.Account, Region: in.Region,
-		Suspended: in.suspended(), NestedCheckable: true,
+		Suspended: in.suspended(), Skipped: in.skipped() && !in.suspended(), NestedCheckable: true,
 	}
 	account := set.sim.accounts[in.Account]
 	t.Outdated = !t.Suspended && (in.Outdated || in.NoStack || in.Status == "OUTDATED")
@@ -101,7 +103,7 @@ func (in *instance) addFailures(t *InstanceTruth) {
 		}
 	}
 	t.FailuresLeft = max(0, t.FailuresLeft-in.root.failures)
-	for path := range in.Unreadable {
+	for _, path := range slices.AppendSeq(slices.Clone(in.NoRow), maps.Keys(in.Unreadable)) {
 		switch {
 		case !in.resource(path).compared():
 		case strings.Contains(path, "/"):

@@ -23,6 +23,34 @@ type Unknowns struct {
 	ListLag       time.Duration // how far the lists of operations and of results are behind
 	LagOmitsRows  bool          // unfinished results are left out, and not listed as PENDING or RUNNING
 	ReversedLists bool          // operations are listed oldest first, and results last first
+
+	// Backdate, unless zero, dates a check and its rows this long before its
+	// detection was created, and not at the check's end.
+	Backdate time.Duration
+
+	CheckClearsStatus bool // a check that succeeds overwrites the detailed status and reason, whatever they were
+	SkipsReinstated   bool // a set's detection skips an active account's instance that says SKIPPED_SUSPENDED_ACCOUNT
+	TargetsWhenOff    TargetsWhenOff
+	TerseSCP          bool // an SCP's refusal ends at "with an explicit deny"
+	FurtherActions    bool // a call is refused if one of its FurtherActions is denied
+}
+
+// TargetsWhenOff is the reply to ListStackSetAutoDeploymentTargets for a set with NoAutoDeployment.
+type TargetsWhenOff int
+
+// The replies with automatic deployment off.
+const (
+	TargetsListed TargetsWhenOff = iota
+	TargetsEmpty
+	TargetsRefused // a ValidationError
+)
+
+// checkDate is the time that AWS puts on a check which ends at end.
+func (u *Unknowns) checkDate(created, end time.Time) time.Time {
+	if u.Backdate > 0 {
+		return created.Add(-u.Backdate)
+	}
+	return end
 }
 
 // RepeatedID is the reply to a DetectStackSetDrift whose id was used before.
@@ -77,5 +105,8 @@ func RandomUnknowns(seed uint64) Unknowns {
 		Cancelled: Counted(r.IntN(3)), Suspended: Counted(r.IntN(3)), SuspendedResult: SuspendedResult(r.IntN(4)),
 		HideUnknownRows: flip(), KeepLastOperation: flip(), FailureMarksInstance: flip(),
 		DetailsLag: lag(), ListLag: lag(), LagOmitsRows: flip(), ReversedLists: flip(),
+		Backdate:          []time.Duration{0, 0, time.Millisecond, 2 * time.Second}[r.IntN(4)],
+		CheckClearsStatus: flip(), SkipsReinstated: flip(), TargetsWhenOff: TargetsWhenOff(r.IntN(3)),
+		TerseSCP: flip(), FurtherActions: flip(),
 	}
 }
