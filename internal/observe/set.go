@@ -29,7 +29,7 @@ type setRun struct {
 	attached func()
 
 	client    *stackset.Set
-	templates *stack.Templates // nil if the set's template is unreadable
+	templates *stack.Templates
 	// turn is the order in which the scheduler's detections ended. Earlier sets
 	// are read first, so each is done soon after its detection.
 	turn int
@@ -206,10 +206,11 @@ func (s *setRun) describe(ctx context.Context) error {
 		Set: s.found.ID, ARN: got.ARN, PermissionModel: got.PermissionModel,
 		ManagedExecution: got.ManagedExecution, Regions: got.Regions, Tags: got.Tags,
 	}
+	s.templates = stack.NewTemplates(got.Template)
 	if parsed, err := template.Parse(got.Template); err != nil {
-		d.TemplateError, s.templates = err.Error(), nil
+		d.TemplateError = err.Error()
 	} else {
-		d.Macros, s.templates = parsed.Macros(), stack.NewTemplates(parsed)
+		d.Macros = parsed.Macros()
 		for _, r := range parsed.Resources() {
 			d.Resources = append(d.Resources, observed.Resource{LogicalID: r.LogicalID, Type: r.Type, Conditional: r.Conditional})
 		}

@@ -3,9 +3,6 @@ package template
 import (
 	"maps"
 	"slices"
-	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 )
 
 // A Difference says how a stack's template differs from its StackSet's. Each list is sorted.
@@ -82,69 +79,12 @@ func same(a, b *value) bool {
 	}
 	switch a.kind {
 	case scalar:
-		return sameText(a.text, b.text) || a.boolean != "" && (a.boolean == b.boolean || a.boolean == b.text) ||
+		return sameButForMarks(a.text, b.text) || a.boolean != "" && (a.boolean == b.boolean || a.boolean == b.text) ||
 			b.boolean != "" && b.boolean == a.text
 	case list:
 		return slices.EqualFunc(a.items, b.items, same)
 	case mapping:
-		return sameMembers(a.members, b.members)
+		return maps.EqualFunc(a.members, b.members, same)
 	}
 	return true
-}
-
-func sameMembers(a, b map[string]*value) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	var unmatched map[string]string // b's keys that a lacks, by their text in ASCII
-	for key, member := range a {
-		other := b[key]
-		if other == nil {
-			if unmatched == nil {
-				unmatched = unmatchedKeys(b, a)
-			}
-			if otherKey, ok := unmatched[toASCII(key, oneMark)]; ok && sameText(key, otherKey) {
-				other = b[otherKey]
-				delete(unmatched, toASCII(key, oneMark))
-			}
-		}
-		if !same(member, other) {
-			return false
-		}
-	}
-	return true
-}
-
-func unmatchedKeys(b, a map[string]*value) map[string]string {
-	unmatched := map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(b)) {
-		if a[key] == nil {
-			unmatched[toASCII(key, oneMark)] = key
-		}
-	}
-	return unmatched
-}
-
-// GetTemplate returns question marks for what is not ASCII. AWS does not say
-// how many for each character, so each likely count is tried.
-var markCounts = []func(rune) int{oneMark, utf16.RuneLen, utf8.RuneLen}
-
-func oneMark(rune) int { return 1 }
-
-func sameText(a, b string) bool {
-	return a == b || slices.ContainsFunc(markCounts, func(marks func(rune) int) bool {
-		return toASCII(a, marks) == b || toASCII(b, marks) == a
-	})
-}
-
-func toASCII(s string, marks func(rune) int) string {
-	var out strings.Builder
-	for _, r := range s {
-		if r < utf8.RuneSelf {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Repeat("?", marks(r)))
-		}
-	}
-	return out.String()
 }

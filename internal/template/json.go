@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 )
 
@@ -17,11 +17,7 @@ func decode(body string) (*value, error) {
 	if err := json.Unmarshal([]byte(body), new(json.RawMessage)); !errors.As(err, &syntax) {
 		dec := json.NewDecoder(strings.NewReader(body))
 		dec.UseNumber()
-		var doc any
-		if dec.Decode(&doc) != nil {
-			return nil, errors.New("it is not valid JSON")
-		}
-		return fromJSON(doc, 0)
+		return fromJSON(dec, 0)
 	}
 	if strings.Contains(syntax.Error(), "exceeded max depth") {
 		return nil, errTooDeep
@@ -30,36 +26,42 @@ func decode(body string) (*value, error) {
 	if v, err := decodeYAML(body); !errors.Is(err, errNotYAML) {
 		return v, err
 	}
-	return nil, fmt.Errorf("it is not valid JSON (line %d)", 1+strings.Count(body[:min(int(syntax.Offset), len(body))], "\n"))
+	return nil, fmt.Errorf("%w (line %d)", errNotJSON, 1+strings.Count(body[:min(int(syntax.Offset), len(body))], "\n"))
 }
 
-func fromJSON(doc any, depth int) (v *value, err error) {
+var errNotJSON = errors.New("it is not valid JSON")
+
+// fromJSON reads tokens, because a Go map would drop keys that question marks have made alike.
+func fromJSON(dec *json.Decoder, depth int) (*value, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
-	switch doc := doc.(type) {
-	case string:
-		return textValue(doc), nil
-	case json.Number:
-		return textValue(doc.String()), nil
-	case bool:
-		return textValue(strconv.FormatBool(doc)), nil
-	case []any:
-		items := make([]*value, len(doc))
-		for i, item := range doc {
-			if items[i], err = fromJSON(item, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return &value{kind: list, items: items}, nil
-	case map[string]any:
-		members := make(map[string]*value, len(doc))
-		for key, member := range doc {
-			if members[key], err = fromJSON(member, depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return newMapping(members), nil
+	token, err := dec.Token()
+	switch {
+	case err != nil:
+		return nil, errNotJSON
+	case token == nil:
+		return &value{kind: null}, nil
+	case token != json.Delim('[') && token != json.Delim('{'):
+		return textValue(fmt.Sprint(token)), nil
 	}
-	return &value{kind: null}, nil
+	var items []*value
+	for dec.More() {
+		item, err := fromJSON(dec, depth+1)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, item)
+	}
+	if _, err := dec.Token(); err != nil {
+		return nil, errNotJSON
+	}
+	if token == json.Delim('[') {
+		return &value{kind: list, items: items}, nil
+	}
+	members := make(map[string]*value, len(items)/2)
+	for pair := range slices.Chunk(items, 2) {
+		setMember(members, pair[0].text, pair[1])
+	}
+	return newMapping(members), nil
 }

@@ -48,7 +48,7 @@ func parse(body string) (*Template, error) {
 	if len(body) > maxBytes {
 		return nil, fmt.Errorf("it has %d bytes, over AWS's limit of 1 MB", len(body))
 	}
-	root, err := decode(strings.TrimPrefix(body, "\ufeff"))
+	root, err := decode(withoutByteOrderMark(body))
 	if err != nil {
 		return nil, err
 	}

@@ -102,6 +102,8 @@ func TestSpellingsAndTheirNearMisses(t *testing.T) {
 		{`"a 🙂"`, `"a ??"`, `"a ???"`},
 		{`"a?"`, `a?`, `ab`},
 		{`{é: 1}`, `{"?": 1}`, `{è: 1}`},
+		{`"\u00e9 é"`, `"\u00e9 ?"`, `"\u00e8 ?"`},
+		{"\n    ? a\n    : b", `{a: b}`, `{a: c}`},
 	} {
 		value, same, nearMiss := with(c.value), with(c.same), with(c.nearMiss)
 		if !Compare(value, same).Empty() || !Compare(same, value).Empty() {

@@ -23,7 +23,22 @@ var booleans = map[string]string{
 	"False": "false", "FALSE": "false", "no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
 }
 
+// markAsLetter stands in for a question mark while YAML is parsed. It is a private-use character.
+const markAsLetter = "\ue000"
+
+// decodeYAML first reads each question mark as the letter that it may have been.
+// To YAML, "? rules" is a key: an error in some places, and a mapping in others.
 func decodeYAML(body string) (*value, error) {
+	v, err := parseYAML(strings.ReplaceAll(body, "?", markAsLetter))
+	if errors.Is(err, errNotYAML) && strings.Contains(body, "?") {
+		return parseYAML(body)
+	}
+	return v, err
+}
+
+func textOf(n *yaml.Node) string { return strings.ReplaceAll(n.Value, markAsLetter, "?") }
+
+func parseYAML(body string) (*value, error) {
 	var doc yaml.Node
 	if err := yaml.Unmarshal([]byte(body), &doc); err != nil {
 		// The parser's own message may quote the template.
@@ -104,7 +119,7 @@ func fromScalar(n *yaml.Node) *value {
 	if n.Tag == "!!null" {
 		return &value{kind: null}
 	}
-	v := textValue(n.Value)
+	v := textValue(textOf(n))
 	if n.Style == 0 || n.Tag == "!!bool" {
 		v.boolean = booleans[n.Value]
 	}
@@ -126,7 +141,7 @@ func fromMapping(n *yaml.Node) (*value, error) {
 		if key.Tag == "!!merge" {
 			merged = append(merged, asList(member).items...)
 		} else {
-			members[key.Value] = member
+			setMember(members, textOf(key), member)
 		}
 	}
 	for _, source := range merged {

@@ -13,15 +13,18 @@ import (
 // Templates compares stacks' templates with one set's. Nearly all are the
 // same text, so each distinct text is parsed once.
 type Templates struct {
-	set *template.Template
+	body   string
+	set    *template.Template // nil if body does not parse
+	setErr error
 
 	mu    sync.Mutex
 	diffs map[[sha256.Size]byte]observed.TemplateDiff
 }
 
-// NewTemplates prepares comparisons with a set's template.
-func NewTemplates(set *template.Template) *Templates {
-	return &Templates{set: set, diffs: map[[sha256.Size]byte]observed.TemplateDiff{}}
+// NewTemplates prepares comparisons with a set's template, which need not parse.
+func NewTemplates(body string) *Templates {
+	set, err := template.Parse(body)
+	return &Templates{body: body, set: set, setErr: err, diffs: map[[sha256.Size]byte]observed.TemplateDiff{}}
 }
 
 func (t *Templates) compare(body string) observed.TemplateDiff {
@@ -29,17 +32,26 @@ func (t *Templates) compare(body string) observed.TemplateDiff {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	diff, ok := t.diffs[key]
-	if ok {
-		return diff
+	if !ok {
+		diff = t.diff(body)
+		t.diffs[key] = diff
 	}
-	if stack, err := template.Parse(body); err != nil {
-		diff.Error = err.Error()
-	} else {
-		d := template.Compare(t.set, stack)
-		diff = observed.TemplateDiff{Added: d.Added, Removed: d.Removed, Changed: d.Changed, Sections: d.Sections}
-	}
-	t.diffs[key] = diff
 	return diff
+}
+
+func (t *Templates) diff(body string) observed.TemplateDiff {
+	if template.SameText(t.body, body) {
+		return observed.TemplateDiff{}
+	}
+	if t.setErr != nil {
+		return observed.TemplateDiff{Error: "its text differs from the StackSet's, and for the StackSet: " + t.setErr.Error()}
+	}
+	stack, err := template.Parse(body)
+	if err != nil {
+		return observed.TemplateDiff{Error: err.Error()}
+	}
+	d := template.Compare(t.set, stack)
+	return observed.TemplateDiff{Added: d.Added, Removed: d.Removed, Changed: d.Changed, Sections: d.Sections}
 }
 
 func (r *reader) compareTemplate(ctx context.Context) *observed.TemplateDiff {
