@@ -11,21 +11,28 @@ import (
 type rule struct{ name, reason string }
 
 var (
-	ruleJSON     = &rule{"json", "the same JSON, in another key order or spacing"}
-	ruleQuoted   = &rule{"quoted", "the same number or boolean, with and without quotes"}
-	ruleSingle   = &rule{"policy-single", "a policy reads a list of one as that item"}
-	ruleOrder    = &rule{"policy-order", "order means nothing in this list of a policy"}
-	ruleRoot     = &rule{"account-root", "an account id and its root ARN are one principal"}
-	ruleMemory   = &rule{"memory", "the same amount of memory, in another unit"}
-	ruleRate     = &rule{"rate", "the same interval, in another unit"}
-	ruleProtocol = &rule{"protocol", "the same IP protocol, by name and by number"}
-	ruleCase     = &rule{"letter-case", "the service ignores letter case in this property"}
-	ruleKey      = &rule{"kms-key", "a key's id, and its ARN in this account and Region"}
-	ruleAWSTag   = &rule{"aws-tag", "only AWS can add a tag whose key starts with aws:"}
+	ruleJSON      = &rule{"json", "the same JSON, in another key order or spacing"}
+	ruleQuoted    = &rule{"quoted", "the same number or boolean, with and without quotes"}
+	ruleSingle    = &rule{"policy-single", "a policy reads a list of one as that item"}
+	ruleOrder     = &rule{"policy-order", "order means nothing in this list of a policy"}
+	ruleRoot      = &rule{"account-root", "an account id and its root ARN are one principal"}
+	ruleMemory    = &rule{"memory", "the same amount of memory, in another unit"}
+	ruleRate      = &rule{"rate", "the same interval, in another unit"}
+	ruleProtocol  = &rule{"protocol", "the same IP protocol, by name and by number"}
+	ruleCase      = &rule{"letter-case", "the service ignores letter case in this property"}
+	ruleKey       = &rule{"kms-key", "a key's id, and its ARN in this account and Region"}
+	ruleName      = &rule{"name-arn", "a name, and its ARN in this account and Region"}
+	ruleLogGroup  = &rule{"log-group", "one log group's ARN, with and without :*"}
+	rulePublicKey = &rule{"public-key", "the same public key, with other line ends"}
+	ruleAddress   = &rule{"address", "the same IP address or block, in canonical form"}
+	ruleDNS       = &rule{"dns-name", "the same DNS name, in canonical form"}
+	ruleEmpty     = &rule{"empty-list", "an empty list and no list both mean none in this property"}
+	ruleAWSTag    = &rule{"aws-tag", "only AWS can add a tag whose key starts with aws:"}
 
 	equivalences = []*rule{
 		ruleJSON, ruleQuoted, ruleSingle, ruleOrder, ruleRoot, ruleMemory,
-		ruleRate, ruleProtocol, ruleCase, ruleKey, ruleAWSTag,
+		ruleRate, ruleProtocol, ruleCase, ruleKey, ruleName, ruleLogGroup,
+		rulePublicKey, ruleAddress, ruleDNS, ruleEmpty, ruleAWSTag,
 	}
 )
 
@@ -45,12 +52,12 @@ func (d difference) prove(at position, expected, actual value) string {
 		return ""
 	case d.addsOnlyAWSTags(at, expected, actual):
 		return proofNote(ruleAWSTag)
-	case d.change != notEqual, expected.shape == shapeNull, actual.shape == shapeNull:
+	case d.change != notEqual && expected.shape != shapeNull && actual.shape != shapeNull:
 		return ""
 	case d.expected == d.actual:
 		// Strings come bare, so this is how a leaf shows 12 against "12". Other
 		// text that looks the same may have been masked or mangled on its way.
-		if !at.typed && (d.actual == "true" || d.actual == "false" || isDigits(d.actual)) {
+		if at.loose && (d.actual == "true" || d.actual == "false" || isDigits(d.actual)) {
 			return proofNote(ruleQuoted)
 		}
 		return ""
@@ -81,6 +88,9 @@ type normalizer struct {
 }
 
 func (n normalizer) form(at position, v value) string {
+	if n.meansNone(at, v) {
+		return absent
+	}
 	switch v.shape {
 	case shapeNull:
 		return absent
@@ -89,11 +99,13 @@ func (n normalizer) form(at position, v value) string {
 	case shapeObject:
 		var b strings.Builder
 		for _, key := range slices.Sorted(maps.Keys(v.members)) {
-			b.WriteString(strconv.Quote(key) + ":" + n.form(at.child(key), v.members[key]) + ",")
+			if in, member := at.child(key), v.members[key]; !n.meansNone(in, member) {
+				b.WriteString(strconv.Quote(key) + ":" + n.form(in, member) + ",")
+			}
 		}
 		return "{" + b.String() + "}"
 	case shapeLiteral:
-		if at.typed || n.without == ruleQuoted {
+		if !at.loose || n.without == ruleQuoted {
 			return v.text
 		}
 	}
@@ -107,11 +119,30 @@ func (n normalizer) form(at position, v value) string {
 	return strconv.Quote(v.text)
 }
 
+// optionalLists are empty by default. A security group's egress is not: no list there allows everything.
+var optionalLists = slices.Concat(
+	sites("AWS::ECS::Service", "/PlacementConstraints", "/PlacementStrategies", "/LoadBalancers", "/ServiceRegistries"),
+	sites("AWS::ECS::TaskDefinition", "/PlacementConstraints", "/Volumes", "/Environment", "/EnvironmentFiles",
+		"/MountPoints", "/VolumesFrom", "/PortMappings", "/Secrets", "/SecretOptions", "/Ulimits", "/SystemControls",
+		"/DependsOn", "/Links", "/ExtraHosts", "/DnsServers", "/DnsSearchDomains", "/DockerSecurityOptions"),
+	sites("AWS::IAM::", "/ManagedPolicyArns", "/Policies", "/Groups", "/Roles", "/Users"),
+	sites("AWS::CloudWatch::", "/AlarmActions", "/OKActions", "/InsufficientDataActions", "/Dimensions"),
+	sites("AWS::Lambda::Function", "/Layers", "/FileSystemConfigs"),
+	sites("AWS::EC2::SecurityGroup", "/SecurityGroupIngress"),
+	sites("AWS::RDS::DB", "/EnableCloudwatchLogsExports", "/AssociatedRoles"),
+	sites("AWS::LakeFormation::PrincipalPermissions", "/Permissions", "/PermissionsWithGrantOption"),
+)
+
+func (n normalizer) meansNone(at position, v value) bool {
+	empty := v.shape == shapeNull || v.shape == shapeList && len(v.items) == 0
+	return empty && n.without != ruleEmpty && !at.listed && (at.isAt(optionalLists) || at.setting && at.inTags())
+}
+
 func (n normalizer) listForm(at position, items []value) string {
 	forms := make([]string, len(items))
 	asSet := !at.text && at.policy.unordered()
 	for i, item := range items {
-		forms[i] = n.form(at, item)
+		forms[i] = n.form(at.item(), item)
 		asSet = asSet && fitsPolicyList(at, item)
 	}
 	if asSet && len(forms) == 1 && n.without != ruleSingle {

@@ -8,22 +8,34 @@ import (
 )
 
 const (
-	root      = "arn:aws:iam::111122223333:root"
-	key       = "1234abcd-12ab-34cd-56ef-1234567890ab"
-	keyARN    = "arn:aws:kms:eu-west-1:111122223333:key/" + key
-	trust     = "/AssumeRolePolicyDocument"
-	statement = trust + "/Statement/0"
-	userTag   = `{"Key":"team","Value":"web"}`
-	awsTag    = `{"Key":"aws:backup:source","Value":"x"}`
-	task      = "AWS::ECS::TaskDefinition"
-	events    = "AWS::Events::Rule"
-	group     = "AWS::EC2::SecurityGroup"
-	database  = "AWS::RDS::DBInstance"
-	endpoint  = "AWS::DMS::Endpoint"
-	queue     = "AWS::SQS::Queue"
+	root        = "arn:aws:iam::111122223333:root"
+	key         = "1234abcd-12ab-34cd-56ef-1234567890ab"
+	keyARN      = "arn:aws:kms:eu-west-1:111122223333:key/" + key
+	trust       = "/AssumeRolePolicyDocument"
+	statement   = trust + "/Statement/0"
+	userTag     = `{"Key":"team","Value":"web"}`
+	awsTag      = `{"Key":"aws:backup:source","Value":"x"}`
+	task        = "AWS::ECS::TaskDefinition"
+	events      = "AWS::Events::Rule"
+	group       = "AWS::EC2::SecurityGroup"
+	database    = "AWS::RDS::DBInstance"
+	endpoint    = "AWS::DMS::Endpoint"
+	queue       = "AWS::SQS::Queue"
+	service     = "AWS::ECS::Service"
+	appConfig   = "AWS::AppConfig::HostedConfigurationVersion"
+	stage       = "AWS::ApiGateway::Stage"
+	zone        = "AWS::Route53::HostedZone"
+	ownIAM      = "arn:aws:iam::111122223333:"
+	ownFunction = "arn:aws:lambda:eu-west-1:111122223333:function:"
+	logGroup    = "arn:aws:logs:eu-west-1:111122223333:log-group:/api"
+	pem         = "-----BEGIN PUBLIC KEY-----\nMIIB\nAQAB\n-----END PUBLIC KEY-----"
 )
 
 func allow(fields string) string { return `{"Statement":[{"Effect":"Allow",` + fields + `}]}` }
+
+func encryptedWith(key string) string {
+	return `{"ServerSideEncryptionConfiguration":[{"ServerSideEncryptionByDefault":{"KMSMasterKeyID":"` + key + `"}}]}`
+}
 
 // Each rule's proofs are followed by its near misses, whose rule is nil.
 var equivalenceCases = []struct {
@@ -93,6 +105,82 @@ var equivalenceCases = []struct {
 	{nil, events, "/EventPattern/detail/n/0", `12`, `12`},
 	{nil, database, "/MasterUsername", `****`, `****`},
 
+	{ruleQuoted, queue, "/DelaySeconds", `5`, `5`},
+	{ruleQuoted, task, "/ContainerDefinitions", `[{"PortMappings":[{"HostPort":"80"}]}]`, `[{"PortMappings":[{"HostPort":80}]}]`},
+	{ruleQuoted, task, "/ContainerDefinitions/0/LogConfiguration/Options", `{"a":true}`, `{"a":"true"}`},
+	{ruleQuoted, bucket, "/Tags/0", `{"Key":"a","Value":1}`, `{"Key":"a","Value":"1"}`},
+	{ruleQuoted, events, "/Targets/0", `{"RetryPolicy":{"MaximumRetryAttempts":"2"}}`, `{"RetryPolicy":{"MaximumRetryAttempts":2}}`},
+	{ruleQuoted, role, trust, allow(`"Sid":1`), allow(`"Sid":"1"`)},
+	{nil, appConfig, "/Content", `{"a":false}`, `{"a":"false"}`},
+	{nil, appConfig, "/Content", `[false]`, `["false"]`},
+	{nil, appConfig, "/Content", `{"Tags":{"a":false}}`, `{"Tags":{"a":"false"}}`},
+	{nil, appConfig, "/Content/a", `false`, `false`},
+	{nil, appConfig, "/Content/0", `false`, `false`},
+	{nil, "AWS::SSM::Document", "/Content", `{"default":false}`, `{"default":"false"}`},
+	{nil, "AWS::Config::ConfigRule", "/InputParameters", `{"a":false}`, `{"a":"false"}`},
+	{nil, "AWS::Later::Type", "/Settings", `{"a":false}`, `{"a":"false"}`},
+	{nil, task, "/ContainerDefinitions/0/Command/1", `{"a":false}`, `{"a":"false"}`},
+	{nil, task, "/ContainerDefinitions/0/Command/1", `[1]`, `["1"]`},
+	{nil, task, "/ContainerDefinitions/0/LogConfiguration/Options/a", `{"a":false}`, `{"a":"false"}`},
+	{nil, "AWS::NetworkManager::CoreNetwork", "/PolicyDocument", `{"a":false}`, `{"a":"false"}`},
+
+	// No other rule looks into such a document either.
+	{nil, appConfig, "/Content", `{"Memory":"1 GB"}`, `{"Memory":"1024 MB"}`},
+	{nil, appConfig, "/Content/Schedule", "rate(60 minutes)", "rate(1 hour)"},
+	{nil, appConfig, "/Content/KmsKeyId", key, keyARN},
+	{nil, appConfig, "/Content/LogGroupArn", logGroup, logGroup + ":*"},
+	{nil, appConfig, "/Content/Policy", allow(`"Action":["a"]`), allow(`"Action":"a"`)},
+	{ruleSingle, "AWS::DynamoDB::Table", "/ResourcePolicy/PolicyDocument", allow(`"Action":["a"]`), allow(`"Action":"a"`)},
+	{ruleRoot, "AWS::Events::EventBusPolicy", "/Statement/Principal/AWS", account, root},
+
+	{ruleName, task, "/TaskRoleArn", "app", ownIAM + "role/app"},
+	{ruleName, "AWS::EC2::Instance", "/IamInstanceProfile", "app", ownIAM + "instance-profile/app"},
+	{ruleName, "AWS::Lambda::EventInvokeConfig", "/FunctionName", ownFunction + "app", "app"},
+	{ruleName, "AWS::Lambda::Permission", "/FunctionName", "app:live", ownFunction + "app:live"},
+	{ruleName, service, "/Cluster", "app", "arn:aws:ecs:eu-west-1:111122223333:cluster/app"},
+	{ruleName, "AWS::RDS::GlobalCluster", "/SourceDBClusterIdentifier", "app", "arn:aws:rds:eu-west-1:111122223333:cluster:app"},
+	{nil, task, "/TaskRoleArn", "app", "arn:aws:iam::444455556666:role/app"},
+	{nil, task, "/TaskRoleArn", "app", "arn:aws-cn:iam::111122223333:role/app"},
+	{nil, task, "/TaskRoleArn", "app", ownIAM + "user/app"},
+	{nil, task, "/TaskRoleArn", "app", ownIAM + "role/app2"},
+	{nil, task, "/TaskRoleArn", ownIAM + "role/a/app", ownIAM + "role/b/app"},
+	{nil, task, "/Family", "app", ownIAM + "role/app"},
+	{nil, "AWS::EC2::Instance", "/IamInstanceProfile", "app", ownIAM + "role/app"},
+	{nil, "AWS::Lambda::Permission", "/FunctionName", "app", ownFunction + "app:live"},
+	{nil, service, "/Cluster", "app", "arn:aws:ecs:eu-west-2:111122223333:cluster/app"},
+	{nil, role, statement + "/Principal/AWS", "app", ownIAM + "role/app"},
+
+	{ruleLogGroup, stage, "/AccessLogSetting/DestinationArn", logGroup + ":*", logGroup},
+	{ruleLogGroup, "AWS::CloudTrail::Trail", "/CloudWatchLogsLogGroupArn", logGroup, logGroup + ":*"},
+	{nil, stage, "/AccessLogSetting/DestinationArn", logGroup + ":*", logGroup + "2"},
+	{nil, stage, "/AccessLogSetting/DestinationArn", logGroup + "*", logGroup},
+	{nil, role, statement + "/Resource", logGroup, logGroup + ":*"},
+	{rulePublicKey, "AWS::CloudFront::PublicKey", "/PublicKeyConfig/EncodedKey", pem, strings.ReplaceAll(pem, "\n", " \r\n") + "\n"},
+	{rulePublicKey, "AWS::EC2::KeyPair", "/PublicKeyMaterial", "ssh-ed25519 AAAA me", "ssh-ed25519 AAAA me\n"},
+	{nil, "AWS::CloudFront::PublicKey", "/PublicKeyConfig/EncodedKey", pem, strings.Replace(pem, "MIIB", "MIIb", 1) + "\n"},
+	{nil, "AWS::EC2::KeyPair", "/PublicKeyMaterial", "ssh-ed25519 AAAA me", "ssh-ed25519 AAAAme"},
+	{ruleAddress, "AWS::EC2::Subnet", "/Ipv6CidrBlock", "2001:DB8:0:0a00:0:0:0:0/64", "2001:db8:0:a00::/64"},
+	{ruleAddress, group, "/SecurityGroupIngress/0/CidrIp", "10.0.0.18/24", "10.0.0.0/24"},
+	{ruleAddress, "AWS::EC2::NetworkInterface", "/Ipv6Addresses/0/Ipv6Address", "2001:db8:0::1", "2001:db8::1"},
+	{nil, "AWS::EC2::Subnet", "/Ipv6CidrBlock", "2001:db8:0:a00::/64", "2001:db8:0:a0::/64"},
+	{nil, group, "/SecurityGroupIngress/0/CidrIp", "10.0.0.0/24", "10.0.0.0/8"},
+	{nil, group, "/SecurityGroupIngress/0/CidrIp", "10.0.0.1/32", "10.0.0.2/32"},
+	{nil, group, "/SecurityGroupIngress/0/CidrIp", "a", "b"},
+	{ruleDNS, zone, "/Name", "Example.com", "example.com."},
+	{ruleDNS, "AWS::Route53::RecordSet", "/Name", "*.example.com", `\052.example.com.`},
+	{nil, zone, "/Name", "example.com", "example.org."},
+	{nil, zone, "/Name", "example.com", "example.com.."},
+	{nil, events, "/Name", "Example.com", "example.com."},
+	{ruleEmpty, service, "/PlacementConstraints", "[]", absent},
+	{ruleEmpty, role, "/ManagedPolicyArns", absent, "[]"},
+	{ruleEmpty, task, "/ContainerDefinitions/0", `{"Name":"a"}`, `{"Name":"a","MountPoints":[]}`},
+	{nil, service, "/PlacementConstraints", `[{"Type":"distinctInstance"}]`, absent},
+	{nil, service, "/PlacementConstraints", absent, absent},
+	{nil, service, "/PlacementConstraints/0", "[]", absent},
+	{nil, group, "/SecurityGroupEgress", "[]", absent},
+	{nil, role, statement + "/NotAction", "[]", absent},
+	{nil, bucket, "/Tags/0/Value", "[]", absent},
+
 	{ruleMemory, task, "/Memory", "1 GB", "1024 MB"},
 	{ruleMemory, task, "/Memory", "2GB", "2048"},
 	{ruleMemory, "AWS::AppRunner::Service", "/InstanceConfiguration", `{"Memory":"1 GB"}`, `{"Memory":"1024 MB"}`},
@@ -113,6 +201,12 @@ var equivalenceCases = []struct {
 	{ruleCase, endpoint, "/S3Settings/CompressionType", "GZIP", "gzip"},
 	{ruleCase, endpoint, "/S3Settings", `{"CompressionType":"GZIP"}`, `{"CompressionType":"gzip"}`},
 	{ruleCase, database, "/DBInstanceIdentifier", "Orders-DB", "orders-db"},
+	{ruleCase, endpoint, "/EndpointIdentifier", "Orders-Source", "orders-source"},
+	{ruleCase, database, "/Engine", "MySQL", "mysql"},
+	{ruleCase, database, "/PreferredMaintenanceWindow", "Sun:05:00-Sun:06:00", "sun:05:00-sun:06:00"},
+	{nil, endpoint, "/EndpointIdentifier", "Orders-Source", "orders-sourse"},
+	{nil, database, "/PreferredMaintenanceWindow", "Sun:05:00-Sun:06:00", "sat:05:00-sun:06:00"},
+	{nil, database, "/MasterUsername", "Admin", "admin"},
 	{nil, endpoint, "/S3Settings/BucketFolder", "GZIP", "gzip"},
 	{nil, endpoint, "/S3Settings/ServiceAccessRoleArn", root, strings.ToUpper(root)},
 	{nil, endpoint, "/Tags/0/Value", "GZIP", "gzip"},
@@ -121,7 +215,7 @@ var equivalenceCases = []struct {
 	{nil, database, "/DBInstanceIdentifier", "\u212a", "k"},
 
 	{ruleKey, queue, "/KmsMasterKeyId", key, keyARN},
-	{ruleKey, bucket, "/BucketEncryption", `{"R":[{"KMSMasterKeyID":"` + keyARN + `"}]}`, `{"R":[{"KMSMasterKeyID":"` + key + `"}]}`},
+	{ruleKey, bucket, "/BucketEncryption", encryptedWith(keyARN), encryptedWith(key)},
 	{nil, queue, "/KmsMasterKeyId", "alias/orders", keyARN},
 	{nil, queue, "/KmsMasterKeyId", key, strings.Replace(keyARN, account, "444455556666", 1)},
 	{nil, queue, "/KmsMasterKeyId", key, strings.Replace(keyARN, region, "eu-west-2", 1)},

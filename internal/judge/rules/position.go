@@ -16,8 +16,13 @@ type position struct {
 	policy policyPart
 	// text marks a person's own words, in which every byte counts.
 	text bool
-	// typed marks a document in which 12 and "12" behave differently.
-	typed bool
+	// setting marks a property that the type's schema declares, as opposed to a
+	// part of a document that something else interprets.
+	setting bool
+	// loose marks a value whose reader is known to take 12 and "12" alike.
+	loose bool
+	// listed marks an item of the list at path.
+	listed bool
 }
 
 const maxPath = 1024
@@ -40,7 +45,7 @@ const (
 	policyOther
 )
 
-// site names properties by the start of the resource type and the end of the path.
+// site names settings by the start of the resource type and the end of the path.
 type site struct{ resourceType, path string }
 
 func sites(resourceType string, paths ...string) []site {
@@ -55,9 +60,12 @@ var (
 	policySites = slices.Concat(
 		sites("", "/PolicyDocument", "/AssumeRolePolicyDocument", "/KeyPolicy", "/ResourcePolicy",
 			"/AccessPolicy", "/AccessPolicies", "/FileSystemPolicy", "/RepositoryPolicyText",
-			"/PolicyText", "/InlinePolicy", "/Policy"),
+			"/PolicyText", "/InlinePolicy", "/Policy", "/PermissionsPolicyDocument", "/ResourcePolicyDocument",
+			"/DestinationPolicy", "/NamespaceResourcePolicy", "/RepositoryPolicy", "/ModelPolicy",
+			"/ModelPackageGroupPolicy", "/InvestigationGroupPolicy"),
 		sites("AWS::Organizations::", "/Content"),
 	)
+	statementSites = sites("AWS::Events::EventBusPolicy", "/Statement")
 	// The resource's own tags. Tags elsewhere often select resources instead.
 	tagProperties = []string{
 		"/Tags", "/AccessPointTags", "/BackupPlanTags", "/BackupVaultTags", "/FileSystemTags",
@@ -66,40 +74,46 @@ var (
 	// The endings of keys that hold free text, and of those whose members do.
 	textKeys       = []string{"Description", "Comment", "Value", "UserData", "SecretString", "ZipFile"}
 	textCollection = []string{"Tags", "Variables", "Labels", "EncryptionContext", "DefaultArguments"}
-	typedKeys      = []string{
-		"EventPattern", "FilterPolicy", "Pattern", "Definition", "DefinitionString",
-		"Input", "InputTemplate", "RequestTemplates", "ResponseTemplates", "Schema",
-	}
 )
 
 // locate follows a finding's path, such as /Tags/3/Value.
 func locate(resourceType, path string) position {
-	at := position{resourceType: resourceType}
+	at := position{resourceType: resourceType, setting: true}
 	for key := range strings.SplitSeq(path, "/") {
-		if key != "" && !isDigits(key) {
+		if isDigits(key) {
+			at = at.item()
+		} else if key != "" {
 			at = at.child(key)
 		}
 	}
 	return at
 }
 
+// item is the position of a list's items. One of them may be a whole document, as a command's argument can be.
+func (p position) item() position {
+	p.listed, p.loose = true, p.loose && p.policy != outsidePolicy
+	return p
+}
+
 func (p position) child(key string) position {
-	if p.text {
-		return p
-	}
-	if len(p.path)+len(key) > maxPath || p.policy == outsidePolicy && endsInAny(p.key, textCollection) {
-		p.text = true
+	declared := p.isStructure()
+	p.setting, p.loose, p.listed = declared, declared || p.isMap(), false
+	if p.text || len(p.path)+len(key) > maxPath || p.policy == outsidePolicy && endsInAny(p.key, textCollection) {
+		p.text, p.setting = true, false
 		return p
 	}
 	p.key, p.path = key, p.path+"/"+strings.ReplaceAll(key, "/", "~1")
 	switch {
 	case p.policy != outsidePolicy:
 		p.policy = p.policy.child(key)
-	case p.typed:
+		p.loose = p.policy.unordered() || key == "Sid"
+	case p.isStructure():
 	case p.isAt(policySites):
 		p.policy = policyRoot
+	case p.isAt(statementSites):
+		p.policy = policyStatements
 	default:
-		p.text, p.typed = endsInAny(key, textKeys), slices.Contains(typedKeys, key)
+		p.text = endsInAny(key, textKeys)
 	}
 	return p
 }
@@ -144,10 +158,13 @@ func (p policyPart) unordered() bool {
 }
 
 func (p position) isAt(list []site) bool {
-	return !p.text && slices.ContainsFunc(list, func(s site) bool {
+	return p.setting && slices.ContainsFunc(list, func(s site) bool {
 		return strings.HasSuffix(p.path, s.path) && strings.HasPrefix(p.resourceType, s.resourceType)
 	})
 }
+
+// inCondition goes by the path, so that it also holds in a policy at an unfamiliar property.
+func (p position) inCondition() bool { return strings.Contains(p.path, "/Condition/") }
 
 // inTags is true for the resource's own tags and for everything in them.
 func (p position) inTags() bool { return slices.Contains(tagProperties, p.path) }

@@ -26,12 +26,16 @@ func Apply(r *report.Report) {
 		sets[set.ID] = set
 	}
 	proofs := siblingProofs(r.Findings, partition)
+	swapped := swappedOrigins(r.Findings)
 	unread := neverReadBack(r)
 	verdicts := map[difference]verdict{}
 
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		v := verdict{severity: kindSeverity(f.Kind)}
+		v := verdict{severity: kindSeverity(f, sets[f.StackSetID])}
+		if f.Kind == report.KindDeleted {
+			v.suspicion = deletionSuspicions[f.ResourceType]
+		}
 		if f.Kind == report.KindModified {
 			d := differenceOf(f, partition)
 			if _, known := verdicts[d]; !known {
@@ -48,11 +52,17 @@ func Apply(r *report.Report) {
 		case v.proof != "":
 			f.State, f.Severity = report.StateEquivalent, report.SeverityInfo
 			addNote(f, v.proof)
+		case inOrigins(f) && swapped[resourceOf(f)]:
+			addNote(f, v.suspicion)
+			addNote(f, swappedNote)
 		case f.Actual == absent && unread[propertyOf(f)]:
 			addNote(f, v.suspicion)
 			addNote(f, unreadNote)
 		default:
 			addNote(f, v.suspicion)
+		}
+		if DeletedPrincipal(f) {
+			addNote(f, deletedPrincipalNote)
 		}
 		f.PatternID = patternID(f, sets[f.StackSetID])
 	}
@@ -82,8 +92,8 @@ func differenceOf(f *report.Finding, partition string) difference {
 		expected: f.Expected, actual: f.Actual, redacted: IsRedacted(f),
 		home: home{partition: partition},
 	}
-	// Only a key's ARN is read against the account and Region.
-	if strings.Contains(f.Expected, ":kms:") || strings.Contains(f.Actual, ":kms:") {
+	// Only an ARN in the instance's own account is read against the account and Region.
+	if strings.Contains(f.Expected, f.Account) || strings.Contains(f.Actual, f.Account) {
 		d.home.account, d.home.region = f.Account, f.Region
 	}
 	return d

@@ -17,8 +17,15 @@ var kindSeverities = map[report.FindingKind]report.Severity{
 	report.KindMissingInstance:  report.SeverityInfo,
 }
 
-func kindSeverity(kind report.FindingKind) report.Severity {
-	if severity, ok := kindSeverities[kind]; ok {
+// An instance with one of these statuses is outdated though no deployment failed there.
+var leftOutStatuses = []string{"PENDING", "RUNNING", "SUCCEEDED", "OUTDATED", "SKIPPED_SUSPENDED_ACCOUNT"}
+
+func kindSeverity(f *report.Finding, set report.StackSet) report.Severity {
+	// Control Tower updates its sets a few accounts at a time, and leaves the rest outdated.
+	if f.Kind == report.KindOutdatedInstance && set.ControlTower && slices.Contains(leftOutStatuses, f.Actual) {
+		return report.SeverityInfo
+	}
+	if severity, ok := kindSeverities[f.Kind]; ok {
 		return severity
 	}
 	return report.SeverityHigh
@@ -28,7 +35,7 @@ func kindSeverity(kind report.FindingKind) report.Severity {
 type topic struct {
 	name     string
 	severity report.Severity
-	// A property is on the topic if its resource type, less "AWS::", starts
+	// A property is on the topic if its resource type, less "AWS::", and path start
 	// with one of types; or its path holds one of words; or holds says so.
 	types, words []string
 	holds        func(position) bool
@@ -37,43 +44,87 @@ type topic struct {
 // The first topic that matches decides.
 var topics = []topic{
 	{name: "Tags", severity: report.SeverityLow, holds: position.inTags},
-	{name: "Descriptions", severity: report.SeverityLow, holds: func(at position) bool {
-		return at.policy == outsidePolicy && !at.typed && (at.key == "Description" || at.key == "GroupDescription")
-	}},
+	{name: "Descriptions", severity: report.SeverityLow, holds: func(at position) bool { return at.setting && at.isDescription() }},
+	{name: "Descriptions inside a document", severity: report.SeverityMedium, holds: position.isDescription},
+	{name: "Tuning", severity: report.SeverityMedium, words: []string{"MessageRetentionPeriod", "BackupWindow", "SnapshotWindow"}},
 	{
 		name: "Access", severity: report.SeverityHigh,
-		types: []string{"IAM::", "SSO::", "Organizations::", "RAM::", "AccessAnalyzer::", "Lambda::Permission"},
-		words: []string{"Role", "Iam", "IAM", "Principal", "PolicyDocument", "Permission", "PublicAccess", "AccessControl", "Auth"},
-		holds: func(at position) bool { return at.policy != outsidePolicy },
+		types: []string{
+			"IAM::", "SSO", "IdentityStore::", "RolesAnywhere::", "Organizations::", "ControlTower::", "RAM::", "AccessAnalyzer::",
+			"LakeFormation::", "VerifiedPermissions::", "Cognito::", "Lambda::Permission", "Lambda::LayerVersionPermission",
+			"Lambda::Url", "Events::EventBusPolicy", "ApiGateway::Authorizer", "ApiGatewayV2::Authorizer", "EKS::AccessEntry",
+			"S3::Access", "EC2::KeyPair", "EC2::VerifiedAccess", "EC2::SnapshotBlockPublicAccess", "CloudFront::KeyGroup",
+			"CloudFront::OriginAccessControl", "ElastiCache::User", "MemoryDB::User", "MemoryDB::ACL", "Transfer::User",
+			"SSM::ServiceSetting", "CodeBuild::Project/Visibility", "ECS::TaskDefinition/ContainerDefinitions/User",
+			"SNS::Subscription/Endpoint", "Transfer::Server", "CleanRooms::", "AppSync::GraphQLApi/Visibility", "SNS::Topic/Subscription",
+		},
+		words: []string{
+			"Role", "Iam", "IAM", "Principal", "PolicyDocument", "ResourcePolicy", "/Statement", "Permission", "Access", "Auth",
+			"Public", "Acl", "ACL", "Grant", "Trust", "Ownership", "Cors", "Restriction", "Anonymous", "ApiKey", "KeyName",
+			"UserGroup", "InstanceProfile", "Mfa", "MFA", "Password", "Credential", "MetadataOptions", "MetadataService",
+			"Imds", "IMDS", "Privileged", "Capabilities", "ReadonlyRoot", "PidMode", "IpcMode", "ExecuteCommand",
+			"DisableExecuteApi", "EnableHttpEndpoint",
+			"Identity", "OpenID", "UserPool", "Cognito", "Abac", "RedriveAllow", "Enforce", "Security",
+		},
+		holds: func(at position) bool {
+			return at.policy != outsidePolicy || strings.HasSuffix(at.resourceType, "ResourcePolicy")
+		},
 	},
 	{
 		name: "Keys and encryption", severity: report.SeverityHigh,
-		types: []string{"KMS::", "SecretsManager::", "CertificateManager::"},
-		words: []string{"Kms", "KMS", "Encrypt", "SSE", "Sse", "Ssl", "SSL", "Tls", "TLS", "HTTPS", "Certificate"},
+		types: []string{"KMS::", "SecretsManager::", "CertificateManager::", "ACMPCA::", "Signer::", "Redshift::ClusterParameterGroup"},
+		words: []string{
+			"Kms", "KMS", "Encrypt", "encrypt", "SSE", "Sse", "Ssl", "SSL", "ssl", "Tls", "TLS", "tls", "HTTPS", "Https",
+			"secure_transport", "ProtocolPolicy", "Certificate", "Signing", "Secret",
+		},
+	},
+	{
+		name: "Protection and recovery", severity: report.SeverityHigh,
+		types: []string{
+			"Backup", "DLM::", "Rbin::", "Shield::", "FMS::", "SSM::PatchBaseline", "Bedrock::Guardrail", "S3::Bucket/Lifecycle",
+			"S3::Bucket/Replication", "EFS::FileSystem/Replication", "ECR::Repository/Lifecycle", "DynamoDB::Table/TimeToLive",
+		},
+		words: []string{
+			"Protect", "DisableApi", "DeleteOnTermination", "ObjectLock", "Versioning", "Backup", "Snapshot", "Retention",
+			"Retain", "Recovery", "Backtrack", "Mutability", "MultiAZ", "AutomaticFailover", "Guardrail",
+		},
 	},
 	{
 		name: "Logging and detection", severity: report.SeverityHigh,
-		types: []string{"CloudTrail::", "Config::", "Logs::", "GuardDuty::", "SecurityHub::", "EC2::FlowLog"},
-		words: []string{"Logging", "Logs", "LogGroup", "LogConfig", "LogPublishing", "AccessLog", "Audit"},
+		types: []string{
+			"CloudTrail::", "Config::", "Logs::", "GuardDuty::", "SecurityHub::", "SecurityLake::", "Macie::", "Inspector",
+			"Detective::", "EC2::FlowLog", "Events::Rule/State",
+		},
+		words: []string{
+			"Logging", "Logs", "LogGroup", "LogConfig", "LogPublishing", "LogDelivery", "LogExports", "Audit", "audit", "Scanning", "LogDestination",
+			"ActionsEnabled", "AlarmActions",
+		},
 	},
 	{
 		name: "Network", severity: report.SeverityHigh,
 		types: []string{
-			"EC2::SecurityGroup", "EC2::Network", "EC2::VPC", "EC2::VPN", "EC2::Subnet", "EC2::Route",
-			"EC2::InternetGateway", "EC2::NatGateway", "EC2::TransitGateway", "EC2::PrefixList",
+			"EC2::SecurityGroup", "EC2::Network", "EC2::VPC", "EC2::VPN", "EC2::ClientVpn", "EC2::Subnet", "EC2::Route",
+			"EC2::InternetGateway", "EC2::NatGateway", "EC2::EIP", "EC2::TransitGateway", "EC2::PrefixList",
 			"ElasticLoadBalancing", "NetworkFirewall::", "Route53", "WAF",
 		},
-		words: []string{"SecurityGroup", "Subnet", "Vpc", "VPC", "Cidr", "Network", "Publicly", "PublicIp", "WebACL"},
+		words: []string{"Subnet", "Vpc", "VPC", "Cidr", "Network", "Firewall", "SourceDestCheck", "IpFilter", "IpRules", "AllowList", "EndpointConfiguration"},
 	},
 	{name: "Anything else", severity: report.SeverityMedium, holds: func(position) bool { return true }},
+}
+
+var descriptionKeys = []string{"Description", "description", "Comment", "comment", "Notes", "DisplayName"}
+
+// isDescription leaves out a structure of such a name, and a tag that a condition tests.
+func (p position) isDescription() bool {
+	return endsInAny(p.key, descriptionKeys) && !p.isStructure() && !p.inCondition()
 }
 
 func (t topic) covers(l leaf) bool {
 	if t.holds != nil && t.holds(l.at) {
 		return true
 	}
-	service := strings.TrimPrefix(l.at.resourceType, "AWS::")
-	return slices.ContainsFunc(t.types, func(start string) bool { return strings.HasPrefix(service, start) }) ||
+	name := strings.TrimPrefix(l.at.resourceType, "AWS::") + l.at.path
+	return slices.ContainsFunc(t.types, func(start string) bool { return strings.HasPrefix(name, start) }) ||
 		slices.ContainsFunc(t.words, l.mentions)
 }
 

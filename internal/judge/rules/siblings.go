@@ -12,17 +12,23 @@ type instanceKey struct{ stackSetID, account, region string }
 
 func instanceOf(f *report.Finding) instanceKey { return instanceKey{f.StackSetID, f.Account, f.Region} }
 
+// resourceKey names one resource of one stack instance.
+type resourceKey struct {
+	instanceKey
+	nestedPath, logicalID string
+}
+
+func resourceOf(f *report.Finding) resourceKey {
+	return resourceKey{instanceOf(f), f.NestedPath, f.LogicalID}
+}
+
 // siblingProofs returns, by index, the notes of the findings that only the
 // other differences of the same resource can prove equivalent.
 func siblingProofs(findings []report.Finding, partition string) map[int]string {
-	type resource struct {
-		instanceKey
-		nestedPath, logicalID string
-	}
-	byResource := map[resource][]int{}
+	byResource := map[resourceKey][]int{}
 	for i := range findings {
 		if f := &findings[i]; f.Kind == report.KindModified {
-			key := resource{instanceOf(f), f.NestedPath, f.LogicalID}
+			key := resourceOf(f)
 			byResource[key] = append(byResource[key], i)
 		}
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"net/netip"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,17 +30,66 @@ var spellings = []spelling{
 			"Settings/DataFormat", "Settings/EncodingType", "Settings/EncryptionMode",
 			"Settings/MessageFormat", "Settings/ParquetVersion", "Settings/DatePartitionDelimiter",
 			"Settings/DatePartitionSequence", "Settings/CannedAclForObjects"),
-		sites("AWS::RDS::", "/DBInstanceIdentifier", "/DBClusterIdentifier", "/DBSubnetGroupName",
-			"/DBParameterGroupName", "/DBClusterParameterGroupName"),
+		sites("AWS::DMS::", "/EndpointIdentifier", "/ReplicationInstanceIdentifier", "/ReplicationSubnetGroupIdentifier"),
+		sites("AWS::RDS::", "/Engine", "/StorageType", "/OptionGroupName", "/GlobalClusterIdentifier", "/DBProxyName"),
+		sites("AWS::RDS::", databaseNames...), sites("AWS::Neptune::", databaseNames...), sites("AWS::DocDB::", databaseNames...),
+		sites("", "/PreferredMaintenanceWindow"),
 	), lowerCase},
 	{ruleKey, holdsLocalKey, keyID},
+	{ruleName, property(
+		sites("AWS::ECS::", "/TaskRoleArn", "/ExecutionRoleArn", "/Role"),
+		sites("AWS::Glue::Job", "/Role"), sites("AWS::Glue::Crawler", "/Role"),
+	), nameIn("iam", "role/")},
+	{ruleName, property(
+		sites("AWS::EC2::Instance", "/IamInstanceProfile"),
+		sites("AWS::AutoScaling::LaunchConfiguration", "/IamInstanceProfile"),
+		sites("AWS::Batch::ComputeEnvironment", "/InstanceRole"),
+	), nameIn("iam", "instance-profile/")},
+	{ruleName, property(sites("AWS::Lambda::", "/FunctionName", "/TargetFunctionArn")), nameIn("lambda", "function:")},
+	{ruleName, property(sites("AWS::Lambda::LayerVersion", "/LayerName")), nameIn("lambda", "layer:")},
+	{ruleName, property(sites("AWS::ECS::", "/Cluster")), nameIn("ecs", "cluster/")},
+	{ruleName, property(sites("AWS::ECS::", "/TaskDefinition")), nameIn("ecs", "task-definition/")},
+	{ruleName, property(sites("AWS::RDS::GlobalCluster", "/SourceDBClusterIdentifier")), nameIn("rds", "cluster:")},
+	{ruleName, property(sites("AWS::Events::Rule", "/EventBusName")), nameIn("events", "event-bus/")},
+	{ruleLogGroup, property(
+		sites("", "LogGroupArn"),
+		sites("AWS::ApiGateway", "/DestinationArn"),
+		sites("AWS::EC2::FlowLog", "/LogDestination"),
+		sites("AWS::Events::Rule", "/Targets/Arn"),
+		sites("AWS::Logs::DeliveryDestination", "/DestinationResourceArn"),
+		sites("AWS::Route53Resolver::ResolverQueryLoggingConfig", "/DestinationArn"),
+		sites("AWS::WAFv2::LoggingConfiguration", "/LogDestinationConfigs"),
+	), logGroupARN},
+	{rulePublicKey, property(
+		sites("AWS::CloudFront::PublicKey", "/EncodedKey"),
+		sites("AWS::EC2::KeyPair", "/PublicKeyMaterial"),
+		sites("AWS::IVS::", "/PublicKeyMaterial"),
+		sites("AWS::Transfer::User", "/SshPublicKeys"),
+	), publicKey},
+	{ruleAddress, property(
+		sites("AWS::EC2::VPC", "CidrBlock"), sites("AWS::EC2::Subnet", "CidrBlock"),
+		sites("AWS::EC2::Route", "CidrBlock"), sites("AWS::EC2::NetworkAclEntry", "CidrBlock"),
+		sites("AWS::EC2::SecurityGroup", "/CidrIp", "/CidrIpv6"),
+	), network},
+	{ruleAddress, property(
+		sites("AWS::EC2::", "/Ipv6Address", "/Cidr", "CidrBlock"),
+		sites("AWS::Route53Resolver::", "/Ipv6"),
+		sites("AWS::WAFv2::IPSet", "/Addresses"),
+	), address},
+	{ruleDNS, property(
+		sites("AWS::Route53::HostedZone", "/Name"),
+		sites("AWS::Route53::RecordSet", "/Name", "/HostedZoneName", "/AliasTarget/DNSName"),
+		sites("AWS::Route53Resolver::ResolverRule", "/DomainName"),
+	), dnsName},
 }
 
-// property matches a resource's own settings, never the same name in a
-// document that something else interprets.
+var databaseNames = []string{
+	"/DBInstanceIdentifier", "/DBClusterIdentifier", "/DBSubnetGroupName", "/DBParameterGroupName", "/DBClusterParameterGroupName",
+}
+
 func property(lists ...[]site) func(position) bool {
 	all := slices.Concat(lists...)
-	return func(at position) bool { return at.policy == outsidePolicy && !at.typed && at.isAt(all) }
+	return func(at position) bool { return at.isAt(all) }
 }
 
 var holdsKey = property(sites("",
@@ -61,7 +111,12 @@ var (
 	memoryForm = regexp.MustCompile(`^([1-9][0-9]{0,8}) ?(MB|GB)$`)
 	rateForm   = regexp.MustCompile(`^rate\(([1-9][0-9]{0,8}) (minute|hour|day)s?\)$`)
 	keyIDForm  = regexp.MustCompile(`^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|mrk-[0-9a-f]{32})$`)
-	wordForm   = regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	wordForm   = regexp.MustCompile(`^([\w-]+|[A-Za-z]{3}:\d\d:\d\d-[A-Za-z]{3}:\d\d:\d\d)$`)
+	// A name may end in a version or an alias.
+	nameForm     = regexp.MustCompile(`^[\w+=,.@-]+(:[\w$-]+)?$`)
+	logGroupForm = regexp.MustCompile(`^arn:[a-z-]+:logs:[a-z0-9-]+:\d{12}:log-group:[^:*]+$`)
+	pemForm      = regexp.MustCompile(`^\s*-----BEGIN [A-Z ]*PUBLIC KEY-----`)
+	dnsForm      = regexp.MustCompile(`^[\w*-]+(\.[\w-]+)*$`)
 
 	unitSizes = map[string]int64{"MB": 1, "GB": 1024, "minute": 1, "hour": 60, "day": 24 * 60}
 	protocols = map[string]string{"icmp": "1", "tcp": "6", "udp": "17", "icmpv6": "58"}
@@ -94,7 +149,7 @@ func protocolNumber(text string, _ home) (string, bool) {
 	return number, ok
 }
 
-// lowerCase folds plain words only, so never an ARN or a path.
+// lowerCase folds plain words and weekly windows only, so never an ARN or a path.
 func lowerCase(text string, _ home) (string, bool) {
 	return strings.ToLower(text), wordForm.MatchString(text)
 }
@@ -102,4 +157,49 @@ func lowerCase(text string, _ home) (string, bool) {
 func keyID(text string, h home) (string, bool) {
 	id, local := strings.CutPrefix(text, "arn:"+h.partition+":kms:"+h.region+":"+h.account+":key/")
 	return id, local && keyIDForm.MatchString(id)
+}
+
+// nameIn takes the name out of an ARN of one type in the instance's own account and Region.
+// An ARN with an IAM path stays as it is, since two paths must not come to one name.
+func nameIn(service, resource string) func(string, home) (string, bool) {
+	return func(text string, h home) (string, bool) {
+		if service == "iam" {
+			h.region = ""
+		}
+		name, local := strings.CutPrefix(text, strings.Join([]string{"arn", h.partition, service, h.region, h.account, resource}, ":"))
+		return name, local && h.account != "" && nameForm.MatchString(name)
+	}
+}
+
+func logGroupARN(text string, _ home) (string, bool) {
+	arn := strings.TrimSuffix(text, ":*")
+	return arn, logGroupForm.MatchString(arn)
+}
+
+// publicKey drops the white space in a PEM block, and around a key of one line.
+func publicKey(text string, _ home) (string, bool) {
+	if pemForm.MatchString(text) {
+		return strings.Join(strings.Fields(text), ""), true
+	}
+	return strings.TrimSpace(text), true
+}
+
+// network clears a block's host bits, as EC2 does.
+func network(text string, _ home) (string, bool) {
+	block, err := netip.ParsePrefix(text)
+	return block.Masked().String(), err == nil
+}
+
+func address(text string, _ home) (string, bool) {
+	if block, err := netip.ParsePrefix(text); err == nil {
+		return block.String(), true
+	}
+	ip, err := netip.ParseAddr(text)
+	return ip.String(), err == nil
+}
+
+// dnsName undoes what Route 53 does to a name, which includes writing a star in octal.
+func dnsName(text string, _ home) (string, bool) {
+	name := strings.Replace(strings.TrimSuffix(text, "."), `\052`, "*", 1)
+	return strings.ToLower(name), dnsForm.MatchString(name)
 }

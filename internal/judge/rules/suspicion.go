@@ -18,8 +18,18 @@ var suspicions = []struct {
 	{isMinorUpgrade, "Suspect: an automatic minor upgrade usually raises the engine version."},
 	{isReference, "Suspect: the template has a dynamic reference, which is usually compared unresolved."},
 	{isKeyAlias, "Suspect: the alias may point to this very key; the values cannot show that."},
+	{isExtraSource, "Suspect: AWS Config usually adds this source entry itself, when the rule is saved."},
 	{looksTheSame, "Suspect: AWS reports a difference between values that read the same."},
 }
+
+// deletionSuspicions has, by resource type, the notes for DELETED findings.
+var deletionSuspicions = map[string]string{
+	"AWS::SSM::ServiceSetting": "Suspect: a setting that is at its default value is reported as deleted. " +
+		"One that was reset to its default looks the same.",
+}
+
+const swappedNote = "Suspect: the origins have changed places, and CloudFront returns them in an order of its own. " +
+	"A change to one of them may be among these differences."
 
 const unreadNote = "Suspect: it is absent in every checked instance, so CloudFormation may never read it back. " +
 	"A real removal looks the same."
@@ -72,6 +82,40 @@ func isReference(l leaf) bool { return strings.Contains(l.expected.text, "{{reso
 func isKeyAlias(l leaf) bool {
 	isAlias := func(v value) bool { return strings.HasPrefix(v.text, "alias/") || strings.Contains(v.text, ":alias/") }
 	return holdsKey(l.at) && l.expected.text != "" && l.actual.text != "" && isAlias(l.expected) != isAlias(l.actual)
+}
+
+var holdsTrigger = property(sites("AWS::Config::ConfigRule", "/SourceDetails/MessageType"))
+
+// isExtraSource knows that Config pairs the triggers for ordinary and for oversized changes.
+func isExtraSource(l leaf) bool {
+	return holdsTrigger(l.at) && l.expected.shape == shapeNull && strings.HasSuffix(l.actual.text, "ConfigurationItemChangeNotification")
+}
+
+func inOrigins(f *report.Finding) bool {
+	return f.ResourceType == "AWS::CloudFront::Distribution" && strings.HasPrefix(f.Path+"/", "/DistributionConfig/Origins/")
+}
+
+// swappedOrigins returns the distributions whose origins' ids and domain names only changed places.
+func swappedOrigins(findings []report.Finding) map[resourceKey]bool {
+	expected, actual := map[resourceKey][]string{}, map[resourceKey][]string{}
+	for i := range findings {
+		f := &findings[i]
+		if !inOrigins(f) {
+			continue
+		}
+		for _, l := range leavesOf(f) {
+			if key := resourceOf(f); (l.at.key == "Id" || l.at.key == "DomainName") && l.expected.text != l.actual.text {
+				expected[key], actual[key] = append(expected[key], l.expected.text), append(actual[key], l.actual.text)
+			}
+		}
+	}
+	swapped := map[resourceKey]bool{}
+	for key := range expected {
+		slices.Sort(expected[key])
+		slices.Sort(actual[key])
+		swapped[key] = slices.Equal(expected[key], actual[key])
+	}
+	return swapped
 }
 
 func looksTheSame(l leaf) bool {

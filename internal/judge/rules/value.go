@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // A value past either limit is not parsed, and so proves nothing.
@@ -56,13 +58,10 @@ func read(text string, at position) value {
 	return value{shape: shapeString, text: text}
 }
 
-// Leaves of JSON documents that hold only numbers.
-var numberSites = sites("", "/RedrivePolicy/maxReceiveCount")
-
 // quotesAreSyntax is true where a quotation mark cannot be part of the value.
 func quotesAreSyntax(at position) bool {
 	return at.policy == policyNames || at.policy == policyAccounts || at.policy == policyTypedValues ||
-		at.isAt(numberSites)
+		at.loose && at.path == "/RedrivePolicy/maxReceiveCount"
 }
 
 func parse(text string) (value, bool) {
@@ -125,6 +124,11 @@ type leaf struct {
 	expected, actual value
 }
 
+func leavesOf(f *report.Finding) []leaf {
+	at := locate(f.ResourceType, f.Path)
+	return changedLeaves(at, read(f.Expected, at), read(f.Actual, at))
+}
+
 // changedLeaves returns where two values differ, in a fixed order. If it finds
 // no such position, the difference as a whole is the one leaf.
 func changedLeaves(at position, expected, actual value) []leaf {
@@ -140,7 +144,7 @@ func appendChanged(leaves []leaf, at position, expected, actual value) []leaf {
 		leaves = append(leaves, leaf{at, expected, actual})
 	}
 	for i := range max(len(expected.items), len(actual.items)) {
-		leaves = appendChanged(leaves, at, expected.item(i), actual.item(i))
+		leaves = appendChanged(leaves, at.item(), expected.item(i), actual.item(i))
 	}
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(expected.members)), maps.Keys(actual.members))
 	slices.Sort(keys)

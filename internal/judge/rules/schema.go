@@ -1,0 +1,45 @@
+package rules
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// schemaOutline has a line for each resource type, naming its properties that
+// are structures, and with a star those that are maps of plain values. Whatever
+// lies below any other property is part of a document that CloudFormation only carries.
+//
+//go:embed schema.txt
+var schemaOutline string
+
+var outlines = sync.OnceValue(func() map[string][]string {
+	byType := map[string][]string{}
+	for line := range strings.Lines(schemaOutline) {
+		resourceType, names, _ := strings.Cut(line, " ")
+		byType[resourceType] = slices.Sorted(strings.FieldsSeq(names))
+	}
+	return byType
+})
+
+func (p position) isOutlinedAs(name string) bool {
+	_, found := slices.BinarySearch(outlines()[p.resourceType], name)
+	return p.setting && found
+}
+
+// isStructure is true where the type's schema declares the members.
+func (p position) isStructure() bool { return p.setting && p.path == "" || p.isOutlinedAs(p.key) }
+
+// Free-form in the schema, though the service reads each member as text.
+var flatDocuments = slices.Concat(
+	sites("AWS::SQS::Queue", "/RedrivePolicy"),
+	sites("AWS::RDS::DB", "/Parameters"),
+	sites("AWS::Neptune::DB", "/Parameters"),
+	sites("AWS::DocDB::DB", "/Parameters"),
+)
+
+// isMap is true where the members are plain values under names of the user's choice.
+func (p position) isMap() bool {
+	return p.isOutlinedAs(p.key+"*") || p.isAt(flatDocuments) || p.setting && endsInAny(p.key, textCollection)
+}
