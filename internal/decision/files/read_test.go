@@ -20,7 +20,7 @@ func TestReadListsTheFaultsOfAllFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	got, err := Read([]string{"good.csv", "a.yaml", "missing.yaml", "b.csv"}, nil)
+	got, _, err := Read([]string{"good.csv", "a.yaml", "missing.yaml", "b.csv"}, nil)
 	if got != nil || err == nil {
 		t.Fatalf("got %v, %v", got, err)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
-	"github.com/driftaudit/driftaudit/internal/decision/files"
 	"github.com/driftaudit/driftaudit/internal/decision/worksheet/worksheettest"
 )
 
@@ -26,7 +25,7 @@ func TestLibreOfficeKeepsTheDecisions(t *testing.T) {
 		Source: decision.Source{File: "decisions.yaml", Line: 2},
 	}))
 	worksheettest.Fill(t, path, "g-failed", acceptance())
-	want := must(files.Read([]string{path}, nil))
+	want := must(readFiles(path))
 	if len(want) != 2 {
 		t.Fatalf("read %+v", want)
 	}
@@ -43,7 +42,7 @@ func TestLibreOfficeKeepsTheDecisions(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}
-		got, err := files.Read([]string{filepath.Join(dir, "decisions."+format[0])}, nil)
+		got, err := readFiles(filepath.Join(dir, "decisions."+format[0]))
 		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(decision.Source{}, "File")); err != nil || diff != "" {
 			t.Errorf("%s: %v %s", format[1], err, diff)
 		}

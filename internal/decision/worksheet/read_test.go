@@ -34,7 +34,12 @@ func parse(t *testing.T, name, content string) ([]decision.Decision, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return files.Read([]string{path}, nil)
+	return readFiles(path)
+}
+
+func readFiles(paths ...string) ([]decision.Decision, error) {
+	decisions, _, err := files.Read(paths, nil)
+	return decisions, err
 }
 
 func wantFault(t *testing.T, name, content, want string) {

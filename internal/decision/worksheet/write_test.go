@@ -14,7 +14,6 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
-	"github.com/driftaudit/driftaudit/internal/decision/files"
 	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
 	"github.com/driftaudit/driftaudit/internal/decision/worksheet/worksheettest"
 	"github.com/driftaudit/driftaudit/report"
@@ -58,7 +57,7 @@ func audit(value string, decisions []decision.Decision) *report.Report {
 	if value != "" {
 		add("lone", "/MaxSize", value, report.StateOpen, 1)
 	}
-	decision.Apply(r, decisions, asOf)
+	decision.Apply(r, decisions, bind(r, decisions), asOf)
 	return r
 }
 
@@ -73,7 +72,7 @@ func save(t *testing.T, r *report.Report, decisions []decision.Decision) string 
 	t.Helper()
 	var out bytes.Buffer
 	path := filepath.Join(t.TempDir(), "decisions.xlsx")
-	if err := worksheet.Write(&out, r, decisions, digest, t.TempDir()); err != nil {
+	if err := worksheet.Write(&out, r, decisions, bind(r, decisions), digest, t.TempDir()); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(path, out.Bytes(), 0o600); err != nil {
@@ -90,7 +89,7 @@ func sheetFor(t *testing.T, value string, decisions []decision.Decision) string 
 // returned merges the files into what was carried, by way of JSON as a bundle does.
 func returned(t *testing.T, carried []decision.Decision, paths ...string) (all []decision.Decision) {
 	t.Helper()
-	given, err := files.Read(paths, nil)
+	given, err := readFiles(paths...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -254,8 +253,12 @@ func TestTheLargestSheetSaysWhatItLeavesOutAndIsRead(t *testing.T) {
 func BenchmarkWrite(b *testing.B) {
 	r := largePattern(100_000, strings.Repeat("x", 100))
 	for b.Loop() {
-		if err := worksheet.Write(io.Discard, r, nil, digest, b.TempDir()); err != nil {
+		if err := worksheet.Write(io.Discard, r, nil, nil, digest, b.TempDir()); err != nil {
 			b.Fatal(err)
 		}
 	}
+}
+
+func bind(r *report.Report, decisions []decision.Decision) decision.Bindings {
+	return decision.Bindings{}.Bind(decisions, r, decision.History{})
 }

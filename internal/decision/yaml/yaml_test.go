@@ -23,7 +23,8 @@ func parse(t *testing.T, name, content string) ([]decision.Decision, error) {
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return files.Read([]string{path}, nil)
+	decisions, _, err := files.Read([]string{path}, nil)
+	return decisions, err
 }
 
 func wantFault(t *testing.T, name, content, want string) {
