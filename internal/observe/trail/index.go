@@ -1,6 +1,8 @@
 package trail
 
 import (
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,12 +11,17 @@ import (
 
 // namePattern derives, from a resource, one name that CloudTrail may have
 // indexed. In a pattern, {id} is the physical id and {leaf} its last segment.
+// {first} and {second} are the parts of an id such as policy|role.
 type namePattern string
 
 const (
-	byID   namePattern = "{id}"
-	byLeaf namePattern = "{leaf}"
+	byID     namePattern = "{id}"
+	byLeaf   namePattern = "{leaf}"
+	byFirst  namePattern = "{first}"
+	bySecond namePattern = "{second}"
 )
+
+func (p namePattern) buildsARN() bool { return strings.HasPrefix(string(p), "arn:") }
 
 func regionalARN(service, resource string) namePattern {
 	return namePattern("arn:{partition}:" + service + ":{region}:{account}:" + resource)
@@ -37,20 +44,57 @@ var indexes = map[string]indexing{
 	"AWS::IAM::InstanceProfile": {[]namePattern{byID}, "AWS::IAM::InstanceProfile"},
 	"AWS::IAM::ManagedPolicy":   {[]namePattern{byID, byLeaf}, "AWS::IAM::Policy"},
 
+	// These are changed by a call on what holds them.
+	"AWS::IAM::RolePolicy":          {[]namePattern{bySecond}, "AWS::IAM::Role"},
+	"AWS::IAM::UserPolicy":          {[]namePattern{bySecond}, "AWS::IAM::User"},
+	"AWS::IAM::GroupPolicy":         {[]namePattern{bySecond}, "AWS::IAM::Group"},
+	"AWS::EC2::Route":               {names: []namePattern{byFirst}},
+	"AWS::Logs::MetricFilter":       {names: []namePattern{byFirst, bySecond}},
+	"AWS::Logs::SubscriptionFilter": {names: []namePattern{byFirst, bySecond}},
+
+	// A caller may name a secret by its ARN, with or without the random suffix, or by its name.
+	"AWS::SecretsManager::Secret":           {names: secretNames},
+	"AWS::SecretsManager::ResourcePolicy":   {names: secretNames},
+	"AWS::SecretsManager::RotationSchedule": {names: secretNames},
+
+	// These ARNs end in a random id, after the name.
+	"AWS::ElasticLoadBalancingV2::LoadBalancer": {names: []namePattern{byID, "{beforeLeaf}"}},
+	"AWS::ElasticLoadBalancingV2::TargetGroup":  {names: []namePattern{byID, "{beforeLeaf}"}},
+
 	"AWS::CloudFront::Distribution": {names: []namePattern{byID, "arn:{partition}:cloudfront::{account}:distribution/{id}"}},
 	"AWS::CloudTrail::Trail":        {names: []namePattern{byID, regionalARN("cloudtrail", "trail/{id}")}},
 	"AWS::CloudWatch::Alarm":        {names: []namePattern{byID, regionalARN("cloudwatch", "alarm:{id}")}},
+	"AWS::CodeBuild::Project":       {names: []namePattern{byID, regionalARN("codebuild", "project/{id}")}},
 	"AWS::DynamoDB::Table":          {names: []namePattern{byID, regionalARN("dynamodb", "table/{id}")}},
 	"AWS::ECR::Repository":          {names: []namePattern{byID, regionalARN("ecr", "repository/{id}")}},
+	"AWS::ECS::Cluster":             {names: []namePattern{byID, regionalARN("ecs", "cluster/{id}")}},
+	"AWS::EKS::Cluster":             {names: []namePattern{byID, regionalARN("eks", "cluster/{id}")}},
+	"AWS::Events::EventBus":         {names: []namePattern{byID, regionalARN("events", "event-bus/{id}")}},
 	"AWS::Events::Rule":             {names: []namePattern{byLeaf, regionalARN("events", "rule/{path}")}},
+	"AWS::Kinesis::Stream":          {names: []namePattern{byID, regionalARN("kinesis", "stream/{id}")}},
+	"AWS::KMS::Alias":               {names: []namePattern{byID, regionalARN("kms", "{id}")}},
 	"AWS::KMS::Key":                 {names: []namePattern{byID, regionalARN("kms", "key/{id}")}},
 	"AWS::Lambda::Function":         {names: []namePattern{byID, regionalARN("lambda", "function:{id}")}},
 	"AWS::Logs::LogGroup":           {names: []namePattern{byID, regionalARN("logs", "log-group:{id}")}},
 	"AWS::RDS::DBCluster":           {names: []namePattern{byID, regionalARN("rds", "cluster:{id}")}},
 	"AWS::RDS::DBInstance":          {names: []namePattern{byID, regionalARN("rds", "db:{id}")}},
+	"AWS::Route53::HostedZone":      {names: []namePattern{byID, "/hostedzone/{id}"}},
 	"AWS::SNS::Topic":               {names: []namePattern{byID}},
 	"AWS::SQS::Queue":               {names: []namePattern{byID, regionalARN("sqs", "{leaf}")}},
+	"AWS::SSM::Document":            {names: []namePattern{byID, regionalARN("ssm", "document/{id}")}},
+	"AWS::SSM::Parameter":           {names: []namePattern{byID, regionalARN("ssm", "parameter/{path}")}},
+	"AWS::WAFv2::IPSet":             {names: wafNames},
+	"AWS::WAFv2::RuleGroup":         {names: wafNames},
+	"AWS::WAFv2::WebACL":            {names: wafNames},
 }
+
+var (
+	secretNames = []namePattern{byID, "{secret}", "{partialARN}"}
+	wafNames    = []namePattern{byFirst, bySecond} // the id is name|id|scope
+)
+
+// secretARN captures a secret's name, which may hold slashes and hyphens.
+var secretARN = regexp.MustCompile(`^(arn:.*:secret:)(.+)-[A-Za-z0-9]{6}$`)
 
 // sources holds the services whose event source is not their name in lower case.
 var sources = map[string]string{
@@ -109,15 +153,19 @@ func (r Resource) names() []string {
 	}
 	patterns := indexes[r.Type].names
 	switch {
-	case arn.IsARN(id) && len(patterns) != 1:
+	case arn.IsARN(id) && (patterns == nil || slices.ContainsFunc(patterns, namePattern.buildsARN)):
 		patterns = []namePattern{byID, byLeaf}
 	case patterns == nil:
 		patterns = []namePattern{byID}
 	}
+	parts := strings.Split(id, "|")
 	fill := strings.NewReplacer(
 		"{partition}", r.Partition, "{region}", r.Region, "{account}", r.Account,
 		"{id}", id, "{leaf}", id[strings.LastIndexAny(id, "/:|")+1:],
-		"{path}", strings.ReplaceAll(id, "|", "/"), // a rule on a custom bus is bus|rule
+		"{first}", parts[0], "{second}", parts[min(1, len(parts)-1)],
+		"{beforeLeaf}", path.Base(strings.TrimSuffix(id, "/"+path.Base(id))),
+		"{secret}", secretARN.ReplaceAllString(id, "$2"), "{partialARN}", secretARN.ReplaceAllString(id, "$1$2"),
+		"{path}", strings.TrimPrefix(strings.Join(parts, "/"), "/"), // a rule on a custom bus is bus|rule
 	)
 	var names []string
 	for _, s := range patterns {

@@ -149,6 +149,15 @@ func TestWhereAndUnderWhichNamesToLook(t *testing.T) {
 		{"aws", "eu-west-1", "AWS::Events::Rule", "bus|r", "eu-west-1 r arn:aws:events:eu-west-1:1:rule/bus/r"},
 		{"aws", "eu-west-1", "AWS::Events::Rule", "arn:aws:events:eu-west-1:1:rule/r", "eu-west-1 arn:aws:events:eu-west-1:1:rule/r r"},
 		{"aws", "eu-west-1", "AWS::SNS::Topic", "arn:aws:sns:eu-west-1:1:t", "eu-west-1 arn:aws:sns:eu-west-1:1:t"},
+		{"aws", "eu-west-1", "AWS::SecretsManager::Secret", "arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-reader-Ab12Cd",
+			"eu-west-1 arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-reader-Ab12Cd prod/db-reader arn:aws:secretsmanager:eu-west-1:1:secret:prod/db-reader"},
+		{"aws", "eu-west-1", "AWS::SecretsManager::Secret", "db-reader", "eu-west-1 db-reader"},
+		{"aws", "eu-west-1", "AWS::ElasticLoadBalancingV2::LoadBalancer", "arn:aws:elasticloadbalancing:eu-west-1:1:loadbalancer/app/web/50dc",
+			"eu-west-1 arn:aws:elasticloadbalancing:eu-west-1:1:loadbalancer/app/web/50dc web"},
+		{"aws", "eu-west-1", "AWS::IAM::RolePolicy", "logs|app", "us-east-1 app"},
+		{"aws", "eu-west-1", "AWS::EC2::Route", "rtb-1|0.0.0.0/0", "eu-west-1 rtb-1"},
+		{"aws", "eu-west-1", "AWS::WAFv2::WebACL", "edge|a1b2|REGIONAL", "eu-west-1 edge a1b2"},
+		{"aws", "eu-west-1", "AWS::SSM::Parameter", "/app/url", "eu-west-1 /app/url arn:aws:ssm:eu-west-1:1:parameter/app/url"},
 		{"aws", "eu-west-1", "AWS::S3::Bucket", "", "eu-west-1"},
 	} {
 		r := Resource{c.partition, "1", c.region, c.resourceType, c.id}
