@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 
 // withPrograms runs the tests with a freshly built driftaudit first on PATH.
 func withPrograms(m *testing.M) error {
-	for _, program := range []string{"aws", "bash", "cfn-lint", "moto_server"} {
+	for _, program := range []string{"aws", "bash", "cfn-lint", "jq", "moto_server"} {
 		if _, err := exec.LookPath(program); err != nil {
 			return fmt.Errorf("%s is not on PATH; .ci/run shows how to install it", program)
 		}
