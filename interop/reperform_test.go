@@ -61,14 +61,7 @@ func TestCLIShowsTheReportsRows(t *testing.T) {
 			kinds := map[report.FindingKind]bool{}
 			for _, f := range r.Findings {
 				kinds[f.Kind] = true
-				account := f.Account
-				switch {
-				case f.Kind == report.KindControlTower:
-					account = r.Run.ManagementAccount
-				case strings.Contains(f.Reperform, "--stack-set-name"):
-					account = caller
-				}
-				out := in(account).exits(0, "bash", "-c", f.Reperform)
+				out := in(accountOf(t, f.Reperform)).exits(0, "sh", "-c", f.Reperform)
 				if shows := shown[f.Kind]; shows == nil || !shows(decode[reply](t, out), f) {
 					t.Errorf("%s\ndoes not show %+v:\n%s", f.Reperform, f, out)
 				}
@@ -76,9 +69,20 @@ func TestCLIShowsTheReportsRows(t *testing.T) {
 			if len(kinds) != len(shown) || len(r.Findings) != 11 {
 				t.Errorf("%d findings of the kinds %v, want 11 of every kind", len(r.Findings), kinds)
 			}
-			reperformInstances(in(caller), bundle, r)
+			reperformInstances(t, in, bundle, r)
 		})
 	}
+}
+
+// accountOf reads the account that a printed command says to run it in.
+func accountOf(t *testing.T, command string) string {
+	t.Helper()
+	label, _, _ := strings.Cut(command, " ")
+	account, ok := strings.CutPrefix(label, "IN_ACCOUNT=")
+	if !ok {
+		t.Fatalf("no account is named in: %s", command)
+	}
+	return account
 }
 
 // reply is all that the commands print.
@@ -141,8 +145,7 @@ func showsTower(r reply, f report.Finding) bool {
 }
 
 // reperformInstances runs the command in each row of the workbook's Instances sheet.
-func reperformInstances(admin shell, bundle string, r *report.Report) {
-	t := admin.t
+func reperformInstances(t *testing.T, in func(account string) shell, bundle string, r *report.Report) {
 	book, err := excelize.OpenFile(filepath.Join(bundle, "report.xlsx"))
 	if err != nil {
 		t.Fatal(err)
@@ -158,7 +161,7 @@ func reperformInstances(admin shell, bundle string, r *report.Report) {
 	}
 	for n, row := range rows[top+1:] {
 		cell := func(header string) string { return row[slices.Index(rows[top], header)] }
-		out := admin.exits(0, "bash", "-c", cell("Re-perform"))
+		out := in(accountOf(t, cell("Re-perform"))).exits(0, "sh", "-c", cell("Re-perform"))
 		got, want := decode[reply](t, out).StackInstance, r.Instances[n]
 		// The set knows nothing of a second try, whose time is the one in the report.
 		sameCheck := want.SecondTry || got.LastDriftCheckTimestamp.Sub(want.CheckedAt).Abs() < time.Second

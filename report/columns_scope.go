@@ -163,7 +163,7 @@ func instanceColumns(x *lookup) []xlsx.Column[Instance] {
 	})
 }
 
-// instanceCommand shows the instance as AWS has it, when run in the set's admin account.
+// instanceCommand shows the instance as AWS has it. Like a finding's commands, it starts with the account to run it in.
 func instanceCommand(set *StackSet, i *Instance) string {
 	quote := shellescape.Quote
 	command := "aws cloudformation describe-stack-instance --stack-set-name " + quote(i.StackSet) +
@@ -171,6 +171,9 @@ func instanceCommand(set *StackSet, i *Instance) string {
 		" --call-as " + quote(cmp.Or(set.CallAs, "SELF"))
 	if set.AdminRegion != "" {
 		command += " --region " + quote(set.AdminRegion)
+	}
+	if set.AdminAccount != "" {
+		command = "IN_ACCOUNT=" + quote(set.AdminAccount) + " " + command
 	}
 	return command
 }

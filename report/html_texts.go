@@ -13,7 +13,7 @@ const (
 
 // A textPool stores each text of the page once. An entry is a string, or a
 // list of earlier entries that join to make it: commands differ from row to
-// row in little but an ARN, which the row holds anyway.
+// row in little but an account and an ARN, which the row holds anyway.
 type textPool struct {
 	texts []any
 	bytes int
@@ -36,6 +36,9 @@ func (p *textPool) add(s string) int {
 	var pieces []int
 	for {
 		at := strings.Index(s, " arn:")
+		if account := strings.Index(s, "\nIN_ACCOUNT="); account >= 0 && (at < 0 || account < at) {
+			at = account
+		}
 		if at < 0 {
 			break
 		}

@@ -132,7 +132,7 @@ func TestWorkbookCells(t *testing.T) {
 		{"StackSets", 2, map[string]string{"AWS: total": "", "Ties out with AWS": "no counts"}},
 		{"Instances", 0, map[string]string{
 			"Status": "DRIFTED", "Checked by AWS (UTC)": "2026-10-01 06:03:00", "Operation ID": "0d3e5b1a-77c4-4f0e-b2a9-5c6d1e8f9a20",
-			"Re-perform": "aws cloudformation describe-stack-instance --stack-set-name security-baseline --stack-instance-account 000123456789 " +
+			"Re-perform": "IN_ACCOUNT=000123456789 aws cloudformation describe-stack-instance --stack-set-name security-baseline --stack-instance-account 000123456789 " +
 				"--stack-instance-region eu-west-1 --call-as DELEGATED_ADMIN --region us-east-1",
 		}},
 		{"Instances", 4, map[string]string{"Basis": "SAMPLED", "Resources not checked": ""}},

@@ -257,7 +257,7 @@ func TestLayoutIsFreeButHidesNothing(t *testing.T) {
 			"a newer driftaudit":         replaced("judging.json", `"fail_on"`, `"lenient":true,"fail_on"`),
 			"reads up to":                replaced("judging.json", `"format":1`, `"format":99`),
 			"knows none of that number":  replaced("judging.json", `"edition":1`, `"edition":99`),
-			"run.rules_version is 1":     replaced("judging.json", `"edition":1`, `"edition":2`),
+			"but the observations give":  replaced("judging.json", `"edition":1`, `"edition":2`),
 		} {
 			if r := verifyWith(w, then.dir, files); r.Exit != 1 || !strings.Contains(r.Stdout, says) {
 				w.T.Errorf("want %q, and got exit code %d\n%s", says, r.Exit, r.Stdout)

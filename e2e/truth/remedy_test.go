@@ -1,7 +1,9 @@
 package truth_test
 
 import (
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
@@ -36,5 +38,59 @@ func TestRefusedSecondTryNamesTheAction(t *testing.T) {
 	org.Denials = []awssim.Denial{{Action: "cloudformation:DetectStackDrift"}}
 	play(t, org, func(w *clitest.World) {
 		says(w, soleGap(w, w.Run(withRole).Exits(4), report.GapCheckFailed).Detail, "Internal Failure. A second try", "cloudformation:DetectStackDrift")
+	})
+}
+
+func TestOutdatedInstanceSaysWhy(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		status string
+		others []awssim.Operation
+		want   string
+	}{
+		"left out": {"PENDING", nil, "A partial update left the instance out"},
+		"running":  {"RUNNING", nil, "deployment was under way"},
+		"busy set": {"PENDING", []awssim.Operation{{Duration: 24 * time.Hour}}, "Either a deployment had yet to reach"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			org, web := withWeb()
+			waiting := web.Instance(first, east)
+			waiting.Status, waiting.DetailedStatus, web.Operations = "OUTDATED", c.status, c.others
+			play(t, org, func(w *clitest.World) {
+				r := w.Run()
+				wantFindings(w, r, "OUTDATED_INSTANCE "+first)
+				says(w, r.Report.Findings[0].Note, c.want)
+			})
+		})
+	}
+}
+
+func TestInstanceInAnAccountThatLeft(t *testing.T) {
+	org := organization()
+	own := org.Deploy(awssim.StackSet{Name: "own", Accounts: []string{first, second}})
+	noRole := []awssim.Failure{{Reason: "The account should have the execution role, with a trust relationship"}}
+	org.Account(first).Outside, own.Instance(first, east).Failures = true, noRole
+	play(t, org, func(w *clitest.World) {
+		alone := soleGap(w, w.Run().Exits(4), report.GapCheckFailed).Remedy
+		says(w, alone, first+" has left the organization", "in account "+management, "delete-stack-instances --retain-stacks")
+		equal(w, "asks to fix the role", strings.Contains(alone, "execution role"), false)
+
+		w.Sim.Update(func(*awssim.Org) { own.Instance(second, east).Failures = noRole })
+		says(w, soleGap(w, w.Run().Exits(4), report.GapCheckFailed).Remedy, "execution role", first+" has left")
+	})
+}
+
+func TestSecretsEventIsFoundUnderItsName(t *testing.T) {
+	org := organization()
+	org.Deploy(awssim.StackSet{Name: "db", Resources: []awssim.Resource{{
+		LogicalID: "Secret", Type: "AWS::SecretsManager::Secret", PhysicalID: "arn:aws:secretsmanager:us-east-1:" + first + ":secret:prod/db-Ab12Cd",
+	}}}).Instance(first, east).Drift = []awssim.Drift{awssim.Modified("Secret", "/Description", "a", "b")}
+	org.Events = []awssim.Event{
+		{Account: first, Source: "secretsmanager.amazonaws.com", Name: "UpdateSecret", Resources: []string{"prod/db"}, Ago: time.Hour},
+		{Account: first, Source: "secretsmanager.amazonaws.com", Name: "DeleteSecret", Resources: []string{"db"}, Ago: time.Hour},
+	}
+	play(t, org, func(w *clitest.World) {
+		candidates := w.Run(withRole).Exits(3).Report.Findings[0].ChangeCandidates
+		same(w, "candidates", each(candidates, func(c report.ChangeCandidate) string { return c.Event }), "secretsmanager:UpdateSecret")
 	})
 }

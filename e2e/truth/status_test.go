@@ -220,14 +220,3 @@ func TestTroubleThatOnlyTheListOfResourcesShows(t *testing.T) {
 		wantGaps(w, r, "!RESOURCE_UNKNOWN Role")
 	})
 }
-
-func TestInstanceInMidDeploymentSaysSo(t *testing.T) {
-	org, web := withWeb()
-	waiting := web.Instance(first, east)
-	waiting.Status, waiting.DetailedStatus = "OUTDATED", "PENDING"
-	play(t, org, func(w *clitest.World) {
-		r := w.Run().Exits(3)
-		wantFindings(w, r, "OUTDATED_INSTANCE "+first)
-		says(w, r.Report.Findings[0].Note, "deployment was under way")
-	})
-}

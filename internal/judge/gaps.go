@@ -108,7 +108,7 @@ func (l gapList) add(c cause, set *observed.Found, at observed.Where) *gap {
 		g = &gap{report.Gap{
 			ID:   digest.ID("G", string(c.kind), set.Owner, set.Region, set.Name, c.logicalID, c.key),
 			Kind: c.kind, Blocking: c.weight() != limit, StackSetID: set.ID, StackSet: set.Name,
-			LogicalID: c.logicalID, Detail: c.detail, Remedy: c.remedy.For(c.kind, set.ControlTower()),
+			LogicalID: c.logicalID, Detail: c.detail, Remedy: c.remedy.For(c.kind, set.Name),
 		}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
 		l[key] = g
 	}

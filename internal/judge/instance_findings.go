@@ -22,12 +22,18 @@ func (s *setJudge) outdated(i observed.Instance) {
 		return
 	}
 	note := i.Reason
-	if i.DetailedStatus == "PENDING" || i.DetailedStatus == "RUNNING" {
-		note = strings.TrimSpace("A deployment was under way when the instance was listed, and may have brought it up to date since. " + note)
+	switch {
+	case i.DetailedStatus == "RUNNING":
+		note = "A deployment was under way when the instance was listed, and may have brought it up to date since. " + note
+	case i.DetailedStatus != "PENDING":
+	case s.d != nil && s.d.LaterOperations != nil && !s.d.LaterOperations.Deployed():
+		note = "A partial update left the instance out: the set changed, and no deployment is on its way to it. " + note
+	default:
+		note = "Either a deployment had yet to reach the instance when it was listed, or a partial update left it out. " + note
 	}
 	s.finding(i.Where, report.Finding{
 		Kind: report.KindOutdatedInstance, StackID: i.StackID,
-		Expected: "CURRENT", Actual: cmp.Or(i.DetailedStatus, i.Status), Note: note,
+		Expected: "CURRENT", Actual: cmp.Or(i.DetailedStatus, i.Status), Note: strings.TrimSpace(note),
 	})
 }
 

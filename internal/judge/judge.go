@@ -46,7 +46,7 @@ func Judge(state *observed.State, inputs Inputs) *report.Report {
 	decision.Apply(r, inputs.Decisions, inputs.Bind(r, state.Format == 1), inputs.AsOf)
 	j.requireProofs()
 	j.markChanges()
-	advice.Apply(r)
+	advice.Apply(r, func(id string) *observed.Description { return state.Set(id).Description })
 	slices.SortFunc(r.Findings, worstFirst)
 	sortGaps(r.Gaps)
 	Summarize(r)

@@ -19,7 +19,7 @@ function rowDetail(headers, get) {
 
 // Prose comes first, then commands, which may run over several lines.
 function adviceLines(text) {
-  return text.split(/\n(?=aws )/).flatMap((part) => (part.startsWith("aws ") ? el("pre", {}, part) : part.split("\n").map((line) => el("p", {}, line))));
+  return text.split(/\n(?=aws |IN_ACCOUNT=)/).flatMap((part) => (/^(aws |IN_ACCOUNT=)/.test(part) ? el("pre", {}, part) : part.split("\n").map((line) => el("p", {}, line))));
 }
 
 // Long values often start alike, so the preview begins shortly before they part.

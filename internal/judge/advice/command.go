@@ -35,12 +35,34 @@ func (c command) option(name, value string) command {
 	return c.words(name + " " + shellescape.Quote(value))
 }
 
-// optionFrom appends an option whose value is another command's output.
-func (c command) optionFrom(name string, source command) command {
-	if source == "" {
+// in names the account to run in. Unlike a comment, which interactive zsh
+// lacks, an assignment means the same in every shell. Nothing reads it.
+func (c command) in(account string) command {
+	if c == "" || !printable(account) {
 		return ""
 	}
-	return c.words(name + ` "$(` + string(source) + `)"`)
+	return command("IN_ACCOUNT="+shellescape.Quote(account)+" ") + c
+}
+
+// into keeps the output in a shell variable. Unlike a substitution among
+// another command's options, that stops a chain if it fails.
+func (c command) into(variable string) command { return c.within(variable+"=$(", ")") }
+
+func (c command) within(before, after string) command {
+	if c == "" {
+		return ""
+	}
+	return command(before) + c + command(after)
+}
+
+// chain runs each command if the one before succeeded. It is one line, so its
+// variables hold however it is pasted or passed to a shell.
+func chain(commands ...command) command { return command(strings.Join(steps(commands...), " && ")) }
+
+// keptParameters queries a list of parameters, and marks each as unchanged.
+// One that an update leaves out would fall back to the template's default.
+func keptParameters(list string) string {
+	return "--output json --query '" + list + "[].{ParameterKey:ParameterKey,UsePreviousValue:`true`}||`[]`'"
 }
 
 // printable refuses what a terminal would act on, and URLs, which the CLI

@@ -1,28 +1,32 @@
 package advice
 
 import (
-	"cmp"
-
 	"github.com/driftaudit/driftaudit/report"
 )
 
 // Remedy tells how to close a gap. The zero Remedy is the one for the gap's kind.
 type Remedy struct {
 	usual string
-	// controlTower replaces a remedy that would edit a set which Control Tower owns.
-	controlTower string
+	// managed replaces a remedy that would edit a set which a service or a pipeline manages.
+	managed func(*manager) string
 }
 
-// For words the remedy for a gap.
-func (r Remedy) For(kind report.GapKind, controlTowersSet bool) string {
-	if r = cmp.Or(r, remedies[kind]); controlTowersSet && r.controlTower != "" {
-		return r.controlTower
+// For words the remedy for a gap in the named set, or in none.
+func (r Remedy) For(kind report.GapKind, stackSet string) string {
+	if r.usual == "" {
+		r = remedies[kind]
+	}
+	if r.managed != nil {
+		if m := managerOf(stackSet); m != nil {
+			return r.managed(m)
+		}
 	}
 	return r.usual
 }
 
 const (
 	thenResume   = ", then finish the run with --resume."
+	resumeAfter  = " Then finish the run with --resume."
 	compensating = "Cover it with another control, such as an AWS Config rule or a periodic manual review."
 )
 
@@ -39,7 +43,7 @@ var remedies = map[report.GapKind]Remedy{
 	report.GapStaleResult:            {usual: "The instance may be newer than the detection. --resume runs a new one."},
 	report.GapNoStack: {
 		"Deploy the instance again, or remove it from the StackSet" + thenResume,
-		"Update the account in Control Tower, or re-register its OU" + thenResume,
+		func(m *manager) string { return m.to("deploy the instance again", m.deploy) + resumeAfter },
 	},
 	report.GapResourceUnknown:    {usual: "Let the StackSet's execution role read the resource, or wait if AWS was throttling it" + thenResume},
 	report.GapNestedStackFailed:  {usual: "Let the audit role in that account detect drift and read the nested stack's resources, or fix the other cause that AWS gives" + thenResume},
@@ -55,7 +59,9 @@ var remedies = map[report.GapKind]Remedy{
 
 	report.GapAccountSuspended: {
 		"Nothing can be checked in the account. If it is gone for good, remove its instances with --retain-stacks.",
-		"Nothing can be checked in the account. Its instances are Control Tower's to manage: leave them alone.",
+		func(m *manager) string {
+			return "Nothing can be checked in the account. " + m.to("remove the instances of an account that is gone for good", m.remove)
+		},
 	},
 	report.GapNothingComparable:      {usual: "CloudFormation compares none of the stack's resources. " + compensating},
 	report.GapResourceNotCompared:    {usual: compensating},
@@ -75,7 +81,9 @@ var remedies = map[report.GapKind]Remedy{
 var (
 	RecreateInstance = Remedy{
 		"The stack was deleted in its account. Remove the instance with --retain-stacks and create it again" + thenResume,
-		"The stack was deleted in its account. Update the account in Control Tower" + thenResume,
+		func(m *manager) string {
+			return "The stack was deleted in its account. " + m.to("create it again", m.recreate()) + resumeAfter
+		},
 	}
 	ReadOmittedRow        = Remedy{usual: "Let the StackSet's execution role read the resource" + thenResume + " Without --role-name, the cause may also be a template of the stack's own."}
 	AllowMemberRead       = Remedy{usual: "Let the audit role make that call in the account, or wait if the cause may pass" + thenResume}

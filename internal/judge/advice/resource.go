@@ -1,6 +1,9 @@
 package advice
 
 import (
+	"cmp"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/judge/rules"
@@ -8,43 +11,85 @@ import (
 )
 
 const (
-	revertHow = "A plain redeploy does not undo drift; a drift-aware change set (REVERT_DRIFT) does, for the whole stack. " +
-		"Create it in the member account, and review it before you execute it. " +
-		"It cannot revert immutable, write-only or AWS-managed properties, added tags, or unsupported types."
-	revertDeleted = revertHow + " A resource that it creates again has none of the old data."
-	revertNested  = revertHow + " This one starts at the root stack: if it omits the nested resource, restore that by hand."
+	revertDeleted = "A resource that is created again has none of the old data."
+	revertNested  = "The change set starts at the root stack: if it omits the nested resource, restore that by hand."
 	revertTag     = "Remove the tag by hand. Neither a plain redeploy nor a drift-aware change set (REVERT_DRIFT) " +
 		"removes a tag key that the template lacks."
+
+	principalPromote = "The actual value holds the id of a role or user that was deleted. Never write that id into a template. " +
+		"If the principal is gone for good, remove it from the template, or name its successor."
+	principalRevert = "The principal was deleted, so create it again first: AWS refuses a policy that names none."
 
 	// maxShownValue is the length past which advice points to a value instead of repeating it.
 	maxShownValue = 200
 )
 
-func (a *advisor) adviseResource(f *report.Finding) {
-	set, in := a.set(f), a.instance(f)
-	nested := f.NestedPath != ""
-
-	template, text, root := "the StackSet's template", revertHow, a.stackID(f)
-	switch {
-	case nested:
-		template, text, root = "the template of nested stack "+f.NestedPath, revertNested, in.StackID
-	case f.Kind == report.KindDeleted:
-		text = revertDeleted
+func (a *advisor) adviseResource(f *report.Finding, s *stack) {
+	f.Promote = say(a.promotion(f, s.set))
+	var notes []string
+	if deletedPrincipal(f) {
+		notes = append(notes, principalRevert)
 	}
-	f.Promote = say("In " + template + ", " + templateEdit(f) + ". Then update the set, which changes every instance.")
-	f.Revert = say(text, revertCommands(root, f.Region, nested)...)
-	if rules.AddsTag(f) {
+	if f.Kind == report.KindDeleted {
+		notes = append(notes, revertDeleted)
+	}
+	if f.NestedPath != "" {
+		notes = append(notes, revertNested)
+	}
+	if f.Revert = s.revertAdvice(f, sentences(notes...)); rules.AddsTag(f) {
 		f.Revert = say(revertTag)
 	}
 
 	// The set's operation knows nothing of a stack that was checked on its own.
-	if nested || in.SecondTry || set.OperationID == "" {
-		f.Reperform = string(onStack("describe-stack-resource-drifts", a.stackID(f), f.Region).
-			words("--stack-resource-drift-status-filters MODIFIED DELETED"))
+	if f.NestedPath != "" || s.instance.SecondTry || s.set.OperationID == "" {
+		f.Reperform = string(onStack("describe-stack-resource-drifts", cmp.Or(f.StackID, s.instance.StackID), f.Region).
+			words("--stack-resource-drift-status-filters MODIFIED DELETED").in(f.Account))
 	} else {
-		f.Reperform = string(onInstance("list-stack-instance-resource-drifts", set, f).
-			option("--operation-id", set.OperationID).words("--stack-instance-resource-drift-statuses MODIFIED DELETED"))
+		f.Reperform = string(s.set.read("list-stack-instance-resource-drifts", f.Account, f.Region).
+			option("--operation-id", s.set.OperationID).words("--stack-instance-resource-drift-statuses MODIFIED DELETED").in(s.set.AdminAccount))
 	}
+}
+
+// principalID leaves out an id with a session after it, which is a condition on aws:userid.
+var principalID = regexp.MustCompile(`\b(A(?:ROA|IDA)[A-Z0-9]{12,})(?:[^:A-Z0-9]|$)`)
+
+// deletedPrincipal reports whether AWS has put a principal's id in place of its ARN.
+func deletedPrincipal(f *report.Finding) bool {
+	return slices.ContainsFunc(principalID.FindAllStringSubmatch(f.Actual, -1), func(id []string) bool { return !strings.Contains(f.Expected, id[1]) })
+}
+
+// promotion says how to keep a change. The template is every instance's, so it first says how many have the change.
+func (a *advisor) promotion(f *report.Finding, set *stackSet) string {
+	m := set.manager
+	if deletedPrincipal(f) {
+		return sentences(principalPromote, m.through())
+	}
+	count, everywhere := a.spread.describe(f, set)
+	if m != nil && !m.editable {
+		return sentences(count, m.through())
+	}
+	template := "the StackSet's template"
+	if f.NestedPath != "" {
+		template = "the template of nested stack " + f.NestedPath
+	}
+	var attached string
+	if mayBeAttached(f) {
+		attached = "If another stack attached this, leave it to that stack and accept the finding."
+	}
+	edit, override := template+", "+templateEdit(f)+".", "override that parameter for the instances that need it"
+	if m == nil {
+		edit += " Then update the set, which changes every instance."
+		override += " (update-stack-instances --parameter-overrides)"
+	}
+	if everywhere {
+		return sentences(count, attached, "In "+edit, m.through())
+	}
+	vary := "take the value from a parameter"
+	if f.Kind == report.KindDeleted || f.DifferenceType != "NOT_EQUAL" {
+		vary = "put it under a condition on a parameter"
+	}
+	return sentences(count, attached, "To keep it only where it is, "+vary+", and "+override+".",
+		"Only if every instance should have it: in "+edit, m.through())
 }
 
 // templateEdit makes the template agree with the resource.
@@ -71,21 +116,4 @@ func templateEdit(f *report.Finding) string {
 		shown += " (use Fn::Sub where it names this account or Region)"
 	}
 	return "set " + property + " to " + shown
-}
-
-// keepParameters lists each parameter as unchanged. One that a change set
-// leaves out would fall back to the template's default.
-const keepParameters = "--output json --query 'Stacks[0].Parameters[].{ParameterKey:ParameterKey,UsePreviousValue:`true`}||`[]`'"
-
-// revertCommands run a drift-aware change set on an instance's root stack.
-func revertCommands(stackID, region string, nested bool) []command {
-	on := func(action string) command {
-		return onStack(action, stackID, region).words("--change-set-name revert-drift")
-	}
-	create := on("create-change-set").words("--deployment-mode REVERT_DRIFT --use-previous-template --capabilities CAPABILITY_NAMED_IAM")
-	if nested {
-		create = create.words("--include-nested-stacks")
-	}
-	create = create.optionFrom("--parameters", onStack("describe-stacks", stackID, region).words(keepParameters))
-	return []command{create, on("describe-change-set"), on("execute-change-set")}
 }

@@ -2,17 +2,11 @@ package advice
 
 import "github.com/driftaudit/driftaudit/report"
 
-const (
-	towerSetPromote = "Control Tower owns this StackSet and its stacks, so the change cannot be promoted. " +
-		"Use the landing zone's settings if they offer it, or accept the finding for a time."
-	towerSetRevert = "Repair this through Control Tower alone: update the account, re-register its OU, " +
-		"or, for a shared account, reset the landing zone."
-	towerPromote = "Control Tower cannot adopt an outside change. Repair the drift, then make the change through Control Tower."
-)
+const towerPromote = "Control Tower cannot adopt an outside change. Repair the drift, then make the change through Control Tower."
 
-func adviseTower(f *report.Finding) {
+func adviseTower(f *report.Finding, management string) {
 	tower := func(action, option, arn string) command {
-		return command("aws controltower "+action).option("--region", f.Region).option(option, arn)
+		return command("aws controltower "+action).option("--region", f.Region).option(option, arn).in(management)
 	}
 	f.Promote = say(towerPromote)
 	switch f.ResourceType {
@@ -31,8 +25,8 @@ func adviseTower(f *report.Finding) {
 		const option = "--enabled-baseline-identifier"
 		f.Reperform = string(tower("get-enabled-baseline", option, f.StackID))
 		if f.Account != "" {
-			f.Revert = say("The account no longer matches its OU, usually after a move. " +
-				"Update the account in Control Tower, or re-register the OU that holds it now.")
+			f.Revert = say("Update the account in Control Tower, or re-register the OU that holds it now. " +
+				"An account drifts from its baseline when it is moved.")
 			return
 		}
 		f.Revert = say("Re-register the OU by resetting its baseline, from the management account.",

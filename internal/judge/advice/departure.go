@@ -1,0 +1,52 @@
+package advice
+
+import (
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/text/phrase"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+func (a *advisor) departed(account string) bool {
+	return a.accounts[account].State == "NOT_IN_ORGANIZATION"
+}
+
+// departure allows for a self-managed set, which may deploy to any account.
+func departure(accounts []string) string {
+	if len(accounts) == 1 {
+		return "Account " + accounts[0] + " has left the organization, or was never in it."
+	}
+	return "Accounts " + phrase.Some(accounts, maxNamed) + " have left the organization, or were never in it."
+}
+
+// mendedInAccount holds the gaps whose usual remedy is work in the instance's account.
+var mendedInAccount = []report.GapKind{
+	report.GapCheckFailed, report.GapNoStack, report.GapResourceUnknown, report.GapNestedStackFailed,
+	report.GapAccessDenied, report.GapUnreadable, report.GapTemplateUnreadable,
+}
+
+// remedyDeparture replaces a remedy that sends people to an account which is
+// no longer theirs. One gap may cover such accounts and members alike.
+func (a *advisor) remedyDeparture(g *report.Gap) {
+	set := a.sets[g.StackSetID]
+	gone := slices.DeleteFunc(slices.Clone(g.Accounts), func(id string) bool { return !a.departed(id) })
+	if set == nil || len(gone) == 0 || !slices.Contains(mendedInAccount, g.Kind) {
+		return
+	}
+	var others string
+	if len(gone) < len(g.Accounts) {
+		others = "In the organization's own accounts: " + g.Remedy
+	}
+	targets := "--accounts"
+	if set.PermissionModel == observed.ServiceManaged {
+		targets = "--deployment-targets (the instance's OU, the account and AccountFilterType=INTERSECTION)"
+	}
+	// A remedy is wrapped on the terminal, so it holds no whole command.
+	removal := "Otherwise remove its instances: in account " + set.AdminAccount + ", run delete-stack-instances --retain-stacks with " +
+		targets + " and --regions. Then audit again."
+	if m := set.manager; m != nil {
+		removal = m.to("remove its instances", m.remove)
+	}
+	g.Remedy = sentences(others, departure(gone), "If such an account is to stay in the set, ask its owner to fix the cause.", removal)
+}
