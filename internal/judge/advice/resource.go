@@ -2,8 +2,6 @@ package advice
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/judge/rules"
@@ -27,7 +25,7 @@ const (
 func (a *advisor) adviseResource(f *report.Finding, s *stack) {
 	f.Promote = say(a.promotion(f, s.set))
 	var notes []string
-	if deletedPrincipal(f) {
+	if rules.DeletedPrincipal(f) {
 		notes = append(notes, principalRevert)
 	}
 	if f.Kind == report.KindDeleted {
@@ -50,18 +48,10 @@ func (a *advisor) adviseResource(f *report.Finding, s *stack) {
 	}
 }
 
-// principalID leaves out an id with a session after it, which is a condition on aws:userid.
-var principalID = regexp.MustCompile(`\b(A(?:ROA|IDA)[A-Z0-9]{12,})(?:[^:A-Z0-9]|$)`)
-
-// deletedPrincipal reports whether AWS has put a principal's id in place of its ARN.
-func deletedPrincipal(f *report.Finding) bool {
-	return slices.ContainsFunc(principalID.FindAllStringSubmatch(f.Actual, -1), func(id []string) bool { return !strings.Contains(f.Expected, id[1]) })
-}
-
 // promotion says how to keep a change. The template is every instance's, so it first says how many have the change.
 func (a *advisor) promotion(f *report.Finding, set *stackSet) string {
 	m := set.manager
-	if deletedPrincipal(f) {
+	if rules.DeletedPrincipal(f) {
 		return sentences(principalPromote, m.through())
 	}
 	count, everywhere := a.spread.describe(f, set)
