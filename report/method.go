@@ -62,7 +62,7 @@ var method = []topic{{
 		{"Management account", "A service-managed StackSet never deploys to the management account, so its results say nothing about that account."},
 		{"Outside StackSets", "Resources and stacks that no StackSet deployed are not examined."},
 		{"Between audits", "A change that was made and undone before the check leaves no difference to find."},
-		{"Secrets", "Values that look like secrets are removed before anything is stored. Their findings are kept, and marked as redacted."},
+		{"Secrets", "Code, scripts, free-form documents, header values, the paths of endpoints, and values that are named or look like secrets are removed before anything is stored. Their findings are kept, and marked as redacted."},
 	},
 }, {
 	Title:  "Controls that this evidence supports",

@@ -46,8 +46,9 @@ type scanner struct {
 // A container is an object or array that the scanner is inside.
 type container struct {
 	at       scope
+	start    int
 	object   bool
-	key      string // of the member being read, in lower case
+	key      string // of the member being read, or of the list, in lower case
 	next     scope  // of the value that comes next
 	wantsKey bool
 
@@ -62,10 +63,10 @@ func (c cleaner) cleanJSON(s string, at scope) string {
 	for i := 0; i < len(s); {
 		switch ch := s[i]; {
 		case ch == '{' && !strings.HasPrefix(s[i:], referencePrefix), ch == '[' && !strings.HasPrefix(s[i:], Mark):
-			sc.enter(ch == '{', at)
+			sc.enter(i, at)
 		case len(sc.stack) == 0, ch == ':', ch <= ' ':
 		case ch == '}', ch == ']':
-			sc.leave(true)
+			sc.leave(i+1, true)
 		case ch == ',':
 			sc.top().wantsKey = sc.top().object
 		default:
@@ -75,31 +76,34 @@ func (c cleaner) cleanJSON(s string, at scope) string {
 		i++
 	}
 	for len(sc.stack) > 0 {
-		sc.leave(false)
+		sc.leave(len(s), false)
 	}
 	return apply(s, sc.edits)
 }
 
 func (sc *scanner) top() *container { return &sc.stack[len(sc.stack)-1] }
 
-func (sc *scanner) enter(object bool, at scope) {
+func (sc *scanner) enter(start int, at scope) {
+	object, key := sc.text[start] == '{', ""
 	if len(sc.stack) > 0 {
-		at = sc.top().next
+		at, key = sc.top().next, sc.top().key
 	}
-	c := container{at: at, object: object, wantsKey: object, next: at}
+	c := container{at: at, start: start, object: object, wantsKey: object, next: at}
 	if !object {
-		c.next = at.item()
+		c.next, c.key = at.item(), key
 	}
 	sc.stack = append(sc.stack, c)
 }
 
-func (sc *scanner) leave(closed bool) {
+func (sc *scanner) leave(end int, closed bool) {
 	c := *sc.top()
 	sc.stack = sc.stack[:len(sc.stack)-1]
 	switch {
+	case c.at.value == whole && !isSwitch(sc.text[c.start:end]):
+		sc.edits = append(sc.edits, edit{c.start, end, quotedMark})
 	case c.secret, c.object && !closed && !c.labelled:
 		sc.edits = append(sc.edits, c.values...)
-	case !c.object && len(sc.stack) > 0 && pairValues[sc.top().key]:
+	case !c.object && len(sc.stack) > 0 && pairValues[c.key]:
 		sc.top().values = append(sc.top().values, c.values...)
 	}
 }
@@ -110,21 +114,21 @@ func (sc *scanner) token(start int) int {
 	c := sc.top()
 	at := c.next
 	if c.wantsKey {
-		at = open
+		at = scope{}
 		c.wantsKey, c.key, c.next = false, strings.ToLower(text), c.at.member(sc.resourceType, text)
-		if sc.resolved[text] {
-			c.next = hidden
-		} else if c.secret && c.next == open && pairValues[c.key] {
-			c.next = named
+		if sc.resolved[c.key] {
+			c.next = scope{value: max(hidden, c.next.value)}
+		} else if c.secret && c.next.value == open && pairValues[c.key] {
+			c.next.value = named
 		}
 	} else {
 		sc.noteValue(text, start, end)
 	}
 	// Bare words in the open are numbers, or prose that is judged as a whole.
-	if sc.text[start] == '"' || at != open {
+	if sc.text[start] == '"' || at.value != open {
 		if cleaned := sc.clean(text, at); cleaned != text {
 			cleaned = quote(cleaned)
-			if sc.text[start] == '"' && closingQuote(sc.text, start+1, `"`) == len(sc.text) {
+			if sc.text[start] == '"' && closingQuote(sc.text, start+1) == len(sc.text) {
 				cleaned = strings.TrimSuffix(cleaned, `"`) // what was cut short stays so
 			}
 			sc.edits = append(sc.edits, edit{start, end, cleaned})
@@ -136,19 +140,14 @@ func (sc *scanner) token(start int) int {
 // noteValue keeps what a value says about its neighbours.
 func (sc *scanner) noteValue(text string, start, end int) {
 	c := sc.top()
-	inValueList := !c.object && len(sc.stack) > 1 && pairValues[sc.stack[len(sc.stack)-2].key]
-	switch {
-	case pairNames[c.key] && end < len(sc.text): // a name that was cut short clears nothing
-		c.labelled, c.secret = true, c.secret || secretName(text)
-	case (pairValues[c.key] || inValueList) && text != "" && !isReference(text) && named.hides(text):
-		c.values = append(c.values, edit{start, end, quotedMark})
+	if sc.referring != nil && c.key != "" && refersToSecret(text) {
+		sc.referring[c.key] = true
 	}
-	// A command as a list: ["--password", "…"].
-	if !c.object && c.at == open {
-		c.next = open
-		if strings.HasPrefix(text, "--") && !strings.ContainsAny(text, "= ") && secretName(text) {
-			c.next = named
-		}
+	switch {
+	case c.object && pairNames[c.key] && end < len(sc.text): // a name that was cut short clears nothing
+		c.labelled, c.secret = true, c.secret || secretName(text)
+	case pairValues[c.key] && text != "" && !isReference(text) && scope{value: named}.hides(text):
+		c.values = append(c.values, edit{start, end, quotedMark})
 	}
 }
 
@@ -164,8 +163,17 @@ func readToken(s string, start int) (text string, end int) {
 		}
 		return s[start:end], end
 	}
-	end = closingQuote(s, start+1, `"`)
+	end = closingQuote(s, start+1)
 	return unescape(s[start+1 : end]), min(end+1, len(s))
+}
+
+func closingQuote(s string, i int) int {
+	for ; i < len(s) && s[i] != '"'; i++ {
+		if s[i] == '\\' {
+			i++
+		}
+	}
+	return min(i, len(s))
 }
 
 // unescape decodes a JSON string's content, which may stop in mid-escape.

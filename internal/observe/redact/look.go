@@ -2,18 +2,43 @@ package redact
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 )
 
 // A look is a shape that a secret has wherever it stands.
 type look struct {
 	hints   []string          // the pattern is tried only on text that holds one, in any letter case
-	pattern *regexp.Regexp    // its first group is the secret
+	pattern *regexp.Regexp    // its last group that matched is the secret; if there are more, the first is its name
 	confirm func(string) bool // optional: a further test of the whole match
 }
 
 func newLook(hints, pattern string, confirm func(string) bool) look {
 	return look{strings.Fields(hints), regexp.MustCompile(pattern), confirm}
+}
+
+// Parts of the patterns for a setting that a message or an address quotes.
+const (
+	stems    = "pass pwd pw pin otp secret token credential auth key conn url cookie dsn psk external"
+	inQuotes = `(?:\\"(.*?)(?:\\"|$)|"((?:[^"\\]|\\.)*)|'([^']*))`
+	notInARN = `(?:^|[^:\w.-])`
+	colon    = `[ \\"']*:[ \t]*`
+)
+
+var (
+	settingName = `([\w.-]*(?i:` + strings.ReplaceAll(stems, " ", "|") + `)[\w.-]*)`
+
+	// A colon also follows a host, a part of a path, a StackSet's name in its id, and a word in a sentence.
+	partOfName = regexp.MustCompile(`^/\S*:\S|\.(?:com|io|net|org):|:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-`)
+	prose      = regexp.MustCompile(`:\s*(?:[A-Za-z][a-z]{0,13}[:,]? |(?:EOF|EC2|SSO|STS|AccessDenied|\w+Exception)[:,]? ?)$`)
+	lastWord   = regexp.MustCompile(` [A-Za-z][a-z]{0,13}\.*$`)
+)
+
+func unless(patterns ...*regexp.Regexp) func(string) bool {
+	return func(match string) bool {
+		return !slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(match) })
+	}
 }
 
 var looks = []look{
@@ -45,12 +70,19 @@ var looks = []look{
 	newLook("signature= sig= key= code=", `(?i)(?:signature|[?&](?:sig|key|code))=([\w%+/=~.-]{8,})`, nil),
 	// Authorization headers.
 	newLook("authorization", `(?i)authorization["']?\s?[:=]\s?["']?(?:bearer|basic|token|digest|apikey) +([^\s"'\\]+)`, nil),
-	newLook("bearer basic", `\b(?:[Bb]earer|Basic) +([\w.~+/-]{8,}=*)`, func(match string) bool {
-		return !isWord(strings.TrimRight(strings.Fields(match)[1], "."))
-	}),
-	// XML, as in a broker's or a build tool's configuration.
-	newLook("</", `(?i)<[\w:.-]*(?:password|passphrase|secret|token|api-?key)>([^<]+)</`, nil),
-	// Command lines.
+	newLook("bearer basic", `\b(?:[Bb]earer|Basic) +([\w.~+/-]{8,}=*)`, unless(lastWord)),
+	// STS repeats an external id that it refuses.
+	newLook("externalid", `(?s)Value '(.+?)' at 'externalId'`, nil),
+	// A setting under a secret's name: in a query, a connection string, or a message.
+	newLook(stems, `[?&]`+settingName+` ?= ?([^\s"'&]+)`, nil),
+	newLook(stems, `;`+settingName+` ?= ?([^\s"';]+)`, nil),
+	newLook(stems, `,`+settingName+`=([^\s"',]+)`, nil),
+	newLook(stems, `(?:^|[^?&;\w.-])`+settingName+`["' ]*=>? *([^\s"'\\>][^\s"]*)`, nil),
+	newLook(stems, notInARN+settingName+`[ \\"']*(?:=>?|:)[ \t]*`+inQuotes, nil),
+	newLook("pass", notInARN+`([\w.-]*(?i:pass)[\w-]*)`+colon+`([^\s"'\\:{\[][^\n"]*)`, unless(partOfName)),
+	newLook(stems, notInARN+settingName+colon+`([^\s"'\\:{\[][^\s"]*) ?`, unless(partOfName, prose)),
+	newLook("</", `<(?:\w+:)?`+settingName+`>([^<]+)</`, nil),
+	// A command that a failure quotes.
 	newLook("--", `(?i)(?:^|\s)--[\w-]*(?:password|passwd|passphrase|requirepass|secret|token|api-?key) +("[^"]*"|'[^']*'|[^\s"'-]\S*)`, nil),
 	newLook("mysql mariadb", `\b(?:mysql|mariadb)[\w-]* (?:[^\n|;&]* )?-p("[^"]*"|'[^']*'|[^\s"']+)`, nil),
 	newLook("curl", `\s(?:-u|--user) +["']?[^\s:"']+:([^\s"']+)`, nil),
@@ -64,35 +96,31 @@ func byLook(s string) string {
 			s = apply(s, l.find(s))
 		}
 	}
-	if mentionsSecret(lower) {
-		s = apply(s, assignments(s))
+	// A secret access key is a run of exactly 40 random base64 characters.
+	for run := range strings.FieldsFuncSeq(s, endsRun) {
+		if len(run) == 40 && looksRandom(run) {
+			s = strings.ReplaceAll(s, run, Mark)
+		}
 	}
-	return apply(s, secretAccessKeys(s))
+	return s
+}
+
+func endsRun(r rune) bool {
+	return r > unicode.MaxASCII || !unicode.IsLetter(r) && !strings.ContainsRune("0123456789/+_-", r)
 }
 
 func (l look) find(s string) []edit {
 	var edits []edit
 	for _, m := range l.pattern.FindAllStringSubmatchIndex(s, -1) {
-		if !isReference(s[m[2]:m[3]]) && (l.confirm == nil || l.confirm(s[m[0]:m[1]])) {
-			edits = append(edits, edit{m[2], m[3], Mark})
+		last := len(m) - 2
+		for m[last] < 0 {
+			last -= 2
 		}
-	}
-	return edits
-}
-
-// secretAccessKeys finds runs of exactly 40 random base64 characters.
-func secretAccessKeys(s string) []edit {
-	const length = 40
-	var edits []edit
-	start := 0
-	for i := 0; len(s) >= length && i <= len(s); i++ {
-		if i < len(s) && (isNameByte(s[i]) && s[i] != '.' || s[i] == '/' || s[i] == '+') {
-			continue
+		value := s[m[last]:m[last+1]]
+		secret := last == 2 || secretName(s[m[2]:m[3]]) && scope{value: named}.hides(strings.TrimRight(value, ",;.)}"))
+		if secret && value != "" && !isReference(value) && (l.confirm == nil || l.confirm(s[m[0]:m[1]])) {
+			edits = append(edits, edit{m[last], m[last+1], Mark})
 		}
-		if i-start == length && looksRandom(s[start:i]) {
-			edits = append(edits, edit{start, i, Mark})
-		}
-		start = i + 1
 	}
 	return edits
 }
@@ -110,13 +138,4 @@ func looksRandom(s string) bool {
 		}
 	}
 	return inWords < len(s)/2
-}
-
-// isWord reports whether s could be a word of a sentence.
-func isWord(s string) bool {
-	const longest = len("authentication")
-	if s == "" || len(s) > longest || !isLower(s[0]) && !isUpper(s[0]) {
-		return false
-	}
-	return strings.Trim(s[1:], "abcdefghijklmnopqrstuvwxyz") == ""
 }

@@ -1,6 +1,6 @@
 // Package redact takes secrets out of text before it reaches a file or a log.
 //
-// A secret is known by where it is (scope.go, name.go) or by how it looks
+// A secret is known by where it is (place.go, name.go) or by how it looks
 // (look.go). Only the secret is replaced: all other bytes are kept, because
 // equivalence is later judged on the exact text.
 package redact
@@ -23,28 +23,26 @@ const (
 // The result redacted says that at least one side holds a Mark.
 func Difference(resourceType, path, expected, actual string) (e, a string, redacted bool) {
 	at := scopeOf(resourceType, path)
-	c := cleaner{resourceType: resourceType}
-	e = c.settle(expected, at)
+	referring := map[string]bool{}
+	e = cleaner{resourceType: resourceType, referring: referring}.settle(expected, at)
 
 	// Where the template refers to a secret, the live side may hold the secret itself.
-	if refersToSecret(expected) {
-		if c.resolved = referringMembers(expected); len(c.resolved) == 0 {
-			at = hidden
-		}
+	if refersToSecret(expected) && (len(referring) == 0 || !isDocument(expected)) {
+		at = scope{value: max(hidden, at.value)}
 	}
-	a = c.settle(actual, at)
+	a = cleaner{resourceType: resourceType, resolved: referring}.settle(actual, at)
 	return e, a, strings.Contains(e, Mark) || strings.Contains(a, Mark)
 }
 
 // Text hides whatever looks like a secret in a message, a log line or an id.
 func Text(s string) string {
-	return cleaner{}.settle(s, open)
+	return cleaner{}.settle(s, scope{})
 }
 
 // Tag returns a tag's value, hidden if its key or its look says that it is secret.
 func Tag(key, value string) string {
 	if secretName(key) {
-		return cleaner{}.settle(value, named)
+		return cleaner{}.settle(value, scope{value: named})
 	}
 	return Text(value)
 }
@@ -52,8 +50,9 @@ func Tag(key, value string) string {
 // A cleaner redacts the values of one resource.
 type cleaner struct {
 	resourceType string
-	resolved     map[string]bool // members that the template fills from a secret store
-	nesting      int
+	// The members that the template fills from a secret store: noted on its side, and hidden on the other.
+	referring, resolved map[string]bool
+	nesting             int
 }
 
 // settle cleans until nothing changes, since hiding one secret can change how
@@ -76,7 +75,7 @@ func (c cleaner) clean(s string, at scope) string {
 	if c.nesting > maxNesting {
 		return Mark
 	}
-	if isDocument(s) {
+	if at.value != whole && isDocument(s) {
 		return c.cleanJSON(s, at)
 	}
 	if at.hides(s) {
@@ -86,7 +85,10 @@ func (c cleaner) clean(s string, at scope) string {
 	if strings.Contains(s, `"`) {
 		s = c.cleanJSON(s, at)
 	}
-	return byLook(s)
+	if s = byLook(s); at.value == address {
+		return hostOnly(s)
+	}
+	return s
 }
 
 // isDocument reports whether s is one whole JSON object or array.
@@ -109,32 +111,4 @@ func isReference(s string) bool {
 
 func refersToSecret(s string) bool {
 	return strings.Contains(s, referencePrefix+"secretsmanager:") || strings.Contains(s, referencePrefix+"ssm-secure:")
-}
-
-// referringMembers names the members of a JSON document that refer to a secret.
-func referringMembers(s string) map[string]bool {
-	var doc any
-	if json.Unmarshal([]byte(s), &doc) != nil {
-		return nil
-	}
-	names := map[string]bool{}
-	var walk func(name string, v any)
-	walk = func(name string, v any) {
-		switch v := v.(type) {
-		case map[string]any:
-			for key, member := range v {
-				walk(key, member)
-			}
-		case []any:
-			for _, item := range v {
-				walk(name, item)
-			}
-		case string:
-			if name != "" && refersToSecret(v) {
-				names[name] = true
-			}
-		}
-	}
-	walk("", doc)
-	return names
 }

@@ -22,14 +22,14 @@ const (
 // In want, # stands for the Mark.
 var hiddenByPlace = []struct{ resourceType, path, value, want string }{
 	{"AWS::Lambda::Function", "/Environment/Variables/DB_URL", "postgres://app:hunter2@db/x", "#"},
-	{"AWS::Lambda::Function", "/Environment/Variables/Name", "true", "#"},
+	{"AWS::Lambda::Function", "/Environment/Variables/Name", "x", "#"},
 	{"AWS::Lambda::Function", "/Environment/Variables/A", reference + "x" + reference, "#"},
-	{"AWS::Lambda::Function", "/Environment", `{"Variables": {"A": "x",  "B": 12, "C": null}}`, `{"Variables": {"A": "#",  "B": "#", "C": null}}`},
+	{"AWS::Lambda::Function", "/Environment", `{"Variables": {"A": "x",  "B": 1234, "C": null}}`, `{"Variables": {"A": "#",  "B": "#", "C": null}}`},
 	{"AWS::Lambda::Function", "/Environment", `{"Variables": {"A": "x`, "#"},
 	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Environment/3/Value", "x", "#"},
 	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0", `{"Image":"web:1","Environment":[{"Value":"x","Name":"A"}]}`, `{"Image":"web:1","Environment":[{"Value":"#","Name":"A"}]}`},
 	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions", `[{"Environment":[{"Name":"A","Value":"cut sho`, `[{"Environment":[{"Name":"A","Value":"#`},
-	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Command", `["run","--db-password","x","-v"]`, `["run","--db-password","#","-v"]`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Command", `["run","--db-password","x","-v"]`, "#"},
 	{"AWS::CodeBuild::Project", "/Environment", `{"Image":"i","EnvironmentVariables":[{"Name":"A","Type":"PLAINTEXT","Value":"x"}]}`, `{"Image":"i","EnvironmentVariables":[{"Name":"A","Type":"PLAINTEXT","Value":"#"}]}`},
 	{"AWS::AppRunner::Service", "/SourceConfiguration/ImageRepository/ImageConfiguration/RuntimeEnvironmentVariables/0/Value", "x", "#"},
 	{"AWS::SageMaker::Model", "/PrimaryContainer/Environment/MODE", "x", "#"},
@@ -54,14 +54,60 @@ var hiddenByPlace = []struct{ resourceType, path, value, want string }{
 	{"AWS::ElasticLoadBalancingV2::ListenerRule", "/Conditions/0/HttpHeaderConfig", `{"HttpHeaderName":"X-From","Values":["x"]}`, `{"HttpHeaderName":"X-From","Values":["#"]}`},
 	{"AWS::WAFv2::WebACL", "/Rules/0/Statement/ByteMatchStatement/SearchString", "x", "#"},
 	{"AWS::IVS::IngestConfiguration", "/StreamKey", "x", "#"},
-	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Command", `["redis-server","--requirepass","x"]`, `["redis-server","--requirepass","#"]`},
 	{"Any", "/Tags", `[{"Value":"x","Key":"db_password"},{"Key":"Team","Value":"web"}]`, `[{"Value":"#","Key":"db_password"},{"Key":"Team","Value":"web"}]`},
 	{"Any", "/Tags", `[{"Value":"x","Ke`, `[{"Value":"#","Ke`},
 	{"Any", "/Headers", `[{"Name":"Authorization","Values":["x","y"]}]`, `[{"Name":"Authorization","Values":["#","#"]}]`},
 	{"Any", "/Targets/0", `{"Input":"{\"a\":1,\"apiKey\":\"x\"}"}`, `{"Input":"{\"a\":1,\"apiKey\":\"#\"}"}`},
 	{"Any", "/Targets/0", `{"Input":"{\"apiKey\":\"x\`, `{"Input":"{\"apiKey\":\"#`},
 	{"Any", "/Config", `{"pass\u0077ord":"x","password":"y","n":1e999}`, `{"pass\u0077ord":"#","password":"#","n":1e999}`},
-	{"Any", "/Config", `{"Url":"https:\/\/u:x@example.com\/?a&b"}`, `{"Url":"https://u:#@example.com/?a&b"}`},
+	{"Any", "/Config", `{"Note":"https:\/\/u:x@example.com\/?a&b"}`, `{"Note":"https://u:#@example.com/?a&b"}`},
+
+	// Code and documents go whole, keys and all, wherever they lie.
+	{"AWS::Lambda::Function", "/Code", `{"ZipFile":"k = 'x'","S3Key":"a"}`, `{"ZipFile":"#","S3Key":"a"}`},
+	{"AWS::SSM::Document", "/Content", `{"mainSteps":[{"inputs":{"runCommand":["net user a x"]}}]}`, "#"},
+	{"AWS::SSM::Document", "/Content/mainSteps/0/name", "x", "#"},
+	{"AWS::AppConfig::HostedConfigurationVersion", "/Content", "password: |\n  x", "#"},
+	{"AWS::CodeBuild::Project", "/SecondarySources", `[{"BuildSpec":"docker login -p x","Type":"S3"}]`, `[{"BuildSpec":"#","Type":"S3"}]`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0", `{"EntryPoint":["sh",{"x":1}],"Cpu":1}`, `{"EntryPoint":"#","Cpu":1}`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0", `{"Command":["sh","x`, `{"Command":"#"`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Command/2", "42", "#"},
+	{"AWS::Events::Rule", "/Targets/0", `{"Id":"a","Input":"{\"k\":\"x\"}"}`, `{"Id":"a","Input":"#"}`},
+	{"AWS::StepFunctions::StateMachine", "/DefinitionString", `{"StartAt":"a"}`, "#"},
+
+	// Headers.
+	{"AWS::CloudFront::Distribution", "/DistributionConfig/Origins/0/OriginCustomHeaders/0/HeaderValue", "42", "#"},
+	{"AWS::CloudFront::ResponseHeadersPolicy", "/ResponseHeadersPolicyConfig/CustomHeadersConfig/Items/0", `{"Header":"A","Value":"x"}`, `{"Header":"A","Value":"#"}`},
+	{"AWS::IoT::TopicRule", "/TopicRulePayload/Actions/0/Http/Headers", `[{"Key":"A","Value":"x"}]`, `[{"Key":"A","Value":"#"}]`},
+	{"AWS::ApiGateway::Method", "/Integration/RequestParameters/integration.request.header.A", "'x'", "#"},
+
+	// Endpoints.
+	{"AWS::SNS::Subscription", "/Endpoint", "https://in.example.com:8443/v1/x", "https://in.example.com:8443/#"},
+	{"AWS::SNS::Topic", "/Subscription", `[{"Endpoint":"HTTPS://u@example.com?x"}]`, `[{"Endpoint":"HTTPS://#@example.com/#"}]`},
+	{"AWS::Events::ApiDestination", "/InvocationEndpoint", "https://u:a/b@example.com/x", "https://#@example.com/#"},
+	{"AWS::Glue::Connection", "/ConnectionInput/ConnectionProperties/JDBC_CONNECTION_URL", "jdbc:sqlserver://db:1433;p=x", "jdbc:sqlserver://db:1433/#"},
+	{"Any", "/Config", `{"db_url":"app/x"}`, `{"db_url":"#"}`},
+
+	// Conditions that let a caller in.
+	{"AWS::IAM::Role", "/AssumeRolePolicyDocument/Statement/0/Condition/StringEquals/sts:ExternalId", "42", "#"},
+	{"AWS::IAM::Role", "/AssumeRolePolicyDocument/Statement/0/Condition", `{"StringEquals":{"STS:externalid":["x","y"],"aws:SourceVpc":"v"}}`, `{"StringEquals":{"STS:externalid":"#","aws:SourceVpc":"v"}}`},
+	{"AWS::S3::BucketPolicy", "/PolicyDocument/Statement/0/Condition/StringLike/aws:Referer/0", "x", "#"},
+	{"AWS::Cognito::UserPool", "/SmsConfiguration/ExternalId", secretARN, "#"},
+
+	// Near misses of what is shown.
+	{"AWS::IAM::Role", "/Policies/0/PolicyDocument/Statement/0/Condition/StringEquals/aws:RequestTag/DbPassword", "x", "#"},
+	{"AWS::Redshift::ClusterParameterGroup", "/Parameters/0/ParameterValue", "x", "#"},
+	{"AWS::Redshift::ClusterParameterGroup", "/Parameters/0/ParameterValue", "482913", "#"},
+	{"AWS::Redshift::ClusterParameterGroup", "/Parameters/0", `{"ParameterValue":"12","ParameterName":"password"}`, `{"ParameterValue":"#","ParameterName":"password"}`},
+	{"AWS::CloudFormation::StackSet", "/Parameters/0/ParameterValue", "4821", "#"},
+	{"AWS::Lambda::Function", "/Environment/Variables/DOOR_PIN", "123", "#"},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Environment/0", `{"Name":"DB_PASS","Value":7}`, `{"Name":"DB_PASS","Value":"#"}`},
+	{"AWS::SSM::Parameter", "/Value", `{"password":7,"retries":7}`, `{"password":"#","retries":7}`},
+	{"AWS::SecretsManager::Secret", "/SecretString", "7", "#"},
+	{"AWS::IAM::User", "/LoginProfile/Password", "7", "#"},
+	{"AWS::Cognito::UserPool", "/Policies/PasswordHistory", "x", "#"},
+	{"AWS::Cognito::UserPoolClient", "/TokenValidityUnits/AccessToken", "x", "#"},
+	{"AWS::RDS::DBInstance", "/MasterUserSecret", `{"KmsKeyId":"k","Value":"x"}`, `{"KmsKeyId":"k","Value":"#"}`},
+	{"Any", "/Credentials", `{"Environment":"x","SecretId":"y","ParameterValue":1}`, `{"Environment":"#","SecretId":"#","ParameterValue":"#"}`},
 }
 
 func TestDifferenceHidesByPlace(t *testing.T) {
@@ -83,6 +129,28 @@ func TestDifferenceKeepsInnocentValues(t *testing.T) {
 		{"AWS::CodeBuild::Project", "/Environment/ComputeType", "BUILD_GENERAL1_SMALL"},
 		{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Environment/3/Name", "DB_PASSWORD"},
 		{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Secrets", `[{"Name":"DB_PASSWORD","ValueFrom":"/prod/db"}]`},
+		{"AWS::Redshift::ClusterParameterGroup", "/Parameters/0/ParameterValue", "false"},
+		{"AWS::Redshift::ClusterParameterGroup", "/Parameters", `[{"ParameterName":"statement_timeout","ParameterValue":"60000"}]`},
+		{"AWS::Lambda::Function", "/Environment", `{"Variables":{"REQUIRE_AUTH":"off","RETRIES":"3"}}`},
+		{"AWS::SSM::Parameter", "/Value", "true"},
+		{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0", `{"Command":[]}`},
+		{"AWS::SSM::Document", "/Content/inputs/s3EncryptionEnabled", "false"},
+		{"AWS::IAM::Role", "/Policies/0/PolicyDocument/Statement/0/Condition/StringEquals/aws:ResourceTag/Environment/0", "test"},
+		{"AWS::IAM::Role", "/Policies/0/PolicyDocument/Statement/0/Condition/StringEquals/aws:PrincipalTag/Env", `["test","*"]`},
+		{"AWS::IAM::Role", "/AssumeRolePolicyDocument/Statement/0/Condition", `{"Null":{"sts:ExternalId":"false"},"StringLike":{"aws:ResourceTag/Command":"a"}}`},
+		{"AWS::Cognito::UserPool", "/Policies/PasswordPolicy/PasswordHistorySize", "24"},
+		{"AWS::Cognito::UserPoolClient", "/TokenValidityUnits", `{"AccessToken":"hours","RefreshToken":"days"}`},
+		{"AWS::Cognito::UserPoolClient", "/CallbackURLs/0", "https://example.com/signed-in"},
+		{"AWS::RDS::DBCluster", "/MasterUserSecret/KmsKeyId", "alias/db"},
+		{"AWS::RDS::DBProxy", "/Auth/0", `{"AuthScheme":"SECRETS","ClientPasswordAuthType":"POSTGRES_MD5"}`},
+		{"AWS::Organizations::Policy", "/Content", `{"Statement":[{"Effect":"Deny"}]}`},
+		{"AWS::IoT::TopicRule", "/TopicRulePayload/Actions/0/Sns/TargetArn", "a"},
+		{"AWS::Glue::Job", "/Command/ScriptLocation", "s3://a/b.py"},
+		{"AWS::EMR::Cluster", "/LogUri", "s3://a/b"},
+		{"AWS::SNS::Topic", "/Subscription", `[{"Endpoint":"a@example.com"},{"Endpoint":"https://example.com/"},{"Endpoint":"arn:aws:sqs:us-east-1:111122223333:q"}]`},
+		{"AWS::CloudFront::Distribution", "/DistributionConfig/DefaultCacheBehavior/ForwardedValues/Headers", `["Host"]`},
+		{"AWS::ApiGateway::Method", "/Integration/RequestParameters/integration.request.path.id", "method.request.path.id"},
+		{"Any", "/Tags", `{"Script":"backup","Url":"https://example.com/a"}`},
 		{"AWS::RDS::DBParameterGroup", "/Parameters/rds.force_ssl", "0"},
 		{"AWS::RDS::DBInstance", "/ManageMasterUserPassword", "false"},
 		{"AWS::SSM::Parameter", "/Tags/0/Value", "web"},
@@ -110,6 +178,7 @@ func TestDifferenceHidesWhatASecretReferenceResolvedTo(t *testing.T) {
 		{reference, "hunter2", Mark},
 		{"postgres://app:" + reference + "@db", "hunter2", Mark},
 		{`{"User":"` + reference + `","Port":1}`, `{"User":"hunter2","Port":2}`, `{"User":"` + Mark + `","Port":2}`},
+		{`{"Users":["a","` + reference + `"]}`, `{"Users":["hunter2"]}`, `{"Users":["` + Mark + `"]}`},
 		{"{{resolve:ssm:/images/latest}}", "ami-0123", "ami-0123"},
 	} {
 		if e, a, _ := Difference("Any", "/Setting", c.expected, c.actual); e != c.expected || a != c.want {
@@ -135,6 +204,10 @@ var hiddenByLook = []struct{ text, want string }{
 	{"Server=db;Password=a&b;Port=1", "Server=db;Password=#;Port=1"},
 	{"export PGPASSWORD=a;b&c next", "export PGPASSWORD=# next"},
 	{`client_secret = 'two words' ok`, `client_secret = '#' ok`},
+	{"Value 'a b' at 'externalId' failed", "Value '#' at 'externalId' failed"},
+	{"{'user': 'app', 'password': 'a b'}", "{'user': 'app', 'password': '#'}"},
+	{"use api_key:abc123 here", "use api_key:# here"},
+	{"auth_mode=a,password=b", "auth_mode=a,password=#"},
 	{"password: swordfish", "password: #"},
 	{"/db/password: three plain words\nuser: app", "/db/password: #\nuser: app"},
 	{"token: 1234abcd-12ab-34cd-56ef-1234567890ab", "token: #"},
@@ -169,6 +242,7 @@ func TestTextKeepsInnocentText(t *testing.T) {
 		`Resource handler returned message: "Rate exceeded" (RequestToken: 1234abcd-12ab-34cd-56ef-1234567890ab, HandlerErrorCode: Throttling)`,
 		`{"Summary":"Failed to detect drift on resources [Secret,ApiKey]","Failures":[{"Resource":"Secret","FailureReason":"Rate exceeded"}]}`,
 		"app-secrets:1234abcd-12ab-34cd-56ef-1234567890ab", "load credentials: EOF",
+		"/aws/lambda/rotate-secret:*", "token.actions.githubusercontent.com:sub", "db-password:1234abcd-12ab-34cd-56ef-1234567890ab",
 		"AWS::SecretsManager::Secret", "HttpTokens=required", "MinimumPasswordLength=14", "password=" + reference,
 		"OrganizationAuditTrailBucketPolicy1A2B3C", "da39a3ee5e6b4b0d3255bfef95601890afd80709",
 		"https://example.com:8443/users/team@example.com", "Basic authentication is off", "AROAIOSFODNN7EXAMPLE",
@@ -191,18 +265,6 @@ func TestTag(t *testing.T) {
 	} {
 		if got := Tag(c.key, c.value); got != c.want {
 			t.Errorf("Tag(%q, %q) = %q, want %q", c.key, c.value, got, c.want)
-		}
-	}
-}
-
-func TestEverySecretNamePassesTheQuickTest(t *testing.T) {
-	names := setOf(strings.Join(secretEndings, " "))
-	for word := range secretWords {
-		names[word] = true
-	}
-	for name := range names {
-		if !mentionsSecret(name) {
-			t.Errorf("%s holds none of the stems", name)
 		}
 	}
 }

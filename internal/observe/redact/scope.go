@@ -1,91 +1,59 @@
 package redact
 
-import "strings"
-
-// A scope is what a value's place in a resource says about it.
-type scope uint8
-
-const (
-	open        scope = iota // judged by look alone
-	environment              // a bag if it has members, else a word such as "prod"
-	bag                      // user-chosen names with secret values, as a map or a list of pairs
-	pair                     // one item of such a list: its label is shown, the rest is hidden
-	named                    // under a secret's name: hidden, unless a switch or an ARN
-	hidden                   // always hidden
+import (
+	"regexp"
+	"strings"
 )
 
-// places gives the scope of a property, by its name in lower case. The first
-// row whose type is a prefix of the resource's type wins.
-var places = map[string][]struct {
-	resourceType string
-	scope        scope
-}{
-	"environment":                   {{"AWS::CodeBuild::", open}, {"", environment}},
-	"env":                           {{"", environment}},
-	"variables":                     {{"", bag}},
-	"envvars":                       {{"", bag}},
-	"environmentvariables":          {{"", bag}},
-	"containerenvironmentvariables": {{"", bag}},
-	"environmentoverride":           {{"", bag}},
-	"environmentparameters":         {{"", bag}},
-	"inferenceenvironment":          {{"", environment}},
-	"environmentproperties":         {{"", bag}},
-	"runtimeenvironmentvariables":   {{"", bag}},
-	"stagevariables":                {{"", bag}},
-	"stagevariableoverrides":        {{"", bag}},
-	"optionsettings":                {{"AWS::ElasticBeanstalk::", bag}},
-	"airflowconfigurationoptions":   {{"", bag}},
-	"arguments":                     {{"AWS::Glue::", bag}},
-	"defaultarguments":              {{"", bag}},
-	"nonoverridablearguments":       {{"", bag}},
-	"parameters":                    {{"AWS::CloudFormation::", bag}, {"AWS::SSM::Association", bag}, {"AWS::SSM::MaintenanceWindowTask", bag}, {"AWS::ImageBuilder::", bag}, {"AWS::Serverless::Application", bag}},
-	"taskparameters":                {{"", bag}},
-	"defaultrunproperties":          {{"", bag}},
-	"bodyparameters":                {{"", bag}},
-	"querystringparameters":         {{"", bag}},
-	"parameteroverrides":            {{"", bag}},
-	"provisioningparameters":        {{"", bag}},
-	"origincustomheaders":           {{"", bag}},
-	"headerparameters":              {{"", bag}},
-	"httpheaderconfig":              {{"", pair}},           // a load balancer knows its CDN by a secret header
-	"searchstring":                  {{"AWS::WAF", hidden}}, // and so does a firewall
-	"searchstringbase64":            {{"AWS::WAF", hidden}},
-	"parametervalue":                {{"", hidden}},
-	"userdata":                      {{"", hidden}},
-	"userdataoverride":              {{"", hidden}},
-	"oncreate":                      {{"AWS::SageMaker::", hidden}}, // scripts, like user data
-	"onstart":                       {{"AWS::SageMaker::", hidden}},
-	"securitydbencryption":          {{"", hidden}},
-	"customjson":                    {{"", hidden}},
-	"secretstring":                  {{"", hidden}},
-	"secretbinary":                  {{"", hidden}},
-	"generatesecretstring":          {{"", open}},
+// A scope is what a value's place in a resource says about it.
+type scope struct {
+	shape shape
+	value exposure
 }
 
-// secretProperties are top-level properties whose names are too plain to tell by.
-var secretProperties = map[string]string{
-	"AWS::SSM::Parameter":     "Value",
-	"AWS::ApiGateway::ApiKey": "Value",
-}
+// A shape tells who chose the names of an object's members.
+type shape uint8
+
+const (
+	properties  shape = iota // AWS did
+	labels                   // the user did, for tags or conditions: only a secret's name hides a value
+	environment              // a bag if it has members, else a word such as "prod"
+	bag                      // the user did, for values to hide: a map, or a list of pairs
+	pair                     // one item of such a list, whose label is shown
+)
+
+// An exposure tells how much of a value is shown. Whatever is shown is still judged by its look.
+type exposure uint8
+
+const (
+	open    exposure = iota // all
+	address                 // of a URL, the scheme and host
+	named                   // a switch or an ARN: it is under a secret's name
+	mapping                 // a switch, or where API Gateway takes the value from
+	tuning                  // a switch, or a number of up to five digits
+	setting                 // a switch, or a number too short to be a PIN
+	hidden                  // the names of its members
+	whole                   // a switch, and not even the shape of anything else
+)
 
 // The members of a {Name, Value} pair, in lower case.
 var (
-	pairNames  = setOf("name key optionname headername httpheadername parameterkey parametername")
-	pairValues = setOf("value values headervalue stringvalue")
+	pairNames  = setOf("name key optionname headername httpheadername parameterkey parametername attributename")
+	pairValues = setOf("value values headervalue stringvalue parametervalue")
 	pairNotes  = setOf("type namespace resourcename valuefrom isvaluesecret")
 )
 
 // scopeOf follows a difference's path, such as /Environment/Variables/DB_URL.
 func scopeOf(resourceType, path string) scope {
 	path = strings.TrimPrefix(path, "/")
-	if secret, ok := secretProperties[resourceType]; ok && path == secret {
-		return hidden
+	if at, ok := topLevel[resourceType+"/"+path]; ok {
+		return at
 	}
-	at := open
+	var at scope
 	for step := range strings.SplitSeq(path, "/") {
 		switch {
 		case step == "":
-		case strings.Trim(step, "0123456789") == "":
+		case isNumber(step):
 			at = at.item()
 		default:
 			at = at.member(resourceType, step)
@@ -96,52 +64,80 @@ func scopeOf(resourceType, path string) scope {
 
 // item is the scope of an element of a list in s.
 func (s scope) item() scope {
-	if s == bag || s == environment {
-		return pair
+	if s.shape == bag || s.shape == environment {
+		s.shape = pair
 	}
 	return s
 }
 
 // member is the scope of the named member of an object in s.
 func (s scope) member(resourceType, name string) scope {
-	if s == hidden || s == bag || s == environment {
-		return hidden
-	}
 	lower := strings.ToLower(name)
-	if s == pair {
-		if pairNames[lower] || pairNotes[lower] {
-			return open
-		}
-		return hidden
+	switch {
+	case s.shape == pair && (pairNames[lower] || pairNotes[lower]):
+		return scope{}
+	case s.value > named && s.value < hidden && secretName(name), secretConditions[lower]:
+		return scope{value: whole}
+	case s.value > named:
+		return scope{value: s.value}
 	}
-	for _, row := range places[lower] {
-		if strings.HasPrefix(resourceType, row.resourceType) && (s == open || row.scope >= bag) {
-			return row.scope
-		}
+	place, known := placeOf(resourceType, lower)
+	switch {
+	case s.value == named && place.value > named:
+		return scope{place.shape, max(place.value, hidden)}
+	case s.value == named && !factOfSecret(lower), (!known || s.shape == labels || place.value == address) && secretName(name):
+		return scope{value: named}
+	case s.value == named, known && s.shape != labels:
+		return place
 	}
-	if s == named && lower != "name" && !pairNotes[lower] || mentionsSecret(lower) && secretName(name) {
-		return named
-	}
-	return open
+	return s
 }
 
 // hides reports whether a plain value in s is secret whatever it looks like.
 func (s scope) hides(value string) bool {
-	switch s {
-	case open:
+	switch {
+	case s.value <= address:
 		return false
-	case environment:
-		return strings.ContainsAny(value, "={[")
-	case named:
-		return !isSwitch(value) && !isARN(value)
-	default:
+	case s.value == hidden:
 		return true
+	case s.shape == environment:
+		return strings.ContainsAny(value, "={[")
+	case isSwitch(value):
+		return false
+	case s.value == named:
+		return !isARN(value)
+	case s.value == mapping:
+		return !mappingSource.MatchString(value)
 	}
+	digits := strings.TrimPrefix(value, "-")
+	return !isNumber(digits) || len(digits) > mostDigits[s.value]
 }
 
-var switches = setOf("true false null none required optional enabled disabled")
+var (
+	mostDigits    = map[exposure]int{setting: 3, tuning: 5}
+	switches      = setOf("true false null none required optional enabled disabled on off yes no * [] {} seconds minutes hours days")
+	mappingSource = regexp.MustCompile(`^\$?(method|integration|context|stageVariables|request|response)\.[\w.-]+$`)
+	urlParts      = regexp.MustCompile(`(?s)^(\s*[\w+:-]+://)([^/?#]*@)?([^/?#;\s]*)(.*)`)
+)
+
+// hostOnly keeps a URL's scheme and host. An address in S3 names an object, and holds no token.
+func hostOnly(s string) string {
+	m := urlParts.FindStringSubmatch(s)
+	if m == nil || m[1] == "s3://" {
+		return s
+	}
+	scheme, user, host, rest := m[1], m[2], m[3], m[4]
+	if user != "" {
+		user = Mark + "@"
+	}
+	if rest != "" && rest != "/" {
+		rest = "/" + Mark
+	}
+	return scheme + user + host + rest
+}
 
 func isSwitch(s string) bool { return len(s) <= len("disabled") && switches[strings.ToLower(s)] }
+func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
 
 func isARN(s string) bool {
 	return strings.HasPrefix(s, "arn:aws") && strings.Count(s, ":") >= 5 && !strings.ContainsAny(s, " \t\n")
