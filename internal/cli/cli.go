@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
+	"github.com/driftaudit/driftaudit/internal/awsclient/secrets"
 	"github.com/driftaudit/driftaudit/internal/cli/console"
 	"github.com/driftaudit/driftaudit/internal/job"
 	"github.com/driftaudit/driftaudit/internal/judge"
@@ -40,6 +41,7 @@ type Env struct {
 type app struct {
 	Env
 	general generalFlags
+	secrets secrets.Set
 	// started is set once the command line has been understood.
 	started bool
 	exit    int
@@ -53,6 +55,7 @@ func (e usageError) Error() string { return string(e) }
 // Main runs the program and returns its exit code. Ending ctx interrupts it.
 func Main(ctx context.Context, env Env) int {
 	a := &app{Env: env}
+	a.noteExternalID()
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, env.Args...))
 	root.SetOut(env.Stdout)
@@ -129,7 +132,7 @@ func (a *app) action(do func(c *cobra.Command, args []string) error) func(*cobra
 }
 
 func (a *app) runner() job.Runner {
-	return job.Runner{LoadAWS: a.LoadAWS, Watch: a.watch, Warn: func(message string) { a.printProblem(zerolog.WarnLevel, message) }}
+	return job.Runner{LoadAWS: a.loadAWS, Secrets: &a.secrets, Watch: a.watch, Warn: func(message string) { a.printProblem(zerolog.WarnLevel, message) }}
 }
 
 // summarize prints a workflow's outcome, and sets the exit code.

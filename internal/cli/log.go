@@ -34,6 +34,7 @@ func (a *app) logger(w io.Writer, level zerolog.Level) zerolog.Logger {
 
 // printProblem prints on stderr whatever the log level. A JSON log stays JSON throughout.
 func (a *app) printProblem(level zerolog.Level, message string) {
+	message = a.secrets.Scrub(message)
 	if a.started && a.general.logFormat == "json" {
 		log := a.logger(a.Stderr, level)
 		log.WithLevel(level).Msg(message)

@@ -63,7 +63,7 @@ func (a *app) printMessages(messages []notify.Message) {
 }
 
 func (a *app) publish(ctx context.Context, settings observed.Settings, topic string, messages []notify.Message) error {
-	cfg, err := a.LoadAWS(ctx, settings.Profile, cmp.Or(settings.Region, notify.TopicRegion(topic)))
+	cfg, err := a.loadAWS(ctx, settings.Profile, cmp.Or(settings.Region, notify.TopicRegion(topic)))
 	if err != nil {
 		return fmt.Errorf("could not load the AWS settings: %s", redact.Text(err.Error()))
 	}

@@ -25,7 +25,7 @@ func (a *app) runCommand() *cobra.Command {
 	run.text(&resume, "resume", "DIR", text, "finish an interrupted or incomplete run")
 	credentials := credentialsGroup(&r.Settings)
 	credentials.text(&r.Settings.RoleName, "role-name", "NAME", roleName, "the audit role to assume in other accounts")
-	credentials.text(&r.ExternalID, "external-id", "ID", text, "the external id that the role asks for; it is never stored")
+	credentials.text(&r.ExternalID, "external-id", "ID", a.externalID, "the external id that the role asks for; it is never stored")
 
 	return withGroups(&cobra.Command{
 		Use: "run [flags]", Short: "Audit the organization's StackSets", Args: cobra.NoArgs,

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/rs/zerolog"
 
+	"github.com/driftaudit/driftaudit/internal/awsclient/secrets"
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observe"
@@ -20,6 +21,7 @@ import (
 // Runner is what the workflows need of their surroundings.
 type Runner struct {
 	LoadAWS func(ctx context.Context, profile, region string) (aws.Config, error)
+	Secrets *secrets.Set
 	// Watch shows progress until stop is called.
 	Watch func(*observe.Progress) (log zerolog.Logger, stop func())
 	Warn  func(message string)

@@ -57,7 +57,7 @@ func (r Runner) begin(ctx context.Context, a Audit, inputs *judge.Inputs) (_ obs
 	settings.Region, settings.Endpoints, settings.ExternalIDSet = cfg.Region, awsclient.Endpoints(cfg), a.ExternalID != ""
 	now := time.Now().UTC().Truncate(time.Millisecond)
 	return observe.Options{
-		Config: cfg, Reload: load, ExternalID: a.ExternalID, Baseline: inputs.Baseline, Progress: &observe.Progress{},
+		Config: cfg, Reload: load, ExternalID: a.ExternalID, Secrets: r.Secrets, Baseline: inputs.Baseline, Progress: &observe.Progress{},
 		Run:     observed.Run{ID: uuid.NewString(), StartedAt: now, Simulated: a.Simulated, Scope: a.Scope},
 		Session: observed.Session{At: now, ToolVersion: version.String(), Settings: settings},
 	}, nil

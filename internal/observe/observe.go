@@ -19,6 +19,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/awsclient/renew"
+	"github.com/driftaudit/driftaudit/internal/awsclient/secrets"
 	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/observed/journal"
@@ -35,6 +36,7 @@ type Options struct {
 	Run        observed.Run
 	Session    observed.Session
 	ExternalID string
+	Secrets    *secrets.Set
 	Journal    *journal.Writer // nil for a dry run
 
 	// State is what earlier sessions saw, and is nil for a new run. The audit
@@ -183,7 +185,7 @@ func (a *auditor) record(ctx context.Context, record observed.Record) bool {
 }
 
 func (a *auditor) write(record observed.Record) error {
-	redactRecord(record)
+	redactor{a.Secrets}.record(record)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	at := now()

@@ -87,10 +87,10 @@ func TestEveryTextOfEveryRecordIsRedactedOrDeclaredHarmless(t *testing.T) {
 		var record observed.Record
 		value := reflect.ValueOf(&record).Elem().FieldByIndex(kind.Index)
 		eachText(value, "", "", func(_, _, _ string) string { return secret })
-		redactRecord(record)
+		redactor{}.record(record)
 		eachText(value, "", "", func(owner, field, text string) string {
 			if strings.Contains(text, secret) && !slices.Contains(strings.Fields(keptAsIs[owner]), field) {
-				t.Errorf("%s.%s reaches the journal as it is: redact it in redactRecord or, if it can hold no secret, add it to keptAsIs", owner, field)
+				t.Errorf("%s.%s reaches the journal as it is: redact it in redactor.record or, if it can hold no secret, add it to keptAsIs", owner, field)
 			}
 			return text
 		})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/smithy-go"
 
+	"github.com/driftaudit/driftaudit/internal/awsclient/secrets"
 	"github.com/driftaudit/driftaudit/internal/observe/redact"
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
@@ -22,6 +23,7 @@ func Failure(err error) *observed.Failure {
 		return known
 	}
 	f := &observed.Failure{}
+	watched, _ := errors.AsType[secrets.Error](err)
 	for {
 		op, ok := errors.AsType[*smithy.OperationError](err)
 		if !ok {
@@ -33,7 +35,7 @@ func Failure(err error) *observed.Failure {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		f.Code, f.Message = api.ErrorCode(), api.ErrorMessage()
 	}
-	f.Message = redact.Text(f.Message)
+	f.Message = redact.Text(watched.Secrets.Scrub(f.Message))
 	return f
 }
 

@@ -1,0 +1,95 @@
+// Package secrets keeps the secrets that the program was given, the external id
+// and its credentials, so as to take them out of any text that repeats them.
+package secrets
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/driftaudit/driftaudit/internal/observe/redact"
+)
+
+// long is the length from which a secret does not turn up in other text by chance.
+const long = 8
+
+// Set holds one invocation's secrets. It is safe for concurrent use, and a nil Set scrubs nothing.
+type Set struct {
+	mu sync.RWMutex
+	// An audit holds keys for thousands of accounts, so long secrets are found by their first bytes.
+	byStart map[string][]string
+	short   []string
+}
+
+// Add notes a secret, also as a URL, JSON or an error message would spell it.
+func (s *Set) Add(secret string) {
+	if secret = strings.TrimSpace(secret); secret == "" {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byStart == nil {
+		s.byStart = map[string][]string{}
+	}
+	quoted := strconv.Quote(secret)
+	for _, form := range []string{secret, url.QueryEscape(secret), strings.ReplaceAll(secret, "/", `\/`), quoted[1 : len(quoted)-1]} {
+		if len(form) < long {
+			s.short = with(s.short, form)
+		} else {
+			s.byStart[form[:long]] = with(s.byStart[form[:long]], form)
+		}
+	}
+}
+
+func with(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// Scrub replaces each secret in text. A short one counts only as a word of its
+// own, since two letters are part of many an id, ARN and path.
+func (s *Set) Scrub(text string) string {
+	if s == nil {
+		return text
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var out strings.Builder
+	done := 0
+	for i := range len(text) {
+		if end := i + s.lengthAt(text, i); end > max(i, done) {
+			if i >= done { // else it overlaps the last one
+				out.WriteString(text[done:i] + redact.Mark)
+			}
+			done = end
+		}
+	}
+	return out.String() + text[done:]
+}
+
+// lengthAt is the length of the longest secret that starts at text[i], or 0.
+func (s *Set) lengthAt(text string, i int) (n int) {
+	rest := text[i:]
+	for _, secret := range s.byStart[rest[:min(long, len(rest))]] {
+		if strings.HasPrefix(rest, secret) {
+			n = max(n, len(secret))
+		}
+	}
+	for _, secret := range s.short {
+		if after, ok := strings.CutPrefix(rest, secret); ok && !nameEnd.MatchString(text[max(0, i-long):i]) && !nameStart.MatchString(after) {
+			n = max(n, len(secret))
+		}
+	}
+	return n
+}
+
+// What stands beside a part of a longer name. Punctuation joins only where the name goes on.
+var (
+	nameEnd   = regexp.MustCompile(`[\w/][-:.]*$`)
+	nameStart = regexp.MustCompile(`^[-:.]*[\w/]`)
+)
