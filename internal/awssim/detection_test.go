@@ -210,7 +210,7 @@ func TestRows(t *testing.T) {
 		w.detect(parallel)
 		stack := w.instance(1).StackId
 		w.equal(w.truth(1).FailuresLeft, 1)
-		w.equal([]string{w.detectStack(1, stack), w.detectStack(1, stack)}, []string{"DETECTION_FAILED UNKNOWN", "DETECTION_COMPLETE DRIFTED"})
+		w.equal([]string{w.detectStack(stack), w.detectStack(stack)}, []string{"DETECTION_FAILED UNKNOWN", "DETECTION_COMPLETE DRIFTED"})
 		w.equal(string(w.instance(1).DriftStatus), "NOT_CHECKED")
 		queue := must(cfn.NewFromConfig(w.assume(1)).DescribeStackResourceDrifts(w.Context(), &cfn.DescribeStackResourceDriftsInput{
 			StackName: stack, StackResourceDriftStatusFilters: []types.StackResourceDriftStatus{"MODIFIED"},
@@ -231,7 +231,7 @@ func TestStacks(t *testing.T) {
 			stack = must(member.ListStackResources(w.Context(), &cfn.ListStackResourcesInput{StackName: stack})).StackResourceSummaries[0].PhysicalResourceId
 		}
 		w.equal(w.memberRows(1, stack), "")
-		w.equal(w.detectStack(1, stack), "DETECTION_COMPLETE DRIFTED")
+		w.equal(w.detectStack(stack), "DETECTION_COMPLETE DRIFTED")
 		w.equal(w.memberRows(1, stack), "Bucket=IN_SYNC Queue=DELETED Role=IN_SYNC")
 		w.equal([]string{w.truth(1).Status(false), w.truth(1).Status(true), w.truth(1).Differences[0].NestedPath}, []string{"IN_SYNC", "DRIFTED", "A/B"})
 		w.equal(len(must(member.DescribeStacks(w.Context(), &cfn.DescribeStacksInput{})).Stacks), 3)

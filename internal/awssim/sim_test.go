@@ -161,8 +161,8 @@ func (w world) memberRows(account int, stack *string) string {
 	return strings.Join(rows, " ")
 }
 
-func (w world) detectStack(account int, stack *string) string {
-	member := cfn.NewFromConfig(w.assume(account))
+func (w world) detectStack(stack *string) string {
+	member := cfn.NewFromConfig(w.assume(1))
 	begun := must(member.DetectStackDrift(w.Context(), &cfn.DetectStackDriftInput{StackName: stack}))
 	status := func() *cfn.DescribeStackDriftDetectionStatusOutput {
 		return must(member.DescribeStackDriftDetectionStatus(w.Context(), &cfn.DescribeStackDriftDetectionStatusInput{StackDriftDetectionId: begun.StackDriftDetectionId}))

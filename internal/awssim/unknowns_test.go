@@ -23,7 +23,7 @@ func TestBackdate(t *testing.T) {
 			}
 			w.equal([]time.Duration{in.LastDriftCheckTimestamp.Sub(created), rowTime().Sub(created)}, []time.Duration{want, want})
 			again := time.Now()
-			w.detectStack(1, in.StackId)
+			w.detectStack(in.StackId)
 			w.equal(rowTime().Sub(again), want)
 		})
 	}
@@ -41,7 +41,7 @@ func TestReinstatedAccount(t *testing.T) {
 			w.detect(parallel)
 			in := w.instance(1)
 			w.equal(fmt.Sprintf("%s %s %d %s", in.StackInstanceStatus.DetailedStatus, in.DriftStatus, w.results("a")["SUCCEEDED"], w.truth(1).Status(false)), want)
-			w.equal(w.detectStack(1, in.StackId), "DETECTION_COMPLETE IN_SYNC")
+			w.equal(w.detectStack(in.StackId), "DETECTION_COMPLETE IN_SYNC")
 		})
 	}
 }
