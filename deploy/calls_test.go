@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // demanding is an organization that needs every call of every role. The
@@ -66,8 +67,32 @@ func TestRolesGrantJustWhatAnAuditCalls(t *testing.T) {
 		})
 	}
 	for role, calls := range called {
+		for action, further := range awssim.FurtherActions {
+			for _, needed := range further {
+				if calls[action] > 0 {
+					calls[needed]++
+				}
+			}
+		}
 		if diff := cmp.Diff(callable(t, role), slices.Sorted(maps.Keys(calls))); diff != "" {
 			t.Errorf("%s, -granted +called:\n%s", role, diff)
 		}
+	}
+}
+
+// Roles from an earlier release lack the further actions, which AWS may or may not demand.
+func TestRolesWithoutTheFurtherActionsStillAudit(t *testing.T) {
+	for _, demanded := range []bool{false, true} {
+		org := awssim.NewOrg(2)
+		org.Tower, org.Unknowns.FurtherActions = &awssim.Tower{}, demanded
+		org.Deploy(awssim.StackSet{Name: "AWSControlTowerBP-BASELINE-CONFIG", SelfManaged: true})
+		for _, action := range slices.Concat(slices.Collect(maps.Values(awssim.FurtherActions))...) {
+			org.Denials = append(org.Denials, awssim.Denial{Action: action})
+		}
+		clitest.Play(t, org, func(w *clitest.World) {
+			if gaps := w.Run().Exits(0).Gaps(report.GapControlTowerUnreadable); len(gaps) > 0 != demanded {
+				w.T.Errorf("demanded %t, and the gaps are %v", demanded, gaps)
+			}
+		})
 	}
 }

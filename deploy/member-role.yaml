@@ -114,6 +114,15 @@ Resources:
                     - controltower:ListEnabledBaselines
                     - controltower:ListEnabledControls
                     - controltower:ListLandingZones
+                    # Never called, but AWS's authorization reference lists them for the four above.
+                    - controltower:DescribeLandingZoneConfiguration
+                    - controltower:GetAvailableUpdates
+                    - controltower:GetHomeRegion
+                    - controltower:GetLandingZoneDriftStatus
+                    - controltower:GetLandingZoneStatus
+                    - controltower:ListGuardrailsForTarget
+                    - controltower:ListManagedAccounts
+                    - controltower:ListManagedOrganizationalUnits
                   Resource: "*"
                 - !Ref AWS::NoValue
 

@@ -26,7 +26,11 @@ func TestPartitions(t *testing.T) {
 				w.Sim.Update(func(o *awssim.Org) { o.Denials = []awssim.Denial{{Action: "account:ListRegions"}} })
 				r = w.Run(withRole).Exits(3)
 				wantTruth(w, r)
-				wantGaps(w, r, "REGIONS_ASSUMED")
+				if partition == "aws" {
+					wantGaps(w, r, "REGIONS_ASSUMED")
+				} else { // it has no opt-in Region that could be missed
+					wantGaps(w, r)
+				}
 				equal(w, "searches in the default Regions", r.Report.Searches, listed)
 			})
 		})

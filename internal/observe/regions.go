@@ -30,6 +30,12 @@ type regionList struct {
 }
 
 func listRegions(ctx context.Context, cfg aws.Config, assumed []string) regionList {
+	// These partitions have no opt-in Regions, and GovCloud has no endpoint to ask.
+	for _, partition := range []string{"aws-cn", "aws-us-gov"} {
+		if fixed := defaultRegions[partition]; slices.Contains(fixed, cfg.Region) {
+			return regionList{enabled: slices.Clone(fixed), all: slices.Clone(fixed)}
+		}
+	}
 	regions, err := org.Regions(ctx, cfg)
 	list := regionList{failure: awserr.Failure(err)}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -38,7 +39,8 @@ func Observe(ctx context.Context, config func(region string) aws.Config, regions
 
 // find asks every Region at once.
 func find(ctx context.Context, config func(string) aws.Config, regions []string) (*observed.LandingZone, []observed.TowerFailure) {
-	regions = sorted(regions)
+	// China has no Control Tower, and behind a proxy the missing host would look like an outage.
+	regions = slices.DeleteFunc(sorted(regions), func(region string) bool { return strings.HasPrefix(region, "cn-") })
 	zones := make([][]types.LandingZoneSummary, len(regions))
 	errs := make([]error, len(regions))
 	var wg sync.WaitGroup
