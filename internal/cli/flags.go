@@ -34,7 +34,7 @@ func (g group) choice(to *string, name, kind, usage string, choices ...string) {
 }
 
 func (g group) list(to *[]string, name, kind string, parse func(string) (string, error), usage string) {
-	g.Var(list{to, kind, parse}, name, usage)
+	g.Var(list{to, kind, parse, splitAtCommas}, name, usage)
 }
 
 func (g group) toggle(to *bool, name, usage string) {
@@ -110,7 +110,7 @@ func paceGroup(s *observed.Settings) group {
 
 func judgingGroup(j *job.Judging) group {
 	given, g := judge.DefaultInputs(), newGroup("Judging")
-	g.list(&j.DecisionFiles, "decisions", "FILES", text, "decisions, as YAML, decisions.xlsx or a CSV of it")
+	g.Var(list{&j.DecisionFiles, "FILES", text, splitPaths}, "decisions", "decisions, as YAML, decisions.xlsx or a CSV of it")
 	g.text(&j.Baseline, "baseline", "DIR", text, "an earlier bundle to compare with")
 	g.text(&given.AsOf, "as-of", "DATE", date, "the day on which expiry is judged (default: the day of the audit, UTC)")
 	g.choice(&given.FailOn, "fail-on", "LEVEL", "least severity of an open finding that gives exit code 3", "low", "medium", "high", "never")

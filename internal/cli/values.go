@@ -40,14 +40,20 @@ type list struct {
 	to    *[]string
 	kind  string
 	parse func(string) (string, error)
+	split func(line string) []string
 }
+
+func splitAtCommas(line string) []string { return strings.Split(line, ",") }
 
 func (l list) Type() string   { return l.kind }
 func (l list) String() string { return strings.Join(*l.to, ",") }
 
 // Set refuses an empty list: from an unset shell variable, it would silently widen the scope.
 func (l list) Set(s string) error {
-	items := strings.FieldsFunc(s, func(r rune) bool { return r == ',' || r == '\n' })
+	var items []string
+	for line := range strings.Lines(s) {
+		items = append(items, l.split(strings.TrimSpace(line))...)
+	}
 	items = slices.DeleteFunc(items, func(item string) bool { return strings.TrimSpace(item) == "" })
 	if len(items) == 0 {
 		return errors.New("the list is empty")
