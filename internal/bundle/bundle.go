@@ -34,14 +34,24 @@ const (
 
 // Bundle is a folder that this process has locked.
 type Bundle struct {
-	Dir     string
+	Dir string
+	// TempDir takes what renderers spill. Close removes it. It is empty in a bundle from Open.
+	TempDir string
+
+	copied  string // the digest of observations that wait in the scratch folder
 	lock    *flock.Flock
 	writer  bool
 	created bool
+	closed  bool
 }
 
 // Path returns the path of one of the bundle's files.
 func (b *Bundle) Path(name string) string { return filepath.Join(b.Dir, name) }
+
+func (b *Bundle) has(name string) bool {
+	_, err := os.Stat(b.Path(name))
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 // Create takes a folder that is new or empty.
 func Create(dir string) (*Bundle, error) {
@@ -55,13 +65,13 @@ func Create(dir string) (*Bundle, error) {
 	}
 	b.created = missing != nil
 	entries, err := os.ReadDir(dir)
-	// A run that was killed before its journal began leaves only these.
+	// A command that was killed before its journal was in place leaves only these.
 	leftovers := []string{lockFile, scratch, judging}
 	switch {
 	case err != nil:
 		err = fmt.Errorf("cannot use %s as the bundle's folder: %w", dir, cause(err))
 	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == Observations }):
-		err = fmt.Errorf("%s already holds an audit: name a new folder, or finish that audit with --resume", dir)
+		err = b.occupied()
 	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return !slices.Contains(leftovers, e.Name()) }):
 		err = fmt.Errorf("%s is not empty: name a new or empty folder", dir)
 	}
@@ -78,6 +88,19 @@ func Reopen(dir string) (*Bundle, error) { return open(dir, true) }
 // Open takes an existing bundle, to read it. It works on read-only media.
 func Open(dir string) (*Bundle, error) { return open(dir, false) }
 
+// OpenToRender is Open, with a TempDir outside the bundle.
+func OpenToRender(dir string) (*Bundle, error) {
+	b, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	if b.TempDir, err = os.MkdirTemp("", "driftaudit-"); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
 func open(dir string, writer bool) (*Bundle, error) {
 	info, err := os.Stat(dir)
 	if err != nil {
@@ -86,15 +109,14 @@ func open(dir string, writer bool) (*Bundle, error) {
 	if !info.IsDir() {
 		return nil, fmt.Errorf("%s is a file: name the bundle's folder", dir)
 	}
-	exists := func(name string) bool {
-		_, err := os.Stat(filepath.Join(dir, name))
-		return !errors.Is(err, fs.ErrNotExist)
-	}
-	if !exists(Observations) && !exists(sumsFile) {
+	b := &Bundle{Dir: dir}
+	switch empty := !b.has(Observations) && !b.has(sumsFile); {
+	case empty && b.has(lockFile):
+		return nil, fmt.Errorf("%s is not a bundle yet: unless the command that writes it is still running, it was killed, so run it again", dir)
+	case empty:
 		return nil, fmt.Errorf("%s is not a bundle: it has no %s", dir, Observations)
-	}
-	if !writer && !exists(lockFile) {
-		return &Bundle{Dir: dir}, nil
+	case !writer && !b.has(lockFile):
+		return b, nil
 	}
 	return lock(dir, writer)
 }
@@ -116,30 +138,44 @@ func lock(dir string, writer bool) (*Bundle, error) {
 	if !locked || !os.SameFile(held, present) {
 		return nil, errors.Join(fmt.Errorf("%s is in use by another driftaudit", dir), l.Close())
 	}
-	return &Bundle{Dir: dir, lock: l, writer: writer}, nil
+	b := &Bundle{Dir: dir, lock: l, writer: writer}
+	if writer {
+		b.TempDir = b.Path(scratch)
+		if err := os.MkdirAll(b.TempDir, 0o700); err != nil {
+			b.Close()
+			return nil, fmt.Errorf("cannot write in the folder %s: %w", dir, cause(err))
+		}
+	}
+	return b, nil
 }
 
 // Close unlocks the bundle. What it cannot tidy does no harm, so it reports nothing.
 func (b *Bundle) Close() {
+	if b.closed {
+		return // the folder may be someone else's by now
+	}
+	b.closed = true
+	// A renderer that was interrupted may add a file while the folder is being removed.
+	for range 5 {
+		if os.RemoveAll(b.TempDir) == nil {
+			break
+		}
+	}
 	if b.lock == nil {
 		return
 	}
-	stuck := false
-	if b.writer {
-		_ = os.RemoveAll(b.Path(scratch))
-		stuck = os.Remove(b.Path(lockFile)) != nil
-	}
+	stuck := b.writer && os.Remove(b.Path(lockFile)) != nil
 	_ = b.lock.Close()
 	if stuck { // Windows removes no open file
 		_ = os.Remove(b.Path(lockFile))
 	}
-	b.lock = nil
 }
 
-// Discard undoes Create, for a run that could not begin.
+// Discard undoes Create, for a command that ends with nothing to keep.
 func (b *Bundle) Discard() {
-	_ = os.Remove(b.Path(Observations))
-	_ = os.Remove(b.Path(judging))
+	for _, name := range append(sealedFiles(), Worksheet) {
+		_ = os.Remove(b.Path(name))
+	}
 	b.Close()
 	if b.created {
 		_ = os.Remove(b.Dir)

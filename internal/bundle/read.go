@@ -26,6 +26,8 @@ type Judging struct {
 	judge.Inputs
 	// WorksheetSHA256 tells a resumed run whether someone has typed into decisions.xlsx.
 	WorksheetSHA256 string `json:"worksheet_sha256,omitempty"`
+	// RenderingsSHA256 does the same for the Renderings, where a kill has left no seal.
+	RenderingsSHA256 map[string]string `json:"renderings_sha256,omitempty"`
 }
 
 // ReadJudging reads judging.json, of any format so far, whatever the seal says.
@@ -48,6 +50,9 @@ func (b *Bundle) ReadJudging() (Judging, error) {
 
 // Inputs returns the settings, decisions and baseline that the bundle was judged with.
 func (b *Bundle) Inputs() (judge.Inputs, error) {
+	if !b.has(judging) && !b.has(sumsFile) {
+		return judge.Inputs{}, b.unjudged()
+	}
 	if _, err := b.unaltered(judging); err != nil {
 		return judge.Inputs{}, err
 	}
@@ -69,12 +74,16 @@ func (b *Bundle) Journal() (*journal.Writer, *observed.State, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	return journal.Reopen(b.Path(Observations), func(digests []string) error {
+	w, state, err := journal.Reopen(b.Path(Observations), func(digests []string) error {
 		if sealed == nil || slices.Contains(digests, sealed[Observations]) {
 			return nil
 		}
 		return errors.New("it has changed since the bundle was sealed: restore it, or start a new run")
 	})
+	if err != nil && b.givenCRLF(Observations, sealed[Observations]) {
+		err = b.changed(Observations, sealed)
+	}
+	return w, state, err
 }
 
 // Report returns the report of a sealed bundle, and its digest.
@@ -111,10 +120,6 @@ func ReadReport(dir string) (*report.Report, string, error) {
 	return b.Report()
 }
 
-func (b *Bundle) unsealed() error {
-	return fmt.Errorf("%s has no %s: if its run was killed, finish it with driftaudit run --resume", b.Dir, sumsFile)
-}
-
 // unaltered checks one file against the seal, so that an edit to a spreadsheet
 // stops nothing. The digest is empty if the bundle is not sealed.
 func (b *Bundle) unaltered(name string) (string, error) {
@@ -127,7 +132,7 @@ func (b *Bundle) unaltered(name string) (string, error) {
 	}
 	digest, err := b.digest(name)
 	if err == nil && digest != sealed[name] {
-		err = fmt.Errorf("%s has changed since the bundle was sealed: restore it or, if a resumed run was killed, resume it again", b.Path(name))
+		err = b.changed(name, sealed)
 	}
 	return digest, err
 }
@@ -135,5 +140,5 @@ func (b *Bundle) unaltered(name string) (string, error) {
 // WorksheetEdited reports whether someone has saved decisions.xlsx since it was written.
 func (b *Bundle) WorksheetEdited() bool {
 	s, _ := b.ReadJudging() // with no record of it, any that is there counts as edited
-	return b.edited(Worksheet, s.WorksheetSHA256, s.WorksheetSHA256)
+	return b.edited(Worksheet, s.WorksheetSHA256)
 }

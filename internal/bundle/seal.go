@@ -2,18 +2,23 @@ package bundle
 
 import (
 	"bufio"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
+	"github.com/driftaudit/driftaudit/internal/interrupt"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/internal/version"
@@ -38,24 +43,23 @@ type Sealed struct {
 	Digest string // of report.json
 	// Worksheet is the name of the new decisions.xlsx: another, if that one was typed into.
 	Worksheet string
-	// SetAside holds the new names of sealed files that someone had edited.
+	// SetAside holds the new names of sealed files that someone had edited, or may have.
 	SetAside []string
 }
 
 // Begin stores the judging inputs before the audit starts, for a resumed run to find.
 func (b *Bundle) Begin(inputs judge.Inputs) error {
-	if _, err := b.stage(judging, Judging{judgingFormat, version.Edition, inputs, ""}.write); err != nil {
+	if _, err := b.stage(judging, Judging{Format: judgingFormat, Edition: version.Edition, Inputs: inputs}.write); err != nil {
 		return err
 	}
-	return b.publish(judging, judging)
+	return b.move(publish(judging, judging))
 }
 
 // CopyObservations takes another bundle's observations, to report on them again.
-func (b *Bundle) CopyObservations(from *Bundle) error {
-	if _, err := b.stage(Observations, from.copyOf(Observations)); err != nil {
-		return err
-	}
-	return b.publish(Observations, Observations)
+// They appear with the other files, so a kill before that leaves a folder that Create accepts.
+func (b *Bundle) CopyObservations(ctx context.Context, from *Bundle) (err error) {
+	b.copied, err = interrupt.Do(ctx, func() (string, error) { return b.stage(Observations, from.copyOf(Observations)) })
+	return err
 }
 
 func (s Judging) write(w io.Writer) error {
@@ -65,49 +69,74 @@ func (s Judging) write(w io.Writer) error {
 }
 
 // Seal writes every file, and the checksums last. Nothing takes an old file's
-// place until all the new ones are whole.
-func (b *Bundle) Seal(r *report.Report, inputs judge.Inputs) (Sealed, error) {
-	fresh, sheetDigest, err := b.stageAll(r, inputs)
+// place until all the new ones are whole. Until then, ending ctx stops it.
+func (b *Bundle) Seal(ctx context.Context, r *report.Report, inputs judge.Inputs) (Sealed, error) {
+	fresh, err := interrupt.Do(ctx, func() (sums, error) { return b.stageAll(r, inputs) })
 	if err != nil {
 		return Sealed{}, err
 	}
-	// With no record of the old files, any that is there counts as edited.
+	sealed, moves := b.planMoves(fresh)
+	for _, m := range moves {
+		if err := b.move(m); err != nil {
+			return Sealed{}, err
+		}
+	}
+	return sealed, nil
+}
+
+// move renames a file of the bundle or, with no new name, removes it.
+type move struct{ from, to string }
+
+func (b *Bundle) move(m move) error {
+	if m.to != "" {
+		return os.Rename(b.Path(m.from), b.Path(m.to))
+	}
+	if err := os.Remove(b.Path(m.from)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func publish(staged, name string) move { return move{filepath.Join(scratch, staged), name} }
+
+// planMoves orders the steps so that a kill after any of them leaves no seal rather
+// than a wrong one, and a judging.json with the digest of each untouched file there.
+func (b *Bundle) planMoves(fresh sums) (Sealed, []move) {
+	// With no record of the old files, any that is there is kept.
 	old, _ := b.readSums()
 	before, _ := b.ReadJudging()
 	sealed := Sealed{Digest: fresh[ReportJSON], Worksheet: Worksheet}
-	if b.edited(Worksheet, before.WorksheetSHA256, sheetDigest) {
-		sealed.Worksheet = b.freeName(Worksheet, "new") // it may be open, so it stays where it is
+	out, in := []move{{from: sumsFile}}, []move{publish(judging, judging)}
+	if b.copied != "" {
+		in = append(in, publish(Observations, Observations))
 	}
 	for _, file := range Renderings {
-		if b.edited(file.Name, old[file.Name], fresh[file.Name]) {
-			aside := b.freeName(file.Name, "edited")
-			if err := os.Rename(b.Path(file.Name), b.Path(aside)); err != nil {
-				return Sealed{}, err
+		m, written := move{from: file.Name}, cmp.Or(old[file.Name], before.RenderingsSHA256[file.Name])
+		if b.edited(file.Name, written, fresh[file.Name]) {
+			mark := "edited"
+			if written == "" {
+				mark = "earlier"
 			}
-			sealed.SetAside = append(sealed.SetAside, aside)
+			m.to = b.freeName(file.Name, mark)
+			sealed.SetAside = append(sealed.SetAside, m.to)
 		}
+		out, in = append(out, m), append(in, publish(file.Name, file.Name))
 	}
-	// A kill among the renames must leave no seal rather than a wrong one.
-	if err := os.Remove(b.Path(sumsFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return Sealed{}, err
+	if b.edited(Worksheet, before.WorksheetSHA256, fresh[Worksheet]) {
+		sealed.Worksheet = b.freeName(Worksheet, "new") // it may be open, so it stays where it is
+	} else {
+		out = append(out, move{from: Worksheet})
 	}
-	errs := []error{b.publish(Worksheet, sealed.Worksheet), b.publish(judging, judging)}
-	for _, file := range Renderings {
-		errs = append(errs, b.publish(file.Name, file.Name))
-	}
-	if err := errors.Join(errs...); err != nil {
-		return Sealed{}, err
-	}
-	return sealed, b.publish(sumsFile, sumsFile)
+	return sealed, append(slices.Concat(out, in), publish(Worksheet, sealed.Worksheet), publish(sumsFile, sumsFile))
 }
 
-func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, sheetDigest string, err error) {
-	options := report.WriteOptions{TempDir: b.Path(scratch)}
+func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, err error) {
+	options := report.WriteOptions{TempDir: b.TempDir}
 	render := func(name string, format report.Format) (string, error) {
 		return b.stage(name, func(w io.Writer) error { return r.Write(w, format, options) })
 	}
 	if options.Digest, err = render(ReportJSON, report.FormatJSON); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	// The workbook takes about as long as all the rest, and more at once would only cost memory.
 	var writers errgroup.Group
@@ -120,34 +149,38 @@ func (b *Bundle) stageAll(r *report.Report, inputs judge.Inputs) (fresh sums, sh
 			return err
 		})
 	}
+	var sheetDigest string
 	writers.Go(func() (err error) {
 		sheetDigest, err = b.stage(Worksheet, func(w io.Writer) error {
 			return worksheet.Write(w, r, inputs.Decisions, inputs.Bindings, options.Digest, options.TempDir)
 		})
 		return err
 	})
-	fresh = sums{ReportJSON: options.Digest}
-	fresh[Observations], err = b.digest(Observations)
+	observations := b.copied
+	if observations == "" {
+		observations, err = b.digest(Observations)
+	}
 	if err := errors.Join(err, writers.Wait()); err != nil {
-		return nil, "", err
+		return nil, err
 	}
+	rendered := sums{ReportJSON: options.Digest}
 	for n, file := range others {
-		fresh[file.Name] = digests[n]
+		rendered[file.Name] = digests[n]
 	}
-	if fresh[judging], err = b.stage(judging, Judging{judgingFormat, version.Edition, inputs, sheetDigest}.write); err != nil {
-		return nil, "", err
+	fresh = maps.Clone(rendered)
+	fresh[Observations] = observations
+	if fresh[judging], err = b.stage(judging, Judging{judgingFormat, version.Edition, inputs, sheetDigest, rendered}.write); err != nil {
+		return nil, err
 	}
 	_, err = b.stage(sumsFile, fresh.write)
-	return fresh, sheetDigest, err
+	fresh[Worksheet] = sheetDigest // only now, since it is not sealed
+	return fresh, err
 }
 
 // stage writes a file, to the disk, in the scratch folder. It returns its digest.
 func (b *Bundle) stage(name string, write func(io.Writer) error) (string, error) {
 	sum, err := digest.Of(func(hash io.Writer) error {
-		if err := os.MkdirAll(b.Path(scratch), 0o700); err != nil {
-			return err
-		}
-		file, err := os.OpenFile(filepath.Join(b.Path(scratch), name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		file, err := os.OpenFile(filepath.Join(b.TempDir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
 			return err
 		}
@@ -166,14 +199,13 @@ func (b *Bundle) stage(name string, write func(io.Writer) error) (string, error)
 	return sum, nil
 }
 
-func (b *Bundle) publish(staged, name string) error {
-	return os.Rename(filepath.Join(b.Path(scratch), staged), b.Path(name))
-}
-
-// edited reports whether a file is there and is neither as it was written nor as it is about to be.
-func (b *Bundle) edited(name, written, fresh string) bool {
+// edited reports whether a file is there and has none of these digests, whatever its line ends.
+func (b *Bundle) edited(name string, known ...string) bool {
 	digest, err := b.digest(name)
-	return !errors.Is(err, fs.ErrNotExist) && digest != written && digest != fresh
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	return !slices.Contains(known, digest) && !b.givenCRLF(name, known...)
 }
 
 // freeName turns report.xlsx into report.edited.xlsx, or report.edited-2.xlsx if that is taken.

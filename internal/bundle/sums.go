@@ -55,11 +55,7 @@ func (b *Bundle) digest(name string) (string, error) { return digest.Of(b.copyOf
 
 func (b *Bundle) copyOf(name string) func(io.Writer) error {
 	return func(w io.Writer) error {
-		// Opening a pipe or a device could block, or never end.
-		if info, err := os.Stat(b.Path(name)); err == nil && !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a regular file", b.Path(name))
-		}
-		file, err := os.Open(b.Path(name))
+		file, err := b.openRegular(name)
 		if err != nil {
 			return err
 		}
@@ -67,6 +63,23 @@ func (b *Bundle) copyOf(name string) func(io.Writer) error {
 		_, err = io.Copy(w, file)
 		return err
 	}
+}
+
+// openRegular refuses a pipe or a device, which could block or never end.
+func (b *Bundle) openRegular(name string) (*os.File, error) {
+	if info, err := os.Stat(b.Path(name)); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", b.Path(name))
+	}
+	return os.Open(b.Path(name))
+}
+
+func sealedFiles() []string {
+	names := []string{Observations, judging}
+	for _, file := range Renderings {
+		names = append(names, file.Name)
+	}
+	slices.Sort(names)
+	return names
 }
 
 // SealCheck is the state of a bundle's seal.
@@ -86,17 +99,14 @@ func (b *Bundle) CheckSeal() (SealCheck, error) {
 		return SealCheck{}, err
 	}
 	v := SealCheck{Digests: sums{}}
-	names := []string{Observations, judging}
-	for _, file := range Renderings {
-		names = append(names, file.Name)
-	}
-	slices.Sort(names)
+	names := sealedFiles()
 	// A file that is only listed follows from nothing, and would pass for a verified one.
 	for _, name := range slices.Sorted(maps.Keys(sealed)) {
 		if !slices.Contains(names, name) {
 			v.Faults = append(v.Faults, name+" is listed in "+sumsFile+", but is no file that driftaudit seals")
 		}
 	}
+	var mismatched []string
 	for _, name := range names {
 		digest, err := b.digest(name)
 		switch {
@@ -107,9 +117,11 @@ func (b *Bundle) CheckSeal() (SealCheck, error) {
 			v.Faults = append(v.Faults, name+" is not listed in "+sumsFile)
 		case sealed[name] != digest:
 			v.Faults = append(v.Faults, name+" does not match its checksum")
+			mismatched = append(mismatched, name)
 		}
 		v.Digests[name] = digest
 	}
+	v.Faults = append(v.Faults, b.accidents(sealed, mismatched...)...)
 	entries, _ := os.ReadDir(b.Dir) // only to say what else is there
 	for _, e := range entries {
 		if name := e.Name(); !slices.Contains(names, name) && !slices.Contains([]string{sumsFile, lockFile, Worksheet}, name) {

@@ -73,7 +73,7 @@ func Main(ctx context.Context, env Env) int {
 		return exitUsage
 	case isUsage || isScope:
 		return exitUsage
-	case ctx.Err() != nil && errors.Is(err, context.Canceled):
+	case ctx.Err() != nil:
 		return exitInterrupted
 	}
 	return exitFailed
@@ -132,7 +132,7 @@ func (a *app) action(do func(c *cobra.Command, args []string) error) func(*cobra
 }
 
 func (a *app) runner() job.Runner {
-	return job.Runner{LoadAWS: a.loadAWS, Secrets: &a.secrets, Watch: a.watch, Warn: func(message string) { a.printProblem(zerolog.WarnLevel, message) }}
+	return job.Runner{LoadAWS: a.loadAWS, Secrets: &a.secrets, Watch: a.watch, Warn: a.warn}
 }
 
 // summarize prints a workflow's outcome, and sets the exit code.

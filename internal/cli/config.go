@@ -2,16 +2,17 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/driftaudit/driftaudit/internal/interrupt"
 	"github.com/driftaudit/driftaudit/internal/text/textfile"
 )
 
@@ -48,13 +49,13 @@ func (a *app) configure(c *cobra.Command) error {
 	if err != nil || a.general.config == "" {
 		return err
 	}
-	return applyConfig(a.general.config, flags, known)
+	return applyConfig(c.Context(), a.general.config, flags, known)
 }
 
 func (a *app) noteUnknownVariables(known map[string]bool) {
 	for _, variable := range a.Environ {
 		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, variablePrefix) && !known[name] {
-			a.printProblem(zerolog.WarnLevel, "ignoring "+name+", which names no flag")
+			a.warn("ignoring " + name + ", which names no flag")
 		}
 	}
 }
@@ -65,8 +66,8 @@ func set(f *pflag.Flag, value string) error {
 }
 
 // applyConfig reports all of a file's faults together.
-func applyConfig(path string, flags *pflag.FlagSet, known map[string]bool) error {
-	settings, err := readConfig(path)
+func applyConfig(ctx context.Context, path string, flags *pflag.FlagSet, known map[string]bool) error {
+	settings, err := interrupt.Do(ctx, func() ([]*yaml.Node, error) { return readConfig(path) })
 	if err != nil {
 		return err
 	}

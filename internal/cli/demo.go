@@ -33,9 +33,7 @@ verdict.`,
 				inputs.BreakGlassRoles, inputs.Decisions = []string{demo.BreakGlassRole}, demo.Decisions(time.Now().UTC())
 			}
 			err = errors.Join(a.summarize(a.runner().Run(c.Context(), r)), organization.Close())
-			if a.exit != exitInterrupted {
-				a.exit = 0
-			}
+			a.exit = 0
 			return err
 		}),
 	}, output, a.general.group(false))

@@ -32,6 +32,8 @@ func (a *app) logger(w io.Writer, level zerolog.Level) zerolog.Logger {
 	return zerolog.New(w).Level(level).With().Timestamp().Logger()
 }
 
+func (a *app) warn(message string) { a.printProblem(zerolog.WarnLevel, message) }
+
 // printProblem prints on stderr whatever the log level. A JSON log stays JSON throughout.
 func (a *app) printProblem(level zerolog.Level, message string) {
 	message = a.secrets.Scrub(message)

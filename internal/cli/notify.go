@@ -11,6 +11,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
 	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/interrupt"
 	"github.com/driftaudit/driftaudit/internal/notify"
 	"github.com/driftaudit/driftaudit/internal/observe/redact"
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -33,11 +34,11 @@ since the baseline. An incomplete audit is always announced.`,
 			if topic == "" && !dryRun {
 				return usageError("notify needs --sns-topic, or --dry-run")
 			}
-			r, digest, err := bundle.ReadReport(args[0])
+			messages, err := interrupt.Do(c.Context(), func() ([]notify.Message, error) { return messagesOf(args[0]) })
 			if err != nil {
 				return err
 			}
-			switch messages := notify.Messages(r, digest); {
+			switch {
 			case len(messages) == 0:
 				a.stdout().Lines("Nothing is new, so there is no message to send.")
 			case dryRun:
@@ -48,6 +49,14 @@ since the baseline. An incomplete audit is always announced.`,
 			return nil
 		}),
 	}, messages, credentialsGroup(&settings), a.general.group(true))
+}
+
+func messagesOf(dir string) ([]notify.Message, error) {
+	r, digest, err := bundle.ReadReport(dir)
+	if err != nil {
+		return nil, err
+	}
+	return notify.Messages(r, digest), nil
 }
 
 func (a *app) printMessages(messages []notify.Message) {
@@ -67,7 +76,7 @@ func (a *app) publish(ctx context.Context, settings observed.Settings, topic str
 	if err != nil {
 		return fmt.Errorf("could not load the AWS settings: %s", redact.Text(err.Error()))
 	}
-	if err := notify.Publish(ctx, throttle.Apply(cfg, throttle.StackSetQuota), topic, messages); err != nil {
+	if err := notify.Publish(ctx, throttle.Apply(cfg, throttle.StackSetQuota, a.warn), topic, messages); err != nil {
 		return err
 	}
 	for _, m := range messages {

@@ -17,11 +17,11 @@ func (a *app) reportCommand() *cobra.Command {
 that you give, and write a new bundle. It calls nothing, and exits as run does.`,
 		Example: `  driftaudit report q1 --decisions q1/decisions.xlsx --out q1-decided
   driftaudit report q2 --baseline q1-decided --only-new --out q2-gate`,
-		RunE: a.action(func(_ *cobra.Command, args []string) error {
+		RunE: a.action(func(c *cobra.Command, args []string) error {
 			if out == "" {
 				return usageError("report needs --out, a new folder: it never changes the bundle that it reads")
 			}
-			return a.summarize(a.runner().Report(args[0], out, judging))
+			return a.summarize(a.runner().Report(c.Context(), args[0], out, judging))
 		}),
 	}, output, judgingGroup(&judging), a.general.group(true))
 }

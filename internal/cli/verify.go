@@ -5,6 +5,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/bundle/verify"
+	"github.com/driftaudit/driftaudit/internal/interrupt"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/version"
 )
@@ -16,13 +17,13 @@ func (a *app) verifyCommand() *cobra.Command {
 name whatever differs. Exits 0 if the bundle is sound, whatever its verdict,
 1 if not, and 4 if an earlier release passed what today's rules do not.`,
 		Example: "  driftaudit verify q1",
-		RunE: a.action(func(_ *cobra.Command, args []string) error {
-			b, err := bundle.Open(args[0])
+		RunE: a.action(func(c *cobra.Command, args []string) error {
+			b, err := bundle.OpenToRender(args[0])
 			if err != nil {
 				return err
 			}
 			defer b.Close()
-			v, err := verify.Bundle(b)
+			v, err := interrupt.Do(c.Context(), func() (*verify.Result, error) { return verify.Bundle(b) })
 			if err != nil {
 				return err
 			}

@@ -6,12 +6,12 @@ import (
 	"context"
 	"fmt"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/rs/zerolog"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/secrets"
 	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/interrupt"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observe"
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -40,21 +40,21 @@ type Outcome struct {
 }
 
 // Report judges the bundle in dir again, into a new one. It calls nothing.
-func (r Runner) Report(dir, out string, judging Judging) (*Outcome, error) {
+// Ending ctx stops it, and leaves no new bundle.
+func (r Runner) Report(ctx context.Context, dir, out string, judging Judging) (*Outcome, error) {
 	from, err := bundle.Open(dir)
 	if err != nil {
 		return nil, err
 	}
 	defer from.Close()
-	inputs, err := from.Inputs()
+	inputs, err := interrupt.Do(ctx, from.Inputs)
 	if err == nil {
-		inputs, err = judging.over(inputs, dir)
+		inputs, err = r.readInputs(ctx, judging, inputs, dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.warnOfUngivenAnswers(inputs.Decisions, dir, judging.Baseline)
-	state, err := from.State()
+	state, err := interrupt.Do(ctx, from.State)
 	if err == nil && judging.Baseline != "" {
 		err = inputs.Baseline.Fits(state.Run, state.Identity)
 	}
@@ -67,8 +67,8 @@ func (r Runner) Report(dir, out string, judging Judging) (*Outcome, error) {
 	}
 	defer b.Close()
 	var outcome *Outcome
-	if err = b.CopyObservations(from); err == nil {
-		outcome, err = conclude(b, state, inputs)
+	if err = b.CopyObservations(ctx, from); err == nil {
+		outcome, err = conclude(ctx, b, state, inputs)
 	}
 	if err != nil {
 		b.Discard()
@@ -76,12 +76,26 @@ func (r Runner) Report(dir, out string, judging Judging) (*Outcome, error) {
 	return outcome, err
 }
 
+// readInputs reads the files that judging names, any of which may be a pipe that never ends.
+func (r Runner) readInputs(ctx context.Context, judging Judging, stored judge.Inputs, dir string) (judge.Inputs, error) {
+	return interrupt.Do(ctx, func() (judge.Inputs, error) {
+		inputs, err := judging.over(stored, dir)
+		if err == nil {
+			r.warnOfUngivenAnswers(inputs.Decisions, dir, judging.Baseline)
+		}
+		return inputs, err
+	})
+}
+
 // conclude judges the observations and seals the bundle.
-func conclude(b *bundle.Bundle, state *observed.State, inputs judge.Inputs) (o *Outcome, err error) {
+func conclude(ctx context.Context, b *bundle.Bundle, state *observed.State, inputs judge.Inputs) (o *Outcome, err error) {
 	released := state.Format == 1 // read now, so that the state can be freed before sealing
-	o = &Outcome{Dir: b.Dir, Running: running(state), Resume: resumeCommand(b.Dir, state.Settings()), Report: judge.Judge(state, inputs)}
-	inputs.Bindings = inputs.Bind(o.Report, released)
-	o.Sealed, err = b.Seal(o.Report, inputs)
+	o = &Outcome{Dir: b.Dir, Running: running(state), Resume: b.ResumeCommand(state.Settings())}
+	o.Report, err = interrupt.Do(ctx, func() (*report.Report, error) { return judge.Judge(state, inputs), nil })
+	if err == nil {
+		inputs.Bindings = inputs.Bind(o.Report, released)
+		o.Sealed, err = b.Seal(ctx, o.Report, inputs)
+	}
 	return o, err
 }
 
@@ -93,15 +107,4 @@ func running(state *observed.State) (lines []string) {
 		}
 	}
 	return lines
-}
-
-func resumeCommand(dir string, s observed.Settings) string {
-	words := []string{"driftaudit", "run", "--resume", dir}
-	if s.Profile != "" {
-		words = append(words, "--profile", s.Profile)
-	}
-	if s.ExternalIDSet {
-		words = append(words, "--external-id", "YOUR_EXTERNAL_ID")
-	}
-	return shellescape.QuoteCommand(words)
 }

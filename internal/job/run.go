@@ -39,10 +39,9 @@ func (r Runner) begin(ctx context.Context, a Audit, inputs *judge.Inputs) (_ obs
 	if !inputs.AsOfGiven {
 		inputs.AsOf = today()
 	}
-	if *inputs, err = a.Judging.over(*inputs, ""); err != nil {
+	if *inputs, err = r.readInputs(ctx, a.Judging, *inputs, ""); err != nil {
 		return observe.Options{}, err
 	}
-	r.warnOfUngivenAnswers(inputs.Decisions, a.Judging.Baseline)
 	settings := a.Settings
 	load := func(ctx context.Context) (aws.Config, error) {
 		return r.LoadAWS(ctx, a.Settings.Profile, a.Settings.Region)
@@ -131,12 +130,20 @@ func (r Runner) observe(ctx context.Context, b *bundle.Bundle, options *observe.
 		}
 		return nil, err
 	}
+	// Ctrl-C leaves a bundle to resume, except of a demo, whose organization ends with it.
+	if !options.Run.Simulated {
+		ctx = context.WithoutCancel(ctx)
+	}
 	var state *observed.State
 	if err == nil {
 		state, err = journal.Load(b.Path(bundle.Observations))
 	}
 	if err == nil {
-		outcome, err = conclude(b, state, inputs)
+		outcome, err = conclude(ctx, b, state, inputs)
+	}
+	if err != nil && options.Run.Simulated {
+		b.Discard()
+		return nil, err
 	}
 	if err != nil {
 		return nil, unfinished(err, b, options.Session.Settings)
@@ -153,7 +160,7 @@ func unfinished(err error, b *bundle.Bundle, settings observed.Settings) error {
 			advice.WriteString("Still running in AWS: " + line + "\n")
 		}
 	}
-	return fmt.Errorf("%w\n%sWhat was observed is kept. Once that is fixed, finish with: %s", err, advice.String(), resumeCommand(b.Dir, settings))
+	return fmt.Errorf("%w\n%sWhat was observed is kept. Once that is fixed, finish with: %s", err, advice.String(), b.ResumeCommand(settings))
 }
 
 // DryRun returns what an audit would do, and a report of what it found on the way.

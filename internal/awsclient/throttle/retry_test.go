@@ -34,7 +34,7 @@ func TestWhichRepliesAreRetried(t *testing.T) {
 					attempts++
 					return &http.Response{StatusCode: c.status, Header: http.Header{}, Body: io.NopCloser(strings.NewReader(c.body))}, nil
 				}),
-			}, StackSetQuota)
+			}, StackSetQuota, func(warning string) { t.Log(warning) })
 			if _, err := account.NewFromConfig(cfg).ListRegions(t.Context(), nil); err == nil || attempts != c.attempts {
 				t.Errorf("%s: %d attempts, want %d, ended in %v", name, attempts, c.attempts, err)
 			}

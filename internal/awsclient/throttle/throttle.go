@@ -34,8 +34,9 @@ type limiter struct {
 }
 
 // Apply returns cfg with pacing, retries and one shared HTTP client. The rate
-// is in requests a second to each StackSet API; other APIs scale with it.
-func Apply(cfg aws.Config, rate float64) aws.Config {
+// is in requests a second to each StackSet API; other APIs scale with it. warn
+// is told of endpoints that do not answer.
+func Apply(cfg aws.Config, rate float64, warn func(string)) aws.Config {
 	l := &limiter{scale: rate / StackSetQuota, inFlight: semaphore{free: maxInFlight}, outages: outages{of: map[key]*outage{}}, buckets: map[key]*bucket{}}
 	cfg.HTTPClient = shared(cfg.HTTPClient)
 	retryer := newRetryer()
@@ -50,7 +51,7 @@ func Apply(cfg aws.Config, rate float64) aws.Config {
 		}
 		// After the credentials, whose renewal needs an in-flight slot of its own.
 		return stack.Finalize.Insert(limitInFlight, "GetIdentity", middleware.After)
-	})
+	}, (&silence{warn: warn, waiting: map[*pending]bool{}, warned: map[string]time.Time{}}).addTo)
 	return cfg
 }
 

@@ -76,7 +76,9 @@ func (v *Result) compareBytes(b *bundle.Bundle, seal bundle.SealCheck) error {
 	writers.SetLimit(2)
 	for n, file := range bundle.Renderings {
 		writers.Go(func() error {
-			write := func(w io.Writer) error { return v.Report.Write(w, file.Format, report.WriteOptions{Digest: v.Digest}) }
+			write := func(w io.Writer) error {
+				return v.Report.Write(w, file.Format, report.WriteOptions{Digest: v.Digest, TempDir: b.TempDir})
+			}
 			if sum, err := digest.Of(write); err != nil || seal.Digests[file.Name] == "" || sum == seal.Digests[file.Name] {
 				return err
 			}

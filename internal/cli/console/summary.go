@@ -85,7 +85,7 @@ func (c *Console) outcome(o *job.Outcome, mostRunning int) {
 		c.field("Note", bundle.Worksheet+" had been edited and was left alone. The new one is "+o.Worksheet+".")
 	}
 	if len(o.SetAside) > 0 {
-		c.field("Note", "Files that had been edited were kept as "+strings.Join(o.SetAside, ", ")+".")
+		c.field("Note", "Files that may hold edits were kept as "+strings.Join(o.SetAside, ", ")+".")
 	}
 	if o.Report.Summary.Verdict == report.VerdictIncomplete && !o.Report.Run.Simulated {
 		c.labelled("To finish", Plain(o.Resume))

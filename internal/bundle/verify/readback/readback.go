@@ -26,7 +26,7 @@ func Compare(b *bundle.Bundle, r *report.Report, digest string) (lines []string)
 		name string
 		read func(*reader, []byte) error
 	}{{bundle.Workbook, (*reader).workbook}, {bundle.Page, (*reader).page}, {bundle.CSV, (*reader).csv}, {bundle.OCSF, (*reader).ocsf}} {
-		c := &reader{r: r, digest: digest}
+		c := &reader{r: r, digest: digest, tempDir: b.TempDir}
 		content, err := os.ReadFile(b.Path(file.name))
 		if err == nil {
 			err = file.read(c, content)
@@ -43,9 +43,10 @@ func Compare(b *bundle.Bundle, r *report.Report, digest string) (lines []string)
 
 // reader checks one file.
 type reader struct {
-	r      *report.Report
-	digest string
-	faults []string
+	r       *report.Report
+	digest  string
+	tempDir string
+	faults  []string
 }
 
 func (c *reader) fault(format string, args ...any) {

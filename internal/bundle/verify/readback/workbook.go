@@ -39,7 +39,7 @@ func (c *reader) workbook(content []byte) (err error) {
 	}()
 	// A small file must not unpack to far more than this report can fill.
 	budget := 64<<20 + 4096*len(c.r.Instances) + 64*len(content)
-	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: int64(budget)})
+	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: int64(budget), TmpDir: c.tempDir})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,21 @@
+package bundle
+
+import (
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// SealPartly makes only the first moves of Seal, and reports whether they were all.
+func (b *Bundle) SealPartly(r *report.Report, inputs judge.Inputs, steps int) (whole bool, err error) {
+	fresh, err := b.stageAll(r, inputs)
+	if err != nil {
+		return false, err
+	}
+	_, moves := b.planMoves(fresh)
+	for _, m := range moves[:steps] {
+		if err := b.move(m); err != nil {
+			return false, err
+		}
+	}
+	return steps == len(moves), nil
+}
