@@ -40,7 +40,8 @@ func TestAListOfIdsIsBoundToTheAuditAtHand(t *testing.T) {
 
 func TestAListOfIdsAcceptsAGap(t *testing.T) {
 	org := smallOrg()
-	org.Denials = []awssim.Denial{{Action: "cloudformation:DetectStackSetDrift"}}
+	org.Deploy(awssim.StackSet{Name: "other"})
+	org.Denials = []awssim.Denial{{Action: "cloudformation:DetectStackSetDrift", Set: "web"}}
 	play(t, org, func(w *clitest.World) {
 		q1 := w.Run().Exits(4)
 		again(w, q1, "--decisions", list(w, q1.Report.Gaps[0].ID)).Exits(0)
@@ -56,7 +57,7 @@ func TestALateCopyDoesNotEraseAnAnswerThatItNeverShowed(t *testing.T) {
 		worksheettest.Fill(t, early, id, map[string]string{"decision": "revert"})
 		decided := again(w, q1, "--decisions", early).Exits(3)
 		accept(t, q1, id, "2000-12-31")
-		both := again(w, decided, "--decisions", sheetOf(q1)).Exits(0)
+		both := again(w, decided, "--decisions", sheetOf(q1)).Exits(3)
 		says(t, both.Stdout, "1 conflicting")
 
 		accept(t, both, id, "2000-11-30")

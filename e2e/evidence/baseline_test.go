@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -227,7 +228,7 @@ func TestDriftThatTookAnotherIdIsNotFixed(t *testing.T) {
 		q1 := w.Run().Exits(3)
 		nextQuarter(w, func(org *awssim.Org) {
 			drift(org, one, awssim.Modified("Queue", "/RedrivePolicy", `{"maxReceiveCount":3}`, "null"))
-			drift(org, two, awssim.Modified("Queue", "/Tags/2/Value", "a", "b"))
+			drift(org, two, awssim.Modified("Queue", "/Tags/2/Value", "a", "c"))
 			drift(org, three, awssim.Modified("Queue", "/DelaySeconds", "30", "60"))
 		})
 		q2 := w.Run("--baseline", q1.Dir).Exits(3)
@@ -253,4 +254,77 @@ func TestACheckFromBeforeTheBaselineResolvesNothing(t *testing.T) {
 		says(w.T, w.Command(w.T.Context(), "run", "--resume", first.Dir, "--baseline", second.Dir).Exits(1).Stderr, "later audit")
 		equal(w.T, "fate", fateOf(again(w, second, "--baseline", first.Dir).Exits(0), first.Report.Findings[0].ID), "UNVERIFIED")
 	})
+}
+
+func TestAnItemThatMovesInItsListPersists(t *testing.T) {
+	rule := func(index int, cidr, more string) awssim.Difference {
+		return awssim.Difference{Path: fmt.Sprint("/Ingress/", index), Expected: "null", Actual: `{"CidrIp":"` + cidr + `"` + more + `}`}
+	}
+	rules := func(all ...awssim.Difference) func(*awssim.Org) {
+		return func(org *awssim.Org) { drift(org, one, awssim.Drift{Resource: "Queue", Differences: all}) }
+	}
+	org := smallOrg()
+	rules(rule(2, "0.0.0.0/0", ""), rule(3, "10.0.0.0/8", ""))(org)
+	play(t, org, func(w *clitest.World) {
+		q1 := w.Run().Exits(3)
+		nextQuarter(w, rules(rule(3, "0.0.0.0/0", ""), rule(4, "10.0.0.0/8", "")))
+		q2 := w.Run("--baseline", q1.Dir, "--only-new").Exits(0)
+		for _, f := range q2.Report.Findings {
+			equal(w.T, "first seen", f.FirstSeen, q1.Report.Run.StartedAt)
+		}
+		equal(w.T, "resolved", len(q2.Report.Resolved), 0)
+
+		nextQuarter(w, rules(rule(5, "0.0.0.0/0", `,"Description":"temporary"`)))
+		q3 := w.Run("--baseline", q2.Dir, "--only-new").Exits(3)
+		for _, f := range q2.Report.Findings {
+			equal(w.T, "while the list differs", fateOf(q3, f.ID), "REMOVED")
+		}
+	})
+}
+
+func TestABaselineMustBeAnEarlierAudit(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		q1 := w.Run().Exits(3)
+		copied := again(w, q1)
+		nextQuarter(w, nil)
+		for baseline, why := range map[string]string{copied.Dir: "this very audit", w.Run().Dir: "later audit"} {
+			says(w.T, again(w, q1, "--baseline", baseline, "--only-new").Exits(1).Stderr, why)
+			says(w.T, w.Command(w.T.Context(), "run", "--resume", q1.Dir, "--baseline", baseline, "--only-new").Exits(1).Stderr, why)
+		}
+		verify(w, q1.Dir).Exits(0)
+	})
+}
+
+func TestARefusalBlocksWhereTheBaselineKnewOfSomething(t *testing.T) {
+	const west = "eu-west-1"
+	deny := func(d awssim.Denial) func(*awssim.Org) {
+		return func(org *awssim.Org) { org.Denials = []awssim.Denial{d} }
+	}
+	for name, c := range map[string]struct{ before, after func(*awssim.Org) }{
+		"a set in sync": {
+			func(org *awssim.Org) { org.Deploy(awssim.StackSet{Name: "far", Region: west, Regions: []string{home}}) },
+			deny(awssim.Denial{Action: "cloudformation:ListStackSets", Region: west, SCP: true}),
+		},
+		"a diverged template": {
+			func(org *awssim.Org) { web(org, one).Resources = awssim.DefaultResources()[:2] },
+			deny(awssim.Denial{Action: "cloudformation:DescribeStackResourceDrifts", Account: one}),
+		},
+		"a control": {
+			func(org *awssim.Org) { org.Tower = &awssim.Tower{Drifted: true} },
+			deny(awssim.Denial{Action: "controltower:*"}),
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			org := smallOrg()
+			org.Regions = []string{home, west}
+			c.before(org)
+			play(t, org, func(w *clitest.World) {
+				q1 := w.Run(withRole)
+				nextQuarter(w, c.after)
+				w.Run(withRole).Exits(0) // with no baseline it is a limit
+				q2 := w.Run(withRole, "--baseline", q1.Dir).Exits(4)
+				w.Run(withRole, "--baseline", q2.Dir).Exits(4)
+			})
+		})
+	}
 }

@@ -118,7 +118,7 @@ func TestNestedStacksToAnyDepth(t *testing.T) {
 		equal(w, "checks", w.Sim.Stats().StackDetections, 9)
 
 		// A nested stack's own row is no comparison.
-		wantStatuses(w, w.Run().Exits(0), "NOTHING_COMPARABLE", "NOTHING_COMPARABLE", "NOTHING_COMPARABLE")
+		wantStatuses(w, w.Run().Exits(4), "NOTHING_COMPARABLE", "NOTHING_COMPARABLE", "NOTHING_COMPARABLE")
 	})
 }
 
@@ -200,9 +200,9 @@ func TestRunawayTemplateIsANamedGap(t *testing.T) {
 			org.Deploy(awssim.StackSet{Name: "in-the-set", Template: template}).Instance(first, east).Drift = queueDrift()
 			org.Deploy(awssim.StackSet{Name: "in-one-stack"}).Instance(first, east).Template = template
 			play(t, org, func(w *clitest.World) {
-				r := w.Run(withRole).Exits(3)
+				r := w.Run(withRole).Exits(4)
 				wantTruth(w, r)
-				wantGaps(w, r, "TEMPLATE_UNREADABLE", "TEMPLATE_UNREADABLE")
+				wantGaps(w, r, "!TEMPLATE_UNREADABLE", "TEMPLATE_UNREADABLE")
 				for _, gap := range r.Report.Gaps {
 					says(w, gap.Detail, cause)
 				}

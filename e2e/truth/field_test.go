@@ -13,7 +13,7 @@ import (
 
 func TestSuspendedInstanceWithNoStack(t *testing.T) {
 	t.Parallel()
-	for _, state := range []string{"SUSPENDED", "CLOSED", "ACTIVE"} {
+	for _, state := range []string{"SUSPENDED", "CLOSED", "PENDING_CLOSURE"} {
 		t.Run(state, func(t *testing.T) {
 			org, web := withWeb()
 			org.Account(first).State = state
@@ -157,9 +157,9 @@ func TestNothingComparable(t *testing.T) {
 		org := organization()
 		org.Deploy(awssim.StackSet{Name: "web", Resources: []awssim.Resource{uncompared("Hook")}})
 		play(t, org, func(w *clitest.World) {
-			r := w.Run(way).Exits(0)
+			r := w.Run(way).Exits(4)
 			wantStatuses(w, r, "NOTHING_COMPARABLE", "NOTHING_COMPARABLE", "NOTHING_COMPARABLE")
-			wantGaps(w, r, "NOTHING_COMPARABLE", "RESOURCE_NOT_COMPARED Hook")
+			wantGaps(w, r, "!NOTHING_CHECKED", "NOTHING_COMPARABLE", "RESOURCE_NOT_COMPARED Hook")
 			equal(w, "instances in the gap", soleGap(w, r, report.GapNothingComparable).Count, 3)
 		})
 	})

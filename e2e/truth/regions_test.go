@@ -79,6 +79,6 @@ func TestSCPThatHidesEverything(t *testing.T) {
 	org, _ := withWeb(west)
 	org.Denials = []awssim.Denial{{Action: "cloudformation:*", SCP: true}}
 	play(t, org, func(w *clitest.World) {
-		wantGaps(w, w.Run().Exits(4), "REGION_DENIED", "!NO_STACK_SETS")
+		wantGaps(w, w.Run().Exits(4), "!ACCESS_DENIED", "!NO_STACK_SETS")
 	})
 }

@@ -89,12 +89,12 @@ func TestTroubleOutOfScopeDoesNotBlock(t *testing.T) {
 	})
 }
 
-func TestFailureThatMayHideAMatchIsAGap(t *testing.T) {
+func TestFailureThatMayHideAMatchIsNamedInTheRefusal(t *testing.T) {
 	org := branches()
 	org.Deploy(awssim.StackSet{Name: "hidden", Region: west})
 	org.Denials = []awssim.Denial{{Region: west}}
 	play(t, org, func(w *clitest.World) {
-		wantGaps(w, w.Run("--stack-sets=hidden").Exits(4), "!ACCESS_DENIED", "!NO_STACK_SETS")
+		wantRefusal(w, w.Run("--stack-sets=hidden"), 2, "matches no StackSet", "may be why", "AccessDenied")
 	})
 }
 

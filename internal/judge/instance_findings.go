@@ -46,7 +46,7 @@ func (s *setJudge) diverged(i observed.Instance, read *observed.Read) {
 	case t.Error != "":
 		s.gap(i.Where, cause{
 			kind: report.GapTemplateUnreadable, key: "stack", blocks: true, remedy: advice.CompareTemplateByHand,
-			detail: "The stack's template may not be the StackSet's: it could not be compared: " + t.Error,
+			detail: "The stack's template could not be compared, and its text differs from the StackSet's: " + t.Error,
 		})
 	case t.Differs() && read.LaterOperations.Deployed():
 		s.gap(i.Where, cause{kind: report.GapSuperseded, key: "template", detail: "The stack's template is not the StackSet's, but a deployment ran while they were compared."})

@@ -44,7 +44,7 @@ func (t *Templates) diff(body string) observed.TemplateDiff {
 		return observed.TemplateDiff{}
 	}
 	if t.setErr != nil {
-		return observed.TemplateDiff{Error: "its text differs from the StackSet's, and for the StackSet: " + t.setErr.Error()}
+		return observed.TemplateDiff{Error: "for the StackSet: " + t.setErr.Error()}
 	}
 	stack, err := template.Parse(body)
 	if err != nil {
