@@ -143,3 +143,8 @@ func (l *callLog) of(action, set string) []timedCall {
 		return action != "" && c.Action != action || set != "" && c.Set != set
 	})
 }
+
+// workOn leaves out the listing with which a resumed run sees that a set has no new instance.
+func (l *callLog) workOn(set string) []timedCall {
+	return slices.DeleteFunc(l.of("", set), func(c timedCall) bool { return c.Action == "cloudformation:ListStackInstances" })
+}

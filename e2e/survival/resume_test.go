@@ -32,7 +32,7 @@ func TestAStoppedRunIsHonestAndResumes(t *testing.T) {
 
 				calls := logCalls(w)
 				second := honest(w, org, resume(w, first.Dir).Exits(3))
-				if again := append(calls.of("", "quick"), calls.of(detect, "")...); len(again) > 0 {
+				if again := append(calls.workOn("quick"), calls.of(detect, "")...); len(again) > 0 {
 					w.T.Errorf("work was done again: %+v", again)
 				}
 				if run := second.Report.Run; run.ID != first.Report.Run.ID || len(run.Resumes) != 1 || second.Report.StackSets[1].OperationID != operation {
@@ -190,8 +190,8 @@ func TestResumingAFinishedRunChecksNothingAgain(t *testing.T) {
 		first := w.Run("--role-name", awssim.AuditRole).Exits(3)
 		calls := logCalls(w)
 		second := honest(w, org, resume(w, first.Dir).Exits(3))
-		if diff := cmp.Diff(first.Report.Instances, second.Report.Instances); diff != "" || len(calls.of("", "web")) > 0 {
-			w.T.Errorf("calls %+v changed the instances:\n%s", calls.of("", "web"), diff)
+		if diff := cmp.Diff(first.Report.Instances, second.Report.Instances); diff != "" || len(calls.workOn("web")) > 0 {
+			w.T.Errorf("calls %+v changed the instances:\n%s", calls.workOn("web"), diff)
 		}
 	})
 }

@@ -57,7 +57,7 @@ func (v viewpoint) check(r *report.Report) error {
 		case !listed:
 		case i.Status == report.InSync && want != report.InSync:
 			fail("%s is a false pass: it is truly %s", at, want)
-		case i.Status == report.InSync && !checkedInThisAudit(r, i):
+		case i.Status == report.InSync && !v.checkedInThisAudit(r, i):
 			fail("%s is a false pass: it was last checked at %s", at, i.CheckedAt)
 		case i.Status == report.Drifted && !t.DriftedWithNested:
 			fail("%s is called drifted, and has not drifted", at)
@@ -85,8 +85,10 @@ func (v viewpoint) check(r *report.Report) error {
 	return errors.Join(errs...)
 }
 
-func checkedInThisAudit(r *report.Report, i report.Instance) bool {
-	return slices.ContainsFunc(r.StackSets, func(s report.StackSet) bool { return s.ID == i.StackSetID && !i.CheckedAt.Before(s.OperationStartedAt) })
+func (v viewpoint) checkedInThisAudit(r *report.Report, i report.Instance) bool {
+	return slices.ContainsFunc(r.StackSets, func(s report.StackSet) bool {
+		return s.ID == i.StackSetID && !i.CheckedAt.Add(v.org.Unknowns.Backdate).Before(s.OperationStartedAt)
+	})
 }
 
 func describeGaps(r *report.Report) string {

@@ -34,6 +34,15 @@ func (d Decision) isWide() bool {
 	return d.Match.Target() == "" || len(d.Match.Actual) > 0 || d.Match.Gap != "" && !strings.HasPrefix(strings.ToLower(d.Match.Gap), "g-")
 }
 
+// byTarget gives all that the answers on each target cover.
+func (b Bindings) byTarget() map[string][]string {
+	items := map[string][]string{}
+	for _, binding := range b {
+		items[binding.Target] = append(items[binding.Target], binding.Items...)
+	}
+	return items
+}
+
 // History is what is known of the audits before a report.
 type History struct {
 	Baseline []report.EarlierFinding
@@ -50,9 +59,8 @@ func (b Bindings) Bind(decisions []Decision, r *report.Report, h History) Bindin
 		return b
 	}
 	now, before := ShownIn(r), ShownIn(&report.Report{Unverified: h.Baseline})
-	inherited, answeredHere := map[string][]string{}, map[string]bool{}
+	inherited, answeredHere := b.byTarget(), map[string]bool{}
 	for _, earlier := range b {
-		inherited[earlier.Target] = append(inherited[earlier.Target], earlier.Items...)
 		answeredHere[earlier.Target] = answeredHere[earlier.Target] || earlier.Run == r.Run.ID
 	}
 	all := Bindings{}
@@ -67,6 +75,8 @@ func (b Bindings) Bind(decisions []Decision, r *report.Report, h History) Bindin
 			continue
 		case bound:
 			items = binding.Items
+		case d.FromSheet() && d.Sheet.Listed && answeredBefore:
+			items = earlier
 		case d.FromSheet() && h.Carried != nil && h.Carried(d) && d.Match.Gap == "":
 			items = common(before.seenOn(d, false), before.items[target])
 		case d.FromSheet():
@@ -84,10 +94,12 @@ func (b Bindings) Bind(decisions []Decision, r *report.Report, h History) Bindin
 
 // BindAhead binds the answers that are given to a new audit to its baseline, which is the last report that anyone saw.
 func (b Bindings) BindAhead(decisions []Decision, baseline *report.Report) Bindings {
-	shown, all := ShownIn(baseline), Bindings{}
+	shown, inherited, all := ShownIn(baseline), b.byTarget(), Bindings{}
 	for _, d := range decisions {
 		if items, ok := shown.items[d.Match.Target()]; ok && !d.isWide() {
-			if d.FromSheet() {
+			if earlier, answered := inherited[d.Match.Target()]; answered && d.FromSheet() && d.Sheet.Listed {
+				items = earlier
+			} else if d.FromSheet() {
 				items = shown.seenOn(d, baseline.Run.RulesVersion == 1)
 			}
 			all[d.bindingKey()] = Binding{d.Match.Target(), union("", items), baseline.Run.ID}

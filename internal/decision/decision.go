@@ -68,10 +68,13 @@ type Source struct {
 type Sheet struct {
 	// BoundTo stands for what the person saw. Shown.Words makes it.
 	BoundTo []string `json:"bound_to"`
-	// Revision grows each time that the target is answered anew. A list of ids, as it is read, has none.
+	// Revision grows each time that the target is answered anew.
 	Revision int `json:"revision"`
 	// Prefilled marks a row that came back as the tool wrote it.
 	Prefilled bool `json:"prefilled,omitempty"`
+	// Listed marks a row of a list of ids, as it is read. Nothing tells when it
+	// was written, so it never covers more than earlier answers on its target do.
+	Listed bool `json:"-"`
 	// Outranks is in bundles of format 1, and has no effect.
 	Outranks []string `json:"outranks,omitempty"`
 }

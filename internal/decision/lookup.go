@@ -12,12 +12,11 @@ import (
 type Lookup func(id string) (Decision, error)
 
 // NewLookup binds ids to what r shows. Nothing tells when such an answer was
-// written, so it never moves the binding of a carried decision, and never
-// takes a value that has changed since r's baseline.
+// written, so it never takes a value that has changed since r's baseline.
 func NewLookup(r *report.Report, carried []Decision) Lookup {
 	shown, known, changed := ShownIn(r), map[string]Decision{}, map[string]bool{}
 	add := func(m Match, boundTo []string) {
-		known[strings.ToLower(cmp.Or(m.Gap, m.ID, m.PatternID))] = Decision{Match: m, Sheet: &Sheet{BoundTo: boundTo}}
+		known[strings.ToLower(cmp.Or(m.Gap, m.ID, m.PatternID))] = Decision{Match: m, Sheet: &Sheet{BoundTo: boundTo, Listed: true}}
 	}
 	for _, f := range r.Findings {
 		add(Match{ID: f.ID}, shown.Words(Match{ID: f.ID}))
@@ -31,7 +30,7 @@ func NewLookup(r *report.Report, carried []Decision) Lookup {
 	}
 	for _, d := range carried {
 		if d.FromSheet() {
-			add(d.Match, d.Sheet.BoundTo)
+			add(d.Match, shown.Words(d.Match))
 			delete(changed, d.Match.Target())
 		}
 	}

@@ -12,15 +12,13 @@ import (
 // different answer that it did not show stays, to be reported as a conflict.
 // A row that came back as prefilled counts only if nothing as recent is known.
 func Merge(earlier, given []Decision) []Decision {
-	carried, answers := byTarget(earlier), byTarget(given)
-	fresh := news(carried, given)
+	fresh := news(byTarget(earlier), given)
 	answered, newest := byTarget(fresh), Revisions(given)
 	replaced := func(d Decision) bool {
 		target := d.Match.Target()
-		// A list of ids does not tell when it was written, so it only renews an acceptance.
-		listed := d.Decision == Accept && slices.ContainsFunc(answers[target], func(now Decision) bool { return now.Sheet.Revision == 0 })
 		return d.FromSheet() && slices.ContainsFunc(answered[target], func(now Decision) bool {
-			return newest[target] > d.Sheet.Revision || listed || !d.conflictsWith(now)
+			// A list does not tell what its writer saw, so it replaces only an acceptance.
+			return newest[target] > d.Sheet.Revision || now.Sheet.Listed && d.Decision == Accept || !d.conflictsWith(now)
 		})
 	}
 	return collapse(append(slices.DeleteFunc(slices.Clone(earlier), replaced), fresh...))
@@ -69,6 +67,9 @@ func news(carried map[string][]Decision, given []Decision) []Decision {
 	for _, d := range given {
 		if d.FromSheet() {
 			target, sheet := d.Match.Target(), *d.Sheet
+			if sheet.Listed && slices.ContainsFunc(carried[target], func(old Decision) bool { return old.Answer == d.Answer }) {
+				continue
+			}
 			known, again := 0, 0
 			for _, old := range carried[target] {
 				known = max(known, old.Sheet.Revision)

@@ -91,8 +91,8 @@ func TestStoredForm(t *testing.T) {
 	const fromSheet = answer + `{"file":"d.xlsx","row":9},"spreadsheet":`
 	const want = `[{"match":{"id":"f-1","ou":["/"]},"decision":"accept",` + answer + `{"file":"d.yaml","line":2}},` +
 		`{"match":{"id":"f-1"},"decision":"revert",` + fromSheet + `{"bound_to":["v-f1257feaf73ce139"],"revision":1}},` +
-		`{"match":{"pattern_id":"p-1"},"decision":"accept",` + fromSheet + `{"bound_to":["v-2da3134fd45cb9d2","v-b24bd780"],"revision":1}},` +
-		`{"match":{"gap":"g-1"},"decision":"accept",` + fromSheet + `{"bound_to":["111111111111","222222222222","eu-west-1"],"revision":1}}]`
+		`{"match":{"pattern_id":"p-1"},"decision":"accept",` + fromSheet + `{"bound_to":["v-2da3134fd45cb9d2","v-b24bd780","i-aa7ea159e8","i-c01c5ee023"],"revision":1}},` +
+		`{"match":{"gap":"g-1"},"decision":"accept",` + fromSheet + `{"bound_to":["i-486a53a095","i-c92fca8b72"],"revision":1}}]`
 	if string(got) != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

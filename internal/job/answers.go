@@ -49,7 +49,7 @@ func (r Runner) warnOfUngivenAnswers(decisions []decision.Decision, dirs ...stri
 		}
 		typed, _, err := files.Read([]string{path}, lookupIn(dir, nil))
 		if err != nil || slices.ContainsFunc(typed, func(d decision.Decision) bool {
-			return d.FromSheet() && max(d.Sheet.Revision, 1) > known[d.Match.Target()]
+			return d.FromSheet() && d.Sheet.Revision > known[d.Match.Target()]
 		}) {
 			r.Warn(path + " has been typed into, and its answers count only if you give it with --decisions")
 		}

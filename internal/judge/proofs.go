@@ -55,8 +55,8 @@ func (j *judge) hasInstance(at observed.Where) bool {
 }
 
 // checkTooOld doubts a check that was made too long before the audit ended.
-func (j *judge) checkTooOld(checkedAt time.Time) []cause {
-	if j.state.LastAt.Sub(checkedAt) <= observed.MaxAge {
+func (s *setJudge) checkTooOld(checkedAt time.Time) []cause {
+	if s.d.Age(checkedAt, s.state.LastAt) <= observed.MaxAge {
 		return nil
 	}
 	return []cause{{kind: report.GapStaleResult, key: "age", detail: "The check was made more than 24 hours before the audit ended.", remedy: advice.DetectAgain}}

@@ -134,7 +134,7 @@ func (s *setRun) finish(ctx context.Context, d *observed.Detection) (_ *observed
 
 // tooOld leaves half of a check's greatest age for the rest of the audit.
 func tooOld(d *observed.Detection) bool {
-	return !d.Operation.StartedAt.IsZero() && time.Since(d.Operation.StartedAt) > observed.MaxAge/2
+	return d.Age(d.Operation.StartedAt, time.Now()) > observed.MaxAge/2
 }
 
 // stillCurrent reports whether an earlier session's detection is recent, and the set has the same instances in scope now.

@@ -3,6 +3,7 @@ package observed
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Detection is all that was seen of one drift detection on a set. The rules
@@ -17,6 +18,8 @@ type Detection struct {
 
 	ref     Ref // one copy of the ids, for all reads
 	refused bool
+	// knownAt is the local time at which it was sent, or else first seen running.
+	knownAt time.Time
 }
 
 // MayBeRunning reports whether the detection was sent and not seen to end.
@@ -59,6 +62,15 @@ func (d *Detection) AdminFailure(at Where) *Failure {
 
 // Window is when the detection ran.
 func (d *Detection) Window() Window { return Window{d.Operation.StartedAt, d.Operation.EndedAt} }
+
+// Age is how long before now, by the local clock, a time of AWS's in this
+// detection was. It errs on the old side, and the two clocks need not agree.
+func (d *Detection) Age(t, now time.Time) time.Duration {
+	if d.Operation.Adopted { // it had not ended when it was first seen
+		return now.Sub(d.knownAt) + d.Operation.EndedAt.Sub(t)
+	}
+	return now.Sub(d.knownAt) - t.Sub(cmp.Or(d.Operation.StartedAt, t))
+}
 
 // Succeeded reports whether this detection checked the instance, all of it. Only
 // then is the instance's drift status known to be this detection's.

@@ -91,11 +91,11 @@ func (s *State) Apply(at time.Time, r Record) {
 	case r.Tower != nil:
 		s.Tower = r.Tower
 	default:
-		s.applyToSet(r)
+		s.applyToSet(at, r)
 	}
 }
 
-func (s *State) applyToSet(r Record) {
+func (s *State) applyToSet(at time.Time, r Record) {
 	switch {
 	case r.Description != nil:
 		// Each attempt at a set begins with its description.
@@ -115,11 +115,15 @@ func (s *State) applyToSet(r Record) {
 			set.Population, set.Relisted = Listing[Instance]{Rows: d.Instances.Rows, Whole: true}, false
 		}
 	case r.Intent != nil:
-		s.detection(*r.Intent).refused = false
+		d := s.detection(*r.Intent)
+		if d.refused = false; d.Operation == nil {
+			d.knownAt = at
+		}
 	case r.Refused != nil:
 		s.detection(*r.Refused).refused = true
 	case r.Operation != nil:
-		s.detection(r.Operation.Ref).Operation = r.Operation
+		d := s.detection(r.Operation.Ref)
+		d.Operation, d.knownAt = r.Operation, cmp.Or(d.knownAt, at)
 	case r.Results != nil:
 		s.detection(r.Results.Ref).Results.add(r.Results)
 	case r.Read != nil:

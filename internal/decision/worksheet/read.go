@@ -198,12 +198,12 @@ func (t *table) stampOf(id, digest string) (stamp, error) {
 	if err != nil {
 		return stamp{}, fmt.Errorf("%s %s: %w", headingID, input.Quote(id), err)
 	}
-	return stamp{match: d.Match, origin: blank, revision: d.Sheet.Revision - 1, boundTo: d.Sheet.BoundTo}, nil
+	return stamp{match: d.Match, origin: blank, listed: true, boundTo: d.Sheet.BoundTo}, nil
 }
 
 // decide gives the decision of a row with this answer, if the row makes one.
 func (s stamp) decide(a decision.Answer) (d decision.Decision, isDecision bool) {
-	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1}}
+	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1, Listed: s.listed}}
 	switch {
 	case s.untouched(a):
 		d.Sheet.Prefilled, d.Sheet.Revision = true, s.revision

@@ -35,6 +35,7 @@ type stamp struct {
 	origin   origin
 	revision int
 	boundTo  []string
+	listed   bool // it was made for a row of a list of ids
 	// prefill holds fingerprints of the prefilled answer: whole, and as Windows-1252 keeps it.
 	prefill []string
 }

@@ -227,7 +227,7 @@ func largePattern(findings int, value string) *report.Report {
 }
 
 func TestLongValuesLeaveFewerRows(t *testing.T) {
-	rows, leftOut := worksheet.BuildRows(largePattern(worksheet.MaxWrittenRows, strings.Repeat("界", worksheet.MaxShownRunes)), nil)
+	rows, leftOut := worksheet.BuildRows(largePattern(worksheet.MaxWrittenRows, strings.Repeat("界", worksheet.MaxShownRunes)), nil, nil)
 	if want := worksheet.MaxTextBytes / (6 * worksheet.MaxShownRunes); len(rows) > want+2 || len(rows)+leftOut != worksheet.MaxWrittenRows+1 {
 		t.Errorf("%d rows and %d left out, want about %d rows", len(rows), leftOut, want)
 	}
