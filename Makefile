@@ -9,7 +9,7 @@ RACE ?= $(shell [ "$$(go env CGO_ENABLED)" = 1 ] && command -v "$$(go env CC)" >
 OFFLINE := env -u AWS_PROFILE -u AWS_DEFAULT_PROFILE AWS_ENDPOINT_URL=http://127.0.0.1:0 AWS_ACCESS_KEY_ID=fake AWS_SECRET_ACCESS_KEY=fake \
 	AWS_EC2_METADATA_DISABLED=true AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null
 
-.PHONY: build demo test test-tools interop lint bench fuzz install dist clean
+.PHONY: build demo test test-tools interop lint bench fuzz years install dist clean
 
 build:
 	CGO_ENABLED=0 go build $(BUILD) -o bin/driftaudit ./cmd/driftaudit
@@ -44,6 +44,10 @@ fuzz:
 			$(OFFLINE) go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1x $$(dirname $$file) || exit 1; \
 		done; \
 	done
+
+YEARSTIME ?= 10m
+years:
+	$(OFFLINE) go test -count=1 -timeout 0 ./e2e/years -seed 0 -for $(YEARSTIME)
 
 install:
 	CGO_ENABLED=0 go install $(BUILD) ./cmd/driftaudit

@@ -1,0 +1,43 @@
+package years
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// chronicle is what happened in one case.
+type chronicle struct {
+	lines      []string
+	counts     map[string]int // by situation
+	violations set[string]    // their kinds
+}
+
+func (c *chronicle) say(format string, args ...any) {
+	c.lines = append(c.lines, time.Now().UTC().Format("2006-01-02 15:04  ")+fmt.Sprintf(format, args...))
+}
+
+func (c *chronicle) count(situation string) { c.counts[situation]++ }
+
+func (c *chronicle) violated(kind string, subject any) {
+	c.violations[kind] = true
+	c.say("VIOLATION  %s: %v", kind, subject)
+}
+
+type set[T comparable] map[T]bool
+
+// dice make every choice of a case.
+type dice struct{ *rand.Rand }
+
+func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
+
+func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
+
+func where[T any](all []T, keep func(T) bool) (kept []T) {
+	for _, v := range all {
+		if keep(v) {
+			kept = append(kept, v)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,175 @@
+package years
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+const (
+	timedOut    = "cut short by --timeout"
+	interrupted = "cut short by Ctrl-C"
+)
+
+// bundle is the oracle's record of one judged audit. It never changes: a resume makes another.
+type bundle struct {
+	audit
+	gate
+	baseline *bundle
+	answers  map[*answer]binding
+
+	dir  string
+	exit int
+	// shown is what people were told. The oracle never takes it for the truth.
+	shown *report.Report
+}
+
+// audit is the looking that a bundle rests on.
+type audit struct {
+	scope
+	began, lastBegan, ended time.Time
+	calm                    bool // one session, to its end, with no fault
+}
+
+type gate struct {
+	failOn  string
+	onlyNew bool
+}
+
+// judging is what a command is given. What it leaves empty, the bundle keeps.
+type judging struct {
+	gate
+	baseline *bundle
+	files    []file
+}
+
+func (j judging) flags() (flags []string) {
+	if j.failOn != "" {
+		flags = append(flags, "--fail-on", j.failOn)
+	}
+	if j.onlyNew {
+		flags = append(flags, "--only-new")
+	}
+	if j.baseline != nil {
+		flags = append(flags, "--baseline", j.baseline.dir)
+	}
+	for _, f := range j.files {
+		flags = append(flags, "--decisions", f.path)
+	}
+	return flags
+}
+
+// mishap is what goes wrong in one session.
+type mishap struct {
+	timeout, interrupt time.Duration
+	faults             []awssim.Fault
+}
+
+func (y *years) run(s scope, j judging, m mishap) *bundle {
+	b := &bundle{audit: audit{scope: s, began: time.Now()}, dir: y.NewDir()}
+	if !y.session(b, m, slices.Concat([]string{"run", "--out", b.dir}, s.flags(), j.flags())) {
+		return nil
+	}
+	b.calm = len(m.faults) == 0 && !b.cutShort()
+	return y.keep(b, &bundle{}, j, j.baseline)
+}
+
+func (y *years) resume(from *bundle, j judging, m mishap) *bundle {
+	b := &bundle{audit: from.audit, dir: from.dir}
+	b.calm = false
+	ok := y.session(b, m, append([]string{"run", "--resume", b.dir}, j.flags()...))
+	// A session that stopped early leaves the old report, beside a journal that may have grown.
+	if ok && (b.exit == 0 || len(b.shown.Run.Resumes) > len(from.shown.Run.Resumes)) {
+		y.keep(b, from, j, cmp.Or(j.baseline, from.baseline))
+	} else {
+		b = nil
+	}
+	y.bundles = slices.DeleteFunc(y.bundles, func(old *bundle) bool { return old == from })
+	if y.latest == from || y.latest == nil {
+		y.latest = b
+	}
+	return b
+}
+
+func (y *years) report(from *bundle, j judging) *bundle {
+	b := &bundle{audit: from.audit, dir: y.NewDir()}
+	if !y.command(y.T.Context(), b, append([]string{"report", from.dir, "--out", b.dir}, j.flags()...)) {
+		return nil
+	}
+	return y.keep(b, from, j, b)
+}
+
+// session runs a command that calls AWS.
+func (y *years) session(b *bundle, m mishap, args []string) bool {
+	ctx, interrupt := context.WithCancel(y.T.Context())
+	defer interrupt()
+	if m.interrupt > 0 {
+		y.say("Ctrl-C comes after %s", m.interrupt)
+		defer time.AfterFunc(m.interrupt, interrupt).Stop()
+	}
+	for _, f := range m.faults {
+		y.say("%s has a fault of kind %d in Region %q, %d times (0 is always)", f.Action, f.Kind, f.Region, f.Times)
+	}
+	y.Sim.Update(func(org *awssim.Org) { org.Faults = m.faults })
+	b.lastBegan = time.Now()
+	ok := y.command(ctx, b, append(args, "--timeout", cmp.Or(m.timeout, 20*time.Minute).String()))
+	b.ended = time.Now()
+	if ok && b.hasGap(report.GapTimedOut) {
+		y.count(timedOut)
+	}
+	if ok && b.hasGap(report.GapInterrupted) {
+		y.count(interrupted)
+	}
+	return ok
+}
+
+// command reports whether the command judged the audit, and did not refuse to.
+func (y *years) command(ctx context.Context, b *bundle, args []string) bool {
+	local := strings.NewReplacer(y.Path()+string(filepath.Separator), "")
+	y.say("$ driftaudit %s", local.Replace(strings.Join(args, " ")))
+	r := y.Command(ctx, args...)
+	b.exit, b.shown = r.Exit, r.Report
+	if r.Exit == 1 || r.Exit == 2 || r.Report == nil {
+		y.count("a command is refused")
+		lines := strings.Split(strings.TrimSpace(local.Replace(r.Stderr)), "\n")
+		y.say("    exit %d: %s", r.Exit, strings.Join(lines[max(0, len(lines)-2):], " "))
+		return false
+	}
+	n := r.Report.Summary.Instances
+	y.say("    exit %d: %d in sync, %d drifted, %d not checked", r.Exit, n.InSync, n.Drifted, n.NotChecked)
+	for _, f := range r.Report.Findings {
+		y.say("    %s %s %s %s", f.ID, f.State, f.Severity, told(f))
+	}
+	for _, f := range r.Report.Resolved {
+		y.say("    %s %s %s", f.ID, f.Reason, toldEarlier(f))
+	}
+	for _, g := range r.Report.Gaps {
+		y.say("    %s %s blocking=%t %s %v %v", g.ID, g.Kind, g.Blocking, g.StackSet, g.Accounts, g.Regions)
+	}
+	return true
+}
+
+// keep completes the record of b, which was made from another, and holds it to
+// the truth. An id that is new meets what first showed.
+func (y *years) keep(b, from *bundle, j judging, first *bundle) *bundle {
+	b.failOn, b.onlyNew = cmp.Or(j.failOn, from.failOn), j.onlyNew || from.onlyNew
+	b.baseline = cmp.Or(j.baseline, from.baseline)
+	b.gather(from, j, first)
+	y.bundles = append(y.bundles, b)
+	y.hold(b)
+	return b
+}
+
+func (b *bundle) hasGap(kind report.GapKind) bool {
+	return slices.ContainsFunc(b.shown.Gaps, func(g report.Gap) bool { return g.Kind == kind })
+}
+
+func (b *bundle) cutShort() bool {
+	return b.hasGap(report.GapTimedOut) || b.hasGap(report.GapInterrupted)
+}

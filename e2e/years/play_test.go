@@ -1,0 +1,223 @@
+package years
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
+)
+
+const (
+	quarters = 8
+
+	mistypedFilter = "a filter is mistyped"
+	wrongBaseline  = "the baseline is not an earlier audit"
+	resumedSoon    = "resumed within the hour"
+	resumedLate    = "resumed after more than a day"
+)
+
+// years is one case in play.
+type years struct {
+	*clitest.World
+	*chronicle
+	dice
+	office
+
+	theme   theme
+	history []estate
+	bundles []*bundle // those on disk, oldest first
+	latest  *bundle   // next quarter's baseline
+
+	// An organization mostly audits in the same way each time.
+	usualScope scope
+	usualGate  gate
+	orderly    bool // it seldom strays from that, so its chain of baselines grows long
+}
+
+func (y *years) now() estate { return y.history[len(y.history)-1] }
+
+func (y *years) strays(percent int) bool { return y.chance(percent) && (!y.orderly || y.chance(15)) }
+
+func play(t *testing.T, seed uint64) *chronicle {
+	c := &chronicle{counts: map[string]int{}, violations: set[string]{}}
+	org := awssim.NewOrg(1)
+	org.Latency, org.Unknowns = 200*time.Millisecond, awssim.RandomUnknowns(seed)
+	clitest.Play(t, org, func(w *clitest.World) {
+		y := &years{World: w, chronicle: c, dice: dice{rand.New(rand.NewPCG(seed, 1))}}
+		y.theme = themes[seed%uint64(len(themes))]
+		y.found()
+		for n := range quarters {
+			if len(c.violations) > 0 && !*tally {
+				return
+			}
+			y.quarter()
+			time.Sleep(89 * day)
+			if y.chance(60) {
+				y.speedUp()
+			}
+			if n < quarters-1 {
+				y.change()
+			}
+		}
+	})
+	return c
+}
+
+// found makes the organization and its habits.
+func (y *years) found() {
+	e := &editor{dice: y.dice, estate: estate{
+		since: time.Now(), sets: []stackSet{stackSets[0]},
+		accounts: []account{{id: teamAdmin, ou: prodOU}, {id: awssim.AccountID(2), ou: testOU}},
+	}}
+	e.deploy()
+	y.say("a case about %s", y.theme)
+	y.say("at first: %s", e.addDrift(func(s slot) bool { return properties[s.n].isList() }))
+	y.say("at first: %s", e.spread())
+	y.say("at first: %s", e.addSet())
+	y.become(e.estate)
+	y.usualScope = scope{role: y.chance(50), allResources: y.chance(30)}
+	y.usualGate = gate{failOn: pick(y.dice, "low", "low", "medium", "high"), onlyNew: y.chance(25)}
+	y.orderly = y.chance(50)
+	y.usualForm = pick(y.dice, forms...)
+}
+
+func (y *years) quarter() {
+	time.Sleep(2 * day)
+	s, j := y.drawScope(), y.drawJudging()
+	b := y.run(s, j, y.drawMishap())
+	switch {
+	case b == nil:
+		return
+	case b.cutShort() && y.chance(55), b.exit == 4 && y.strays(30):
+		b = y.comeBack(b, j)
+	case b.exit != 0 && !s.role && b.calm && y.chance(70):
+		y.compareAccess(b, j)
+	}
+	// People nearly always answer, and now and then think again.
+	for odds := 95; b != nil && (b.exit != 0 && y.chance(odds) || y.chance(10)); odds /= 2 {
+		files := y.answer(b)
+		if len(files) == 0 {
+			break
+		}
+		if y.strays(25) {
+			y.unsent = append(y.unsent, files...)
+			break
+		}
+		b = y.decide(b, files)
+	}
+	if b != nil && !s.filter.mistyped {
+		y.latest = b
+	}
+	if y.strays(35) {
+		y.revisit()
+	}
+}
+
+func (y *years) drawScope() scope {
+	s := y.usualScope
+	s.role = s.role != y.strays(20)
+	switch {
+	case y.strays(15):
+		y.count(mistypedFilter)
+		s.filter = y.drawMistypedFilter()
+	case y.strays(35):
+		s.filter = y.drawFilter()
+	}
+	return s
+}
+
+func (y *years) drawJudging() judging {
+	j := judging{gate: y.usualGate}
+	switch {
+	case y.latest == nil, y.strays(12):
+		j.onlyNew = false
+	case y.strays(12):
+		j.baseline = pick(y.dice, y.bundles...)
+	default:
+		j.baseline = y.latest
+	}
+	j.files = y.filesForRun(j.baseline != nil)
+	return j
+}
+
+func (y *years) drawMishap() (m mishap) {
+	// Just off the second, so that it never ties with a reply and the case can be replayed.
+	moment := pick[time.Duration](y.dice, 1, 3, 10, 33, 38, 45)*time.Second + 7*time.Millisecond
+	switch {
+	case y.strays(18):
+		m.timeout = moment
+	case y.strays(22):
+		m.interrupt = moment
+	case y.strays(30):
+		m.faults = []awssim.Fault{{
+			Action: "cloudformation:" + pick(y.dice, "ListStackSets", "DescribeStackSet", "ListStackInstances", "DetectStackSetDrift",
+				"ListStackSetOperationResults", "ListStackInstanceResourceDrifts", "DescribeStackResourceDrifts"),
+			Kind:   pick(y.dice, awssim.ServerError, awssim.LostReply, awssim.Truncated, awssim.ErrorReply),
+			Region: pick(y.dice, "", us, eu), Times: y.IntN(2),
+		}}
+	}
+	return m
+}
+
+// comeBack resumes an audit, or begins it again, after more has changed.
+func (y *years) comeBack(b *bundle, j judging) *bundle {
+	y.speedUp()
+	y.change()
+	// In the middle one, a slow detection is about to end.
+	wait := pick(y.dice, 10*time.Minute, slowCheck-25*time.Minute, 70*day)
+	time.Sleep(wait)
+	switch {
+	case wait < day:
+		y.count(resumedSoon)
+	case wait < slowCheck && y.chance(50):
+		return y.run(b.scope, j, mishap{})
+	default:
+		y.count(resumedLate)
+	}
+	return y.resume(b, judging{}, y.drawMishap())
+}
+
+// decide reports again with the answers, and if there are several, in the other order too.
+func (y *years) decide(b *bundle, files []file) *bundle {
+	decided := y.report(b, judging{files: files})
+	if decided == nil {
+		return b
+	}
+	if len(files) > 1 && y.chance(50) {
+		files = slices.Clone(files)
+		slices.Reverse(files)
+		if other := y.report(b, judging{files: files}); other != nil {
+			y.holdOrder(decided, other)
+		}
+	}
+	return decided
+}
+
+// compareAccess repeats an audit that failed without the role, with it.
+func (y *years) compareAccess(without *bundle, j judging) {
+	s := without.scope
+	s.role = true
+	if with := y.run(s, j, mishap{}); with != nil {
+		y.holdAccess(without, with)
+	}
+}
+
+// revisit takes up any old bundle, with any other as its baseline.
+func (y *years) revisit() {
+	if len(y.bundles) == 0 {
+		return
+	}
+	old := pick(y.dice, y.bundles...)
+	j := judging{gate: gate{onlyNew: true}, baseline: pick(y.dice, old, y.bundles[len(y.bundles)-1], pick(y.dice, y.bundles...))}
+	if !j.baseline.began.Before(old.began) {
+		y.count(wrongBaseline)
+	}
+	if y.chance(40) || j.baseline == old {
+		y.report(old, j)
+	} else {
+		y.resume(old, j, mishap{})
+	}
+}

@@ -1,0 +1,96 @@
+package years
+
+import (
+	"slices"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+func placeOf(in report.Instance) place { return place{in.StackSet, in.Account, in.Region} }
+
+func find[T any](all []T, fits func(T) bool) (found T, ok bool) {
+	if n := slices.IndexFunc(all, fits); n >= 0 {
+		return all[n], true
+	}
+	return found, false
+}
+
+func (b *bundle) finding(d difference) (report.Finding, bool) {
+	return find(b.shown.Findings, func(f report.Finding) bool { return told(f) == d })
+}
+
+func (b *bundle) instance(p place) (report.Instance, bool) {
+	return find(b.shown.Instances, func(in report.Instance) bool { return placeOf(in) == p })
+}
+
+func (b *bundle) hasSet(name string) bool {
+	return slices.ContainsFunc(b.shown.StackSets, func(s report.StackSet) bool { return s.Name == name })
+}
+
+func (b *bundle) searched(p place) bool {
+	return slices.ContainsFunc(b.shown.Searches, func(s report.Search) bool { return s.Account == p.account && slices.Contains(s.Regions, p.region) })
+}
+
+// knows reports whether b showed a difference, or carried it on from a baseline that did.
+func (b *bundle) knows(d difference) bool {
+	if b == nil {
+		return false
+	}
+	_, shown := b.finding(d)
+	return shown || b.baseline.knows(d) && slices.ContainsFunc(b.shown.Unverified, func(f report.EarlierFinding) bool { return toldEarlier(f) == d })
+}
+
+// everFound reports whether b or a baseline before it found a set by this search.
+func (b *bundle) everFound(search place) bool {
+	return b != nil && (b.baseline.everFound(search) ||
+		slices.ContainsFunc(b.shown.StackSets, func(s report.StackSet) bool { return setNamed(s.Name).search() == search }))
+}
+
+func stopsAudit(g report.Gap) bool {
+	return g.Kind == report.GapTimedOut || g.Kind == report.GapInterrupted
+}
+
+// spans reports whether a gap's row takes in the place. An empty cell is any.
+func spans(g report.Gap, p place) bool {
+	fits := func(list []string, name string) bool {
+		return len(list) == 0 || name == "" || slices.Contains(list, name)
+	}
+	ofSet := g.StackSet == p.set || g.StackSet == "" && stopsAudit(g)
+	return ofSet && fits(g.Accounts, p.account) && fits(g.Regions, p.region)
+}
+
+// placesOf gives what a reader would take a gap to hide: instances, sets whose
+// instances are not listed, and searches that were not made.
+func (b *bundle) placesOf(g report.Gap) []place {
+	var unseen []place
+	listed := set[string]{}
+	for _, in := range b.shown.Instances {
+		if listed[in.StackSet] = true; in.Status != report.InSync {
+			unseen = append(unseen, placeOf(in))
+		}
+	}
+	for _, s := range b.shown.StackSets {
+		if !listed[s.Name] || g.StackSet == s.Name && len(g.Accounts) == 0 {
+			unseen = append(unseen, place{set: s.Name})
+		}
+	}
+	for _, s := range stackSets {
+		if !b.searched(s.search()) && b.filter.allows("--admin-regions", s.home) && (b.role || s.admin == management) {
+			unseen = append(unseen, s.search())
+		}
+	}
+	return where(unseen, func(p place) bool { return spans(g, p) })
+}
+
+// gapsOver gives the gaps that the report puts before an instance.
+func (b *bundle) gapsOver(p place) []report.Gap {
+	return where(b.shown.Gaps, func(g report.Gap) bool {
+		if in, listed := b.instance(p); listed {
+			return in.Status != report.InSync && spans(g, p)
+		}
+		if b.hasSet(p.set) {
+			return spans(g, place{set: p.set})
+		}
+		return spans(g, setNamed(p.set).search())
+	})
+}

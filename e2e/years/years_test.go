@@ -1,0 +1,116 @@
+package years
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+const defaultCases = 21
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first case's seed; 0 draws a fresh one")
+	cases     = flag.Int("cases", defaultCases, "how many cases to play, on consecutive seeds")
+	playFor   = flag.Duration("for", 0, "play for this long, and ignore -cases")
+	tally     = flag.Bool("tally", false, "play on after a violation, and count them by kind")
+	tellStory = flag.Bool("story", false, "tell each case's story, even if it holds")
+)
+
+// situations must each arise on the default seeds, or the test would pass by never coming near a fault.
+var situations = []string{
+	driftAppears, driftChanges, driftSpreads, driftMoves, driftFixed, driftReturns,
+	accountAppears, setAppears, accountReinstated, checkFails, rowMissing, searchDenied, roleMissing,
+	mistypedFilter, wrongBaseline, timedOut, interrupted, resumedSoon, resumedLate,
+	answeredInSheet, answeredInYAML, answeredInList, givenAgain, answersDisagree,
+	passed, string(harmless), string(belowFailOn), string(knownToBaseline), string(accepted), string(gapAccepted), string(statedLimit),
+	calledFixed, comparedAccess, comparedOrder,
+}
+
+func TestYears(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and the SDK allocates much
+	s := &search{first: *firstSeed, began: time.Now(), counts: map[string]int{}, seeds: map[string][]uint64{}}
+	if s.first == 0 {
+		s.first = rand.Uint64N(1e12)
+	}
+	var players sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		players.Go(func() {
+			for seed, ok := s.next(); ok && !t.Failed(); seed, ok = s.next() {
+				t.Run(fmt.Sprint(seed), func(t *testing.T) { s.record(t, seed, play(t, seed)) })
+			}
+		})
+	}
+	players.Wait()
+
+	t.Logf("%d cases from seed %d:\n%s", s.played, s.first, s.table())
+	for _, kind := range slices.Sorted(maps.Keys(s.seeds)) {
+		t.Errorf("%d cases, first seed %d: %s", len(s.seeds[kind]), slices.Min(s.seeds[kind]), kind)
+	}
+	if t.Failed() || s.first != 1 || s.played < defaultCases {
+		return
+	}
+	for _, situation := range situations {
+		if s.counts[situation] == 0 {
+			t.Errorf("this never arose: %s", situation)
+		}
+	}
+	if s.counts[passed] < s.counts[judged]/5 {
+		t.Error("too few commands passed for the oracle to prove anything")
+	}
+}
+
+// search hands out seeds, and adds up what their cases came to.
+type search struct {
+	first uint64
+	began time.Time
+
+	mu             sync.Mutex
+	issued, played int
+	counts         map[string]int      // by situation
+	seeds          map[string][]uint64 // by kind of violation
+}
+
+func (s *search) next() (seed uint64, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	seed = s.first + uint64(s.issued)
+	s.issued++
+	if *playFor > 0 {
+		return seed, time.Since(s.began) < *playFor
+	}
+	return seed, s.issued <= *cases
+}
+
+func (s *search) record(t *testing.T, seed uint64, c *chronicle) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.played++
+	for situation, n := range c.counts {
+		s.counts[situation] += n
+	}
+	for kind := range c.violations {
+		s.seeds[kind] = append(s.seeds[kind], seed)
+	}
+	story := strings.Join(c.lines, "\n")
+	if len(c.violations) > 0 && !*tally {
+		t.Errorf("\n%s\n\nTo replay: go test ./e2e/years -seed %d -cases 1", story, seed)
+	} else if *tellStory {
+		t.Log("\n" + story)
+	}
+}
+
+func (s *search) table() string {
+	var b strings.Builder
+	for _, situation := range slices.Sorted(maps.Keys(s.counts)) {
+		fmt.Fprintf(&b, "%6d  %s\n", s.counts[situation], situation)
+	}
+	return b.String()
+}
