@@ -156,7 +156,7 @@ func (b *bundle) endings(a *answer) set[difference] {
 func (b *bundle) showsEnd(id string, d difference) bool {
 	if d == (difference{place: d.place}) {
 		in, listed := b.instance(d.place)
-		return listed && in.Status != report.NotChecked && b.baseline.showed(id)[d] && !b.showed(id)[d]
+		return listed && in.Status != report.NotChecked && len(b.gapsOver(d.place)) == 0 && b.baseline.showed(id)[d]
 	}
 	_, still := b.finding(d)
 	changed := slices.ContainsFunc(b.shown.Findings, func(f report.Finding) bool { return told(f).sameProperty(d) })

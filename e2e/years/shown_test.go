@@ -31,6 +31,14 @@ func (b *bundle) searched(p place) bool {
 	return slices.ContainsFunc(b.shown.Searches, func(s report.Search) bool { return s.Account == p.account && slices.Contains(s.Regions, p.region) })
 }
 
+func (b *bundle) searchedAll() bool {
+	entered := func(account string) bool {
+		return slices.ContainsFunc(b.shown.Searches, func(s report.Search) bool { return s.Account == account })
+	}
+	failed := slices.ContainsFunc(b.shown.Searches, func(s report.Search) bool { return len(s.FailedRegions) > 0 })
+	return !failed && entered(management) && (!b.role || entered(teamAdmin))
+}
+
 // knows reports whether b showed a difference, or carried it on from a baseline that did.
 func (b *bundle) knows(d difference) bool {
 	if b == nil {
@@ -74,8 +82,8 @@ func (b *bundle) placesOf(g report.Gap) []place {
 			unseen = append(unseen, place{set: s.Name})
 		}
 	}
-	for _, s := range stackSets {
-		if !b.searched(s.search()) && b.filter.allows("--admin-regions", s.home) && (b.role || s.admin == management) {
+	if len(g.Accounts) > 0 || !b.searchedAll() {
+		for _, s := range stackSets {
 			unseen = append(unseen, s.search())
 		}
 	}

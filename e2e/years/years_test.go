@@ -54,7 +54,7 @@ func TestYears(t *testing.T) {
 	for _, kind := range slices.Sorted(maps.Keys(s.seeds)) {
 		t.Errorf("%d cases, first seed %d: %s", len(s.seeds[kind]), slices.Min(s.seeds[kind]), kind)
 	}
-	if t.Failed() || s.first != 1 || s.played < defaultCases {
+	if s.first != 1 || s.played < defaultCases {
 		return
 	}
 	for _, situation := range situations {
