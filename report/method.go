@@ -36,7 +36,7 @@ var method = []topic{{
 	Title: "How an instance gets its status",
 	Intro: "The audit asks CloudFormation for a fresh drift detection of each StackSet and reads the result. It changes nothing in AWS. An instance is called in sync only if this audit saw it checked.",
 	Points: []point{
-		{"IN_SYNC", "Its check succeeded in this detection, AWS dates that check no earlier than the detection's start, something in it was compared, and no resource that was read is modified, deleted or unknown."},
+		{"IN_SYNC", "Its check succeeded in this detection, AWS dates that check no earlier than the detection's start, it is less than 24 hours old, something in it was compared, and no resource that was read is modified, deleted or unknown."},
 		{"DRIFTED", "AWS reported drift in this detection, or a resource was found modified or deleted. A resource's own result overrules the stack's."},
 		{"NOT_CHECKED", "Anything else, whatever AWS remembers from an earlier check. The instance's row gives the reason, and a gap gives the remedy."},
 		{"Read or sampled", "READ: the instance's own resources were read. SAMPLED: AWS freshly reported it in sync, and the resources of another instance in the same StackSet and Region show what was compared. Resource counts cover only instances that were read."},
@@ -46,7 +46,7 @@ var method = []topic{{
 	Points: []point{
 		{"Finding", "One difference from what a template or a StackSet's targets call for. It is OPEN, ACCEPTED by an owner until a set day, or EQUIVALENT because both values mean the same. None is left out."},
 		{"Pattern", "The same change wherever it occurs in one StackSet. One decision can answer all of it."},
-		{"Gap", "Something that the audit could not see. It blocks, and makes the audit INCOMPLETE, if the audit tried and failed. A limit that no rerun would lift does not block, nor does an accepted gap."},
+		{"Gap", "Something that the audit could not see. It blocks, and makes the audit INCOMPLETE, if the audit tried and failed. A limit that no rerun would lift does not block, nor does an accepted gap, but an audit that checked nothing never passes."},
 		{"Change candidate", "A CloudTrail write event on the resource that may have caused the difference. It proves nothing about who did, and neither does finding none. CloudTrail keeps these events for 90 days."},
 		{"Promote or revert", "Promote writes the actual value into the template; revert restores the template's value. Deploying the same template again does not undo drift. The audit prints commands for a person to review, and runs none."},
 	},

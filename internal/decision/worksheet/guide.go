@@ -13,12 +13,12 @@ var instructions = [][2]string{
 	{"promote", "The template will be changed to match. Expires is the due date. The finding stays open until that is done."},
 	{"revert", "The resource will be changed back. Expires is the due date. The finding stays open until that is done."},
 	{"withdraw", "Takes back the decision that an earlier spreadsheet made on this row. Clearing all its yellow cells does the same."},
-	{"Patterns", "One answer on a Pattern row covers that change in every instance, later ones too. An answer on a Finding row overrides it."},
-	{"Changes", "An answer holds for the values, or for a gap's accounts and Regions, that the row shows. If they change, the row reopens. " +
+	{"Patterns", "One answer on a Pattern row covers that change in the instances that have it now. An answer on a Finding row overrides it."},
+	{"Changes", "An answer holds for the values and the instances that the row shows. If they change, spread, or are fixed and come back, the row reopens. " +
 		"Where a value is redacted or unseen, no answer covers a particular one, and Notes says so."},
-	{"Earlier answers", "A prefilled row that you leave as it is changes nothing. If its Decision cell is empty, the value has changed: choose again."},
+	{"Earlier answers", "A prefilled row that you leave as it is changes nothing. If its Decision cell is empty, what it was made for has changed: choose again."},
 	{"Saving", "You may sort, filter, move columns and delete rows. Keep the ID and Digest columns. Save as .xlsx, or save the Decisions sheet as CSV."},
-	{"Returning", "driftaudit report BUNDLE --out NEW --decisions decisions.xlsx  (repeat --decisions for each copy)"},
+	{"Returning", "driftaudit report BUNDLE --out NEW --decisions decisions.xlsx  (repeat --decisions for each copy; where copies disagree, the finding stays open)"},
 }
 
 func leftOutText(n int) string {
