@@ -92,7 +92,11 @@ func (b *bundle) gather(from *bundle, j judging, first *bundle) {
 		b.carry(f.sheetOf, func(a *answer) bool { return a.form != inYAML && a.verdict == accept })
 		for _, a := range f.answers {
 			b.carry(from, func(old *answer) bool { return old == a })
-			b.carry(b.baseline, func(old *answer) bool { return old == a })
+			for earlier := b.baseline; earlier != nil; earlier = earlier.baseline { // an audit may have gone without it
+				if b.carry(earlier, func(old *answer) bool { return old == a }); earlier.answers[a].covers != nil {
+					break
+				}
+			}
 			if _, known := b.answers[a]; known {
 				continue
 			}

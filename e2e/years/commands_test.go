@@ -32,6 +32,9 @@ type bundle struct {
 
 // audit is the looking that a bundle rests on.
 type audit struct {
+	// hidesUnknownRows makes a resource that cannot be read look, through the admin account, like one with no row.
+	hidesUnknownRows bool
+
 	scope
 	began, lastBegan, ended time.Time
 	calm                    bool // one session, to its end, with no fault
@@ -72,7 +75,7 @@ type mishap struct {
 }
 
 func (y *years) run(s scope, j judging, m mishap) *bundle {
-	b := &bundle{audit: audit{scope: s, began: time.Now()}, dir: y.NewDir()}
+	b := &bundle{audit: audit{scope: s, began: time.Now(), hidesUnknownRows: y.unknowns.HideUnknownRows}, dir: y.NewDir()}
 	if !y.session(b, m, slices.Concat([]string{"run", "--out", b.dir}, s.flags(), j.flags())) {
 		return nil
 	}

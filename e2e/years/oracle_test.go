@@ -139,7 +139,7 @@ func (b *bundle) cannotSee(e estate, d difference) bool {
 		return true
 	}
 	s, _ := e.stack(d.place)
-	if s.noRow != d.resource {
+	if hidden := b.hidesUnknownRows && !entered && s.unreadable == d.resource; s.noRow != d.resource && !hidden {
 		return false
 	}
 	// A missing row passes for a type that is never compared, unless it is read beside an instance that has one.

@@ -26,10 +26,11 @@ type years struct {
 	dice
 	office
 
-	theme   theme
-	history []estate
-	bundles []*bundle // those on disk, oldest first
-	latest  *bundle   // next quarter's baseline
+	unknowns awssim.Unknowns
+	theme    theme
+	history  []estate
+	bundles  []*bundle // those on disk, oldest first
+	latest   *bundle   // next quarter's baseline
 
 	// An organization mostly audits in the same way each time.
 	usualScope scope
@@ -46,7 +47,7 @@ func play(t *testing.T, seed uint64) *chronicle {
 	org := awssim.NewOrg(1)
 	org.Latency, org.Unknowns = 200*time.Millisecond, awssim.RandomUnknowns(seed)
 	clitest.Play(t, org, func(w *clitest.World) {
-		y := &years{World: w, chronicle: c, dice: dice{rand.New(rand.NewPCG(seed, 1))}}
+		y := &years{World: w, chronicle: c, unknowns: org.Unknowns, dice: dice{rand.New(rand.NewPCG(seed, 1))}}
 		y.theme = themes[seed%uint64(len(themes))]
 		y.found()
 		for n := range quarters {
