@@ -19,6 +19,7 @@ func TestWhatADifferenceMeans(t *testing.T) {
 	}{
 		{"ECS::TaskDefinition", "/TaskRoleArn", "app", "arn:aws:iam::" + first + ":role/app", "EQUIVALENT INFO", "name-arn", 0},
 		{"ECS::TaskDefinition", "/ExecutionRoleArn", "app", "arn:aws:iam::" + second + ":role/app", "OPEN HIGH", "", 3},
+		{"ECS::Service", "/TaskDefinition", "api-auth:7", "arn:aws:ecs:us-east-1:" + first + ":task-definition/api-auth:7", "EQUIVALENT INFO", "name-arn", 0},
 		{"CloudFront::PublicKey", "/PublicKeyConfig/EncodedKey", pem, pem + "\r\n", "EQUIVALENT INFO", "public-key", 0},
 		{"AppConfig::HostedConfigurationVersion", "/Content", `{"a":false}`, `{"a":"false"}`, "OPEN MEDIUM", "", 0},
 		{"Events::EventBusPolicy", "/Statement/Effect", "Deny", "Allow", "OPEN HIGH", "", 3},

@@ -68,6 +68,7 @@ func TestWhatIsNeededToJudgeIsShown(t *testing.T) {
 		{"AWS::Cognito::UserPool", "/Policies/PasswordPolicy/PasswordHistorySize", "24", "0"},
 		{"AWS::Cognito::UserPoolClient", "/TokenValidityUnits/AccessToken", "minutes", "days"},
 		{"AWS::RDS::DBInstance", "/MasterUserSecret/KmsKeyId", "alias/ours", "alias/theirs"},
+		{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Image", "api-auth:1.2", "api-auth:1.3"},
 	}
 	play(t, withChanges(changes), func(w *clitest.World) {
 		r := w.Run().Exits(3)

@@ -60,6 +60,8 @@ var looks = []look{
 	newLook("npm_ hf_ shpat_ dop_v1_", `\b((?:npm|hf|shpat|dop_v1)_[A-Za-z0-9]{30,})`, nil),
 	newLook("sk-", `\b(sk-(?:(?:ant|proj)-[\w-]{20,}|[A-Za-z0-9]{32,}))`, nil),
 	newLook("sg.", `\b(SG\.[\w-]{16,}\.[\w-]{16,})`, nil),
+	// An AppSync API key, which is also its resource's id.
+	newLook("da2-", `\b(da2-[a-z0-9]{26})\b`, nil),
 	// Webhooks, whose address is their password.
 	newLook("hooks.slack.com hooks.chime.aws hooks.zapier.com", `hooks\.(?:slack\.com|chime\.aws|zapier\.com)/\w+/([^\s"'\\]+)`, nil),
 	newLook("/webhook", `(?:discord(?:app)?\.com/api|office(?:365)?\.com)/webhook\w*/([^\s"'\\]+)`, nil),

@@ -17,6 +17,8 @@ var places = []struct {
 	// Addresses that hold no token, and whose path decides who is trusted or what is used.
 	{scope{}, placeNames(`IAM/Url *IssuerUrl DiscoveryUrl CallbackURLs LogoutURLs *RedirectUri QueueUrl DeadLetterQueueUrl
 		TemplateURL RepositoryUrl`)},
+	{scope{shape: qualified}, placeNames(`ECS/TaskDefinition Lambda/FunctionName Lambda/TargetFunctionArn ECS/Image Batch/Image
+		CodeBuild/Image`)},
 	{scope{shape: labels}, placeNames(`Condition *Tags`)},
 
 	// Code, scripts and commands.
@@ -30,8 +32,9 @@ var places = []struct {
 		StepFunctions/Definition DefinitionString DefinitionSubstitutions *TemplateBody PipelineConfigurationBody
 		PipelineDefinitionBody AlertManagerDefinition ConfigurationBlob PropertiesFileContent ServerProperties CustomJson
 		Events/Input Scheduler/Input SSM/Input InputTemplate Payload FunctionPayload PayloadData PayloadTemplate IoT/Document
-		ConnectorConfiguration EMR/ConfigurationProperties InlineRecipe Amplify/CustomHeaders`)},
-	{scope{value: whole}, placeNames(`*ExternalId PathParameterValues`)},
+		ConnectorConfiguration EMR/ConfigurationProperties InlineRecipe Amplify/CustomHeaders
+		EKS/ConfigurationValues GreengrassV2/Merge Connect/Content Proton/Spec FIS/documentParameters`)},
+	{scope{value: whole}, placeNames(`*ExternalId PathParameterValues ECS/URI`)},
 	{scope{value: hidden}, placeNames(`UserData UserDataOverride SageMaker/OnCreate SageMaker/OnStart SecurityDbEncryption
 		SecretString SecretBinary`)},
 
@@ -49,7 +52,8 @@ var places = []struct {
 		EnvironmentProperties StageVariables StageVariableOverrides ElasticBeanstalk/OptionSettings AirflowConfigurationOptions
 		Glue/Arguments DefaultArguments NonOverridableArguments DefaultRunProperties CloudFormation/Parameters
 		SSM::Association/Parameters SSM::MaintenanceWindowTask/Parameters ImageBuilder/Parameters
-		Serverless::Application/Parameters TaskParameters ParameterOverrides ProvisioningParameters`)},
+		Serverless::Application/Parameters TaskParameters ParameterOverrides ProvisioningParameters
+		Batch/Parameters DockerLabels EMRServerless/Properties`)},
 	{scope{value: tuning}, placeNames(`Redshift/ParameterValue Lightsail/ParameterValue`)},
 	{scope{value: setting}, placeNames(`ParameterValue`)},
 

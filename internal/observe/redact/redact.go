@@ -81,6 +81,9 @@ func (c cleaner) clean(s string, at scope) string {
 	if at.hides(s) {
 		return Mark
 	}
+	if at.shape == qualified && qualifiedName.MatchString(s) {
+		return s
+	}
 	// JSON that was cut short, or that is quoted in a message.
 	if strings.Contains(s, `"`) {
 		s = c.cleanJSON(s, at)

@@ -73,6 +73,13 @@ var hiddenByPlace = []struct{ resourceType, path, value, want string }{
 	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Command/2", "42", "#"},
 	{"AWS::Events::Rule", "/Targets/0", `{"Id":"a","Input":"{\"k\":\"x\"}"}`, `{"Id":"a","Input":"#"}`},
 	{"AWS::StepFunctions::StateMachine", "/DefinitionString", `{"StartAt":"a"}`, "#"},
+	{"AWS::EKS::Addon", "/ConfigurationValues", "env:\n  K: x", "#"},
+	{"AWS::FIS::ExperimentTemplate", "/Actions/a/Parameters/documentParameters", `{"a":"x"}`, "#"},
+	{"AWS::Batch::JobDefinition", "/Parameters", `{"db":"x"}`, `{"db":"#"}`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/DockerLabels/basicauth.users", "u:x", "#"},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/LogConfiguration/Options", `{"Host":"h","URI":"/v1/x"}`, `{"Host":"h","URI":"#"}`},
+	{"AWS::ECS::TaskDefinition", "/ContainerDefinitions/0/Image", "https://u:x@example.com/a", "https://u:#@example.com/a"},
+	{"AWS::AppSync::ApiKey", "/Arn", "apis/a/apikeys/da2-" + strings.Repeat("a1", 13), "apis/a/apikeys/#"},
 
 	// Headers.
 	{"AWS::CloudFront::Distribution", "/DistributionConfig/Origins/0/OriginCustomHeaders/0/HeaderValue", "42", "#"},

@@ -20,6 +20,7 @@ const (
 	environment              // a bag if it has members, else a word such as "prod"
 	bag                      // the user did, for values to hide: a map, or a list of pairs
 	pair                     // one item of such a list, whose label is shown
+	qualified                // no members: a name and its version, such as api-auth:7, which is no setting
 )
 
 // An exposure tells how much of a value is shown. Whatever is shown is still judged by its look.
@@ -117,6 +118,7 @@ var (
 	mostDigits    = map[exposure]int{setting: 3, tuning: 5}
 	switches      = setOf("true false null none required optional enabled disabled on off yes no * [] {} seconds minutes hours days")
 	mappingSource = regexp.MustCompile(`^\$?(method|integration|context|stageVariables|request|response)\.[\w.-]+$`)
+	qualifiedName = regexp.MustCompile(`^[\w./-]+:[\w.$-]+$`)
 	urlParts      = regexp.MustCompile(`(?s)^(\s*[\w+:-]+://)([^/?#]*@)?([^/?#;\s]*)(.*)`)
 )
 
