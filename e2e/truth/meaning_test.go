@@ -22,6 +22,8 @@ func TestWhatADifferenceMeans(t *testing.T) {
 		{"ECS::Service", "/TaskDefinition", "api-auth:7", "arn:aws:ecs:us-east-1:" + first + ":task-definition/api-auth:7", "EQUIVALENT INFO", "name-arn", 0},
 		{"CloudFront::PublicKey", "/PublicKeyConfig/EncodedKey", pem, pem + "\r\n", "EQUIVALENT INFO", "public-key", 0},
 		{"AppConfig::HostedConfigurationVersion", "/Content", `{"a":false}`, `{"a":"false"}`, "OPEN MEDIUM", "", 0},
+		{"ApiGateway::RestApi", "/Body", `{"x-amazon-apigateway-policy":{"Statement":[{"Effect":"Deny"}]}}`, `{}`, "OPEN HIGH", "", 3},
+		{"SSM::Document", "/Content", `{"assumeRole":"reader"}`, `{"assumeRole":"admin"}`, "OPEN HIGH", "", 3},
 		{"Events::EventBusPolicy", "/Statement/Effect", "Deny", "Allow", "OPEN HIGH", "", 3},
 		{"EC2::Instance", "/MetadataOptions/HttpTokens", "required", "optional", "OPEN HIGH", "", 3},
 		{"IAM::Role", "/AssumeRolePolicyDocument/Statement/0/Principal/AWS", "arn:aws:iam::" + first + ":role/app", "AROADBQP57FF2AEXAMPLE", "OPEN HIGH", "was deleted", 3},

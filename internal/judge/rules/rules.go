@@ -106,7 +106,7 @@ func (d difference) judge() verdict {
 		return verdict{proof: proof}
 	}
 	leaves := changedLeaves(at, expected, actual)
-	return verdict{suspicion: suspect(leaves), severity: worstSeverity(leaves)}
+	return verdict{suspicion: suspect(leaves), severity: worstSeverity(d.withoutRespelled(leaves))}
 }
 
 // redactionMark stands where a secret was.

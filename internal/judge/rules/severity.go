@@ -57,6 +57,8 @@ var topics = []topic{
 			"CloudFront::OriginAccessControl", "ElastiCache::User", "MemoryDB::User", "MemoryDB::ACL", "Transfer::User",
 			"SSM::ServiceSetting", "CodeBuild::Project/Visibility", "ECS::TaskDefinition/ContainerDefinitions/User",
 			"SNS::Subscription/Endpoint", "Transfer::Server", "CleanRooms::", "AppSync::GraphQLApi/Visibility", "SNS::Topic/Subscription",
+			"S3::BucketPolicy", "S3::Bucket/Website", "SQS::QueuePolicy", "SNS::TopicPolicy", "VpcLattice::AuthPolicy", "EFS::AccessPoint",
+			"ServiceCatalog::PortfolioShare", "ECR::ReplicationConfiguration", "Oam::", "Batch::JobDefinition/ContainerProperties/User",
 		},
 		words: []string{
 			"Role", "Iam", "IAM", "Principal", "PolicyDocument", "ResourcePolicy", "/Statement", "Permission", "Access", "Auth",
@@ -65,6 +67,7 @@ var topics = []topic{
 			"Imds", "IMDS", "Privileged", "Capabilities", "ReadonlyRoot", "PidMode", "IpcMode", "ExecuteCommand",
 			"DisableExecuteApi", "EnableHttpEndpoint",
 			"Identity", "OpenID", "UserPool", "Cognito", "Abac", "RedriveAllow", "Enforce", "Security",
+			"BucketOwner", "TargetAccountIds", "VisibleToAllUsers", "Kerberos", "NfsExports", "/Host/SourcePath", "/HostPath", "/ReadOnly",
 		},
 		holds: func(at position) bool {
 			return at.policy != outsidePolicy || strings.HasSuffix(at.resourceType, "ResourcePolicy")
@@ -83,31 +86,40 @@ var topics = []topic{
 		types: []string{
 			"Backup", "DLM::", "Rbin::", "Shield::", "FMS::", "SSM::PatchBaseline", "Bedrock::Guardrail", "S3::Bucket/Lifecycle",
 			"S3::Bucket/Replication", "EFS::FileSystem/Replication", "ECR::Repository/Lifecycle", "DynamoDB::Table/TimeToLive",
+			"CloudFormation::GuardHook", "CloudFormation::LambdaHook", "CloudFormation::Hook",
 		},
 		words: []string{
 			"Protect", "DisableApi", "DeleteOnTermination", "ObjectLock", "Versioning", "Backup", "Snapshot", "Retention",
-			"Retain", "Recovery", "Backtrack", "Mutability", "MultiAZ", "AutomaticFailover", "Guardrail",
+			"Retain", "Recovery", "Backtrack", "Mutability", "MultiAZ", "AutomaticFailover", "Guardrail", "EmptyOnDelete", "ResponseHeadersPolicy",
 		},
 	},
 	{
 		name: "Logging and detection", severity: report.SeverityHigh,
 		types: []string{
 			"CloudTrail::", "Config::", "Logs::", "GuardDuty::", "SecurityHub::", "SecurityLake::", "Macie::", "Inspector",
-			"Detective::", "EC2::FlowLog", "Events::Rule/State",
+			"Detective::", "EC2::FlowLog", "Events::Rule/State", "ECR::RegistryScanning",
 		},
 		words: []string{
 			"Logging", "Logs", "LogGroup", "LogConfig", "LogPublishing", "LogDelivery", "LogExports", "Audit", "audit", "Scanning", "LogDestination",
-			"ActionsEnabled", "AlarmActions",
+			"ActionsEnabled", "AlarmActions", "ActionsSuppressor", "ScanEnabled", "/log_", "general_log",
 		},
 	},
 	{
 		name: "Network", severity: report.SeverityHigh,
 		types: []string{
 			"EC2::SecurityGroup", "EC2::Network", "EC2::VPC", "EC2::VPN", "EC2::ClientVpn", "EC2::Subnet", "EC2::Route",
-			"EC2::InternetGateway", "EC2::NatGateway", "EC2::EIP", "EC2::TransitGateway", "EC2::PrefixList",
+			"EC2::InternetGateway", "EC2::NatGateway", "EC2::EIP", "EC2::TransitGateway", "EC2::PrefixList", "EC2::GatewayRoute",
 			"ElasticLoadBalancing", "NetworkFirewall::", "Route53", "WAF",
 		},
 		words: []string{"Subnet", "Vpc", "VPC", "Cidr", "Network", "Firewall", "SourceDestCheck", "IpFilter", "IpRules", "AllowList", "EndpointConfiguration"},
+	},
+	{
+		// Redaction leaves no word of these to rank by.
+		name: "Hidden documents that can hold a role or a policy", severity: report.SeverityHigh,
+		types: []string{
+			"ApiGateway::RestApi/Body", "ApiGatewayV2::Api/Body", "SSM::Document/Content", "StepFunctions::StateMachine/Definition",
+			"CloudFormation::StackSet/TemplateBody", "CloudFormation::Stack/TemplateBody",
+		},
 	},
 	{name: "Anything else", severity: report.SeverityMedium, holds: func(position) bool { return true }},
 }
@@ -133,6 +145,21 @@ func (l leaf) mentions(word string) bool {
 	return strings.Contains(l.at.path, word) ||
 		l.expected.shape == shapeOpaque && strings.Contains(l.expected.text, word) ||
 		l.actual.shape == shapeOpaque && strings.Contains(l.actual.text, word)
+}
+
+// withoutRespelled drops the values that only changed their spelling, unless nothing else changed.
+func (d difference) withoutRespelled(leaves []leaf) []leaf {
+	n := normalizer{home: d.home}
+	plain := func(v value) bool {
+		return (v.shape == shapeString || v.shape == shapeLiteral) && !strings.Contains(v.text, redactionMark)
+	}
+	rest := slices.DeleteFunc(slices.Clone(leaves), func(l leaf) bool {
+		return plain(l.expected) && plain(l.actual) && n.form(l.at, l.expected) == n.form(l.at, l.actual)
+	})
+	if len(rest) == 0 {
+		return leaves
+	}
+	return rest
 }
 
 // worstSeverity ranks a difference by the gravest thing that changed in it.

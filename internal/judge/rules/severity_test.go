@@ -39,6 +39,14 @@ func TestSeverity(t *testing.T) {
 			modified("AWS::ApiGateway::Deployment", "/StageDescription/LoggingLevel", "INFO", "OFF"),
 			modified(task, "/ContainerDefinitions/0/Privileged", "false", "true"),
 			modified(events, "/State", "ENABLED", "DISABLED"),
+			modified("AWS::SQS::QueuePolicy", "/Queues/0", "a", "b"),
+			modified("AWS::VpcLattice::AuthPolicy", "/State", "Active", "Inactive"),
+			modified("AWS::EFS::AccessPoint", "/PosixUser/Uid", "1000", "0"),
+			modified("AWS::CloudFormation::GuardHook", "/FailureMode", "FAIL", "WARN"),
+			modified("AWS::ECR::Repository", "/EmptyOnDelete", "false", "true"),
+			modified("AWS::RDS::DBParameterGroup", "/Parameters/log_connections", "1", "0"),
+			modified(task, "/Volumes/0/Host/SourcePath", "/data", "/"),
+			modified(group, "/SecurityGroupIngress/0", `{"FromPort":22,"Description":"x"}`, `{"FromPort":"23","Description":"y"}`),
 		},
 		report.SeverityMedium: {
 			ofKind(report.KindOutdatedInstance),
@@ -58,6 +66,7 @@ func TestSeverity(t *testing.T) {
 			modified(zone, "/HostedZoneConfig/Comment", "a", "b"),
 			modified(role, "/Tags", absent, `{"KmsKeyId":"b"}`),
 			modified(group, "/SecurityGroupIngress/0", `{"CidrIp":"a","Description":"x"}`, `{"CidrIp":"a","Description":"y"}`),
+			modified(group, "/SecurityGroupIngress/0", `{"FromPort":22,"Description":"x"}`, `{"FromPort":"22","Description":"y"}`),
 		},
 		report.SeverityInfo: {ofKind(report.KindMissingInstance)},
 	} {
