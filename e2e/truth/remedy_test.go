@@ -94,3 +94,16 @@ func TestSecretsEventIsFoundUnderItsName(t *testing.T) {
 		same(w, "candidates", each(candidates, func(c report.ChangeCandidate) string { return c.Event }), "secretsmanager:UpdateSecret")
 	})
 }
+
+func TestAdviceOnASuspectStartsFromItsNote(t *testing.T) {
+	play(t, withChanges([]change{
+		{"AWS::RDS::DBInstance", "/DBName", "{{resolve:ssm:/name}}", "prod"},
+		{"AWS::RDS::DBInstance", "/DBName", "test", "prod"},
+	}), func(w *clitest.World) {
+		for _, f := range w.Run().Exits(3).Report.Findings {
+			for _, advice := range []report.Advice{f.Promote, f.Revert} {
+				equal(w, f.Expected+" points to the note", strings.Contains(advice.Text, "the note suspects"), f.LogicalID == "A")
+			}
+		}
+	})
+}

@@ -14,6 +14,8 @@ const (
 	revertTag     = "Remove the tag by hand. Neither a plain redeploy nor a drift-aware change set (REVERT_DRIFT) " +
 		"removes a tag key that the template lacks."
 
+	suspectFirst = "First check the cause that the note suspects. If it holds, accept the finding instead."
+
 	principalPromote = "The actual value holds the id of a role or user that was deleted. Never write that id into a template. " +
 		"If the principal is gone for good, remove it from the template, or name its successor."
 	principalRevert = "The principal was deleted, so create it again first: AWS refuses a policy that names none."
@@ -23,8 +25,12 @@ const (
 )
 
 func (a *advisor) adviseResource(f *report.Finding, s *stack) {
-	f.Promote = say(a.promotion(f, s.set))
-	var notes []string
+	var caution string
+	if rules.IsSuspect(f) {
+		caution = suspectFirst
+	}
+	f.Promote = say(sentences(caution, a.promotion(f, s.set)))
+	notes := []string{caution}
 	if rules.DeletedPrincipal(f) {
 		notes = append(notes, principalRevert)
 	}

@@ -34,6 +34,9 @@ const swappedNote = "Suspect: the origins have changed places, and CloudFront re
 const unreadNote = "Suspect: it is absent in every checked instance, so CloudFormation may never read it back. " +
 	"A real removal looks the same."
 
+// IsSuspect reports whether the finding's note names a usual, harmless cause.
+func IsSuspect(f *report.Finding) bool { return strings.Contains(f.Note, "Suspect: ") }
+
 func suspect(leaves []leaf) string {
 	var notes []string
 	for _, s := range suspicions {
