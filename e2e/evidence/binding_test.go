@@ -31,6 +31,17 @@ var ways = map[string]func(w *clitest.World, shown *clitest.Result, key, id stri
 	},
 }
 
+// firstID gives the first id in r that a key of YAML's match can name.
+func firstID(r *report.Report, key string) string {
+	switch key {
+	case "id":
+		return r.Findings[0].ID
+	case "pattern_id":
+		return r.Patterns[0].ID
+	}
+	return r.Gaps[0].ID
+}
+
 func TestAnAcceptanceEndsWithWhatItWasMadeFor(t *testing.T) {
 	type change = func(*awssim.Org)
 	has := func(account string, all ...awssim.Drift) change {
@@ -71,15 +82,7 @@ func TestAnAcceptanceEndsWithWhatItWasMadeFor(t *testing.T) {
 				c.quarters[0](org)
 				play(t, org, func(w *clitest.World) {
 					r := w.Run()
-					var id string
-					switch c.key {
-					case "id":
-						id = r.Report.Findings[0].ID
-					case "pattern_id":
-						id = r.Report.Patterns[0].ID
-					default:
-						id = r.Report.Gaps[0].ID
-					}
+					id := firstID(r.Report, c.key)
 					given := answer(w, r, c.key, id)
 					r = again(w, r, given...).Exits(0)
 					for _, change := range c.quarters[1:] {
@@ -94,7 +97,8 @@ func TestAnAcceptanceEndsWithWhatItWasMadeFor(t *testing.T) {
 					if c.exit != 0 { // giving the same answer again changes nothing, and a new one holds
 						again(w, r, given...).Exits(c.exit)
 						if way == "YAML" {
-							again(w, r, "--decisions", acceptance(w, "d.yaml", c.key+": "+id, "2000-12-30")).Exits(0)
+							again(w, r, "--decisions", acceptance(w, "d.yaml", c.key+": "+id, "2001-12-31")).Exits(c.exit) // a new date is no new answer
+							again(w, r, "--decisions", reasoned(w, "d.yaml", c.key+": "+id, "Seen again", "2000-12-31")).Exits(0)
 						} else {
 							again(w, r, ways["a sheet"](w, r, c.key, id)...).Exits(0)
 						}

@@ -89,7 +89,12 @@ func accept(t *testing.T, r *clitest.Result, id, expires string) {
 // acceptance writes a YAML file that accepts whatever fits match.
 func acceptance(w *clitest.World, name, match, expires string) string {
 	w.T.Helper()
-	return w.Write(name, "decisions:\n  - match: {"+match+"}\n    decision: accept\n    owner: platform-team\n    reason: On purpose\n    expires: "+expires+"\n")
+	return reasoned(w, name, match, "On purpose", expires)
+}
+
+func reasoned(w *clitest.World, name, match, reason, expires string) string {
+	w.T.Helper()
+	return w.Write(name, "decisions:\n  - match: {"+match+"}\n    decision: accept\n    owner: platform-team\n    reason: "+reason+"\n    expires: "+expires+"\n")
 }
 
 // finding returns the one finding on a resource in an account.

@@ -26,7 +26,7 @@ func Caveat(f *report.Finding) string {
 	return ""
 }
 
-const answerAgain = "To cover that, answer the row in this bundle's decisions.xlsx, or edit the YAML entry."
+const answerAgain = "To cover that, answer the row in this bundle's decisions.xlsx, or give the YAML entry a new reason."
 
 // CanAnswer reports whether a decision on a kind of gap has any effect.
 func CanAnswer(kind report.GapKind) bool {
@@ -246,7 +246,7 @@ func (t tally) use(d Decision, asOf string) report.DecisionUse {
 		note(t.equivalent, "It matches only equivalent differences, which need no decision.")
 		note(!t.equivalent, "It matches nothing in this audit.")
 	}
-	note(t.valueChanged > 0 && d.Match.Gap != "", "The gap has spread, or come back, to where the decision does not cover it. "+answerAgain)
+	note(t.valueChanged > 0 && d.Match.Gap != "", "The gap is now where the decision, or a baseline since, did not have it. "+answerAgain)
 	note(t.valueChanged > 0 && d.Match.Gap == "", fmt.Sprintf("Findings that have changed, spread or come back since the decision was made: %d. %s", t.valueChanged, answerAgain))
 	if t.rival != nil {
 		note(true, fmt.Sprintf("%s gives a different answer (%s), which stands until they agree.",

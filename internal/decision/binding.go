@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -16,6 +17,8 @@ type Binding struct {
 	Items  []string `json:"items"` // sorted
 	// Run is the last audit that the answer was given to.
 	Run string `json:"run"`
+	// Row marks what was typed into a sheet's row. It is empty for YAML.
+	Row string `json:"row,omitempty"`
 }
 
 // Bindings holds a Binding for each answer by id. It outlives the answers, so
@@ -26,7 +29,23 @@ func (d Decision) bindingKey() string {
 	if d.FromSheet() {
 		return fmt.Sprint(d.key(), " ", d.Sheet.Revision)
 	}
-	return d.key()
+	return mark(d.Match.String(), d.Decision, d.Reason) // so that moving a date takes in nothing new
+}
+
+func (d Decision) rowMark() string {
+	if !d.FromSheet() {
+		return ""
+	}
+	return mark(d.Match.Target(), d.Decision, d.Owner, d.Reason, d.Expires, d.Approver, d.Ticket)
+}
+
+// WithoutRepeats drops the rows of a list of ids that were given before, since they would undo later answers.
+func (b Bindings) WithoutRepeats(given []Decision) []Decision {
+	known := map[string]bool{}
+	for _, binding := range b {
+		known[binding.Row] = true
+	}
+	return slices.DeleteFunc(given, func(d Decision) bool { return d.FromSheet() && d.Sheet.Listed && known[d.rowMark()] })
 }
 
 // isWide reports whether d matches by globs, which stay as wide as they are written.
@@ -40,12 +59,16 @@ func (b Bindings) byTarget() map[string][]string {
 	for _, binding := range b {
 		items[binding.Target] = append(items[binding.Target], binding.Items...)
 	}
+	for _, all := range items {
+		slices.Sort(all)
+	}
 	return items
 }
 
 // History is what is known of the audits before a report.
 type History struct {
-	Baseline []report.EarlierFinding
+	Baseline   []report.EarlierFinding
+	BaselineAt time.Time // when it ended
 	// Released is true if a sheet of the first edition may have been written from the report.
 	Released bool
 	// Carried, if set, tells whether a sheet's answer came with the baseline.
@@ -53,15 +76,28 @@ type History struct {
 	Carried func(Decision) bool
 }
 
+func (h History) carried(d Decision) bool { return h.Carried != nil && h.Carried(d) }
+
 // Bind adds a binding for each answer that meets its target for the first time in r.
 func (b Bindings) Bind(decisions []Decision, r *report.Report, h History) Bindings {
 	if !slices.ContainsFunc(decisions, func(d Decision) bool { return !d.isWide() }) {
 		return b
 	}
-	now, before := ShownIn(r), ShownIn(&report.Report{Unverified: h.Baseline})
-	inherited, answeredHere := b.byTarget(), map[string]bool{}
+	return b.bind(decisions, r.Run.ID, ShownIn(r), ShownIn(&report.Report{Unverified: h.Baseline}), h)
+}
+
+// BindAhead binds the answers that are given to a new audit to its baseline, which is the last report that anyone saw.
+func (b Bindings) BindAhead(decisions []Decision, baseline *report.Report) Bindings {
+	shown, h := ShownIn(baseline), History{BaselineAt: baseline.Run.FinishedAt, Released: baseline.Run.RulesVersion == 1}
+	decisions = slices.DeleteFunc(slices.Clone(decisions), func(d Decision) bool { return d.FromSheet() && d.Sheet.SeenAt > h.BaselineAt.Unix() })
+	return b.bind(decisions, baseline.Run.ID, shown, shown, h)
+}
+
+// bind has one rule: an answer that may be older than a change does not take that change in.
+func (b Bindings) bind(decisions []Decision, run string, now, before *Shown, h History) Bindings {
+	inherited, reportedOn := b.byTarget(), map[string]bool{}
 	for _, earlier := range b {
-		answeredHere[earlier.Target] = answeredHere[earlier.Target] || earlier.Run == r.Run.ID
+		reportedOn[earlier.Target] = reportedOn[earlier.Target] || earlier.Run == run && earlier.Row == ""
 	}
 	all := Bindings{}
 	maps.Copy(all, b)
@@ -71,42 +107,41 @@ func (b Bindings) Bind(decisions []Decision, r *report.Report, h History) Bindin
 		items, shown := now.items[target]
 		earlier, answeredBefore := inherited[target]
 		switch {
-		case d.isWide() || !bound && !d.FromSheet() && !shown:
+		case d.isWide():
 			continue
 		case bound:
 			items = binding.Items
-		case d.FromSheet() && d.Sheet.Listed && answeredBefore:
+		case d.FromSheet() && !d.Sheet.Listed:
+			items = h.rowItems(d, now, before)
+			if answeredBefore && d.Sheet.SeenAt != 0 && d.Sheet.SeenAt < h.BaselineAt.Unix() {
+				items = common(items, earlier)
+			}
+		case !d.FromSheet() && shown && reportedOn[target]: // YAML with a new reason, after this audit had reported on the old
+		case answeredBefore:
 			items = earlier
-		case d.FromSheet() && h.Carried != nil && h.Carried(d) && d.Match.Gap == "":
-			items = common(before.seenOn(d, false), before.items[target])
 		case d.FromSheet():
-			items = now.seenOn(d, h.Released && (h.Carried == nil || !h.Carried(d)))
-		case answeredHere[target]: // YAML that was edited after this audit had reported on it
-		case answeredBefore: // a renewal does not take in what has happened since
-			items = earlier
-		case d.Match.ID != "" && before.items[target] != nil: // nothing tells that it was written for a changed value
+			items = now.seenOn(d, h)
+		case before.items[target] != nil && (d.Match.ID != "" || !shown):
 			items = before.items[target]
+		case !shown:
+			continue
 		}
-		all[d.bindingKey()] = Binding{target, union("", items), r.Run.ID}
+		all[d.bindingKey()] = Binding{target, union("", items), run, d.rowMark()}
 	}
 	return all
 }
 
-// BindAhead binds the answers that are given to a new audit to its baseline, which is the last report that anyone saw.
-func (b Bindings) BindAhead(decisions []Decision, baseline *report.Report) Bindings {
-	shown, inherited, all := ShownIn(baseline), b.byTarget(), Bindings{}
-	for _, d := range decisions {
-		if items, ok := shown.items[d.Match.Target()]; ok && !d.isWide() {
-			if earlier, answered := inherited[d.Match.Target()]; answered && d.FromSheet() && d.Sheet.Listed {
-				items = earlier
-			} else if d.FromSheet() {
-				items = shown.seenOn(d, baseline.Run.RulesVersion == 1)
-			}
-			all[d.bindingKey()] = Binding{d.Match.Target(), union("", items), baseline.Run.ID}
-		}
+// rowItems gives what a sheet's row showed, less what the baseline has since seen gone.
+func (h History) rowItems(d Decision, now, before *Shown) []string {
+	held := before.items[d.Match.Target()]
+	if h.carried(d) && d.Match.Gap == "" {
+		return common(before.seenOn(d, History{}), held)
 	}
-	maps.Copy(all, b)
-	return all
+	mayBeLater := d.Sheet.SeenAt > h.BaselineAt.Unix() || d.Sheet.SeenAt == 0 && h.Released && before != now
+	if h.BaselineAt.IsZero() || mayBeLater || d.Match.Gap != "" && before != now { // a stored baseline has no gaps
+		return now.seenOn(d, h)
+	}
+	return common(now.seenOn(d, h), held)
 }
 
 // KeptBy ends each binding for the items that a baseline does not show: they have changed, or were fixed.
@@ -121,7 +156,7 @@ func (b Bindings) KeptBy(baseline *report.Report) Bindings {
 
 // seenOn gives the items that a sheet's row showed. Where the row does not
 // list them, they are the report's, if that agrees with what the row does say.
-func (s *Shown) seenOn(d Decision, mayBeItsSource bool) []string {
+func (s *Shown) seenOn(d Decision, h History) []string {
 	words, items := union("", d.Sheet.BoundTo), s.items[d.Match.Target()]
 	starting := func(prefix string) []string {
 		return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.HasPrefix(word, prefix+"-") })
@@ -138,8 +173,12 @@ func (s *Shown) seenOn(d Decision, mayBeItsSource bool) []string {
 		// Its gap rows list accounts and Regions apart, which is exact only with one of either.
 		reach := accountsAndRegions(g)
 		accounts := len(slices.DeleteFunc(slices.Clone(words), func(word string) bool { return strings.Contains(word, "-") }))
-		exact := accounts == 1 || accounts > 1 && len(words) == accounts+1
-		agrees = (exact || mayBeItsSource) && (len(common(reach, words)) == len(reach) || slices.Contains(words, mark(reach...)))
+		regions := len(words) - max(accounts, 1)
+		exact := accounts <= 1 || regions == 1
+		// An audit of that edition keeps its pass unless the gap looks to have grown: to some pairs, but not the fewest or all.
+		plain := h.Released && (len(items) == accounts*regions || len(items) == max(accounts, regions))
+		stopped := g.Kind == report.GapTimedOut || g.Kind == report.GapInterrupted || g.Kind == report.GapCredentialsExpired
+		agrees = (h.Released && !h.carried(d) || (exact || plain) && (accounts > 0 || !stopped)) && (len(common(reach, words)) == len(reach) || slices.Contains(words, mark(reach...)))
 	}
 	if !agrees {
 		return nil

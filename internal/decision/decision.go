@@ -70,6 +70,10 @@ type Sheet struct {
 	BoundTo []string `json:"bound_to"`
 	// Revision grows each time that the target is answered anew.
 	Revision int `json:"revision"`
+	// SeenAt is the Unix time at which the sheet's audit ended. The first edition's sheets have none.
+	SeenAt int64 `json:"seen_at,omitempty"`
+	// Unopposed marks a changed row, as it is read, whose sheet knew of no answer but acceptances.
+	Unopposed bool `json:"-"`
 	// Prefilled marks a row that came back as the tool wrote it.
 	Prefilled bool `json:"prefilled,omitempty"`
 	// Listed marks a row of a list of ids, as it is read. Nothing tells when it

@@ -18,7 +18,7 @@ func Merge(earlier, given []Decision) []Decision {
 		target := d.Match.Target()
 		return d.FromSheet() && slices.ContainsFunc(answered[target], func(now Decision) bool {
 			// A list does not tell what its writer saw, so it replaces only an acceptance.
-			return newest[target] > d.Sheet.Revision || now.Sheet.Listed && d.Decision == Accept || !d.conflictsWith(now)
+			return newest[target] > d.Sheet.Revision && (d.Decision == Accept || !now.Sheet.Unopposed) || now.Sheet.Listed && d.Decision == Accept || !d.conflictsWith(now)
 		})
 	}
 	return collapse(append(slices.DeleteFunc(slices.Clone(earlier), replaced), fresh...))

@@ -49,7 +49,7 @@ func (j Judging) over(inputs judge.Inputs, dir string) (_ judge.Inputs, err erro
 			return !slices.ContainsFunc(inputs.Decisions, func(d decision.Decision) bool { return strings.HasPrefix(d.Source.File, name) })
 		})
 	}
-	inputs.Decisions = decision.Merge(inputs.Decisions, given)
+	inputs.Decisions = decision.Merge(inputs.Decisions, inputs.Bindings.WithoutRepeats(given))
 	for _, path := range j.DecisionFiles {
 		if name := filepath.Base(path); !slices.Contains(inputs.DecisionFiles, name) {
 			inputs.DecisionFiles = append(inputs.DecisionFiles, name)
@@ -83,6 +83,9 @@ func takeBaseline(inputs *judge.Inputs, dir string) (*report.Report, []decision.
 	}
 	bindings := decision.Bindings{}
 	maps.Copy(bindings, inputs.Bindings)
+	if inputs.Baseline == nil { // its YAML was bound with no history
+		maps.DeleteFunc(bindings, func(_ string, b decision.Binding) bool { return b.Row == "" })
+	}
 	maps.Copy(bindings, theirs.Bind(r, r.Run.RulesVersion == 1).KeptBy(r))
 	inputs.Baseline, inputs.Bindings = judge.NewBaseline(r, digest, theirs.Baseline), bindings
 	return r, fromSheets(theirs.Decisions), nil

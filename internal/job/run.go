@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -109,7 +110,11 @@ func (r Runner) Resume(ctx context.Context, dir string, continuing func(*observe
 		return nil, err
 	}
 	if len(inputs.Decisions) > 0 { // they were made for what the audit showed so far
-		inputs.Bindings = inputs.Bind(judge.Judge(state, inputs), state.Format == 1)
+		sofar := judge.Judge(state, inputs)
+		inputs.Bindings = inputs.Bind(sofar, state.Format == 1)
+		if !slices.ContainsFunc(sofar.Gaps, func(g report.Gap) bool { return g.Blocking || g.Decision != nil }) {
+			inputs.Bindings = inputs.Bindings.KeptBy(sofar) // it saw everything, so what it lacks was fixed
+		}
 	}
 	options.Run, options.State, options.Remaining, options.Journal = state.Run, state, judge.Remaining, writer
 	return r.observe(ctx, b, &options, inputs)

@@ -34,7 +34,7 @@ func DefaultInputs() Inputs { return Inputs{FailOn: "low", OwnerTag: "Owner"} }
 func (in Inputs) Bind(r *report.Report, released bool) decision.Bindings {
 	history := decision.History{Released: released}
 	if in.Baseline != nil {
-		history.Baseline = in.Baseline.Findings
+		history.Baseline, history.BaselineAt = in.Baseline.Findings, in.Baseline.FinishedAt
 		history.Carried = func(d decision.Decision) bool {
 			return !slices.ContainsFunc(in.DecisionFiles, func(name string) bool { return strings.HasPrefix(d.Source.File, name) })
 		}

@@ -203,7 +203,7 @@ func (t *table) stampOf(id, digest string) (stamp, error) {
 
 // decide gives the decision of a row with this answer, if the row makes one.
 func (s stamp) decide(a decision.Answer) (d decision.Decision, isDecision bool) {
-	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1, Listed: s.listed}}
+	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1, Listed: s.listed, SeenAt: s.seenAt}}
 	switch {
 	case s.untouched(a):
 		d.Sheet.Prefilled, d.Sheet.Revision = true, s.revision
@@ -212,6 +212,7 @@ func (s stamp) decide(a decision.Answer) (d decision.Decision, isDecision bool) 
 		d.Decision = decision.Withdraw
 		return d, s.origin == carried || s.origin == stale
 	}
+	d.Sheet.Unopposed = s.unopposed
 	return d, true
 }
 

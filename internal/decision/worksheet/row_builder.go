@@ -14,6 +14,7 @@ const (
 // rowBuilder picks the rows and prefills them.
 type rowBuilder struct {
 	shown     *decision.Shown
+	seenAt    int64
 	bindings  decision.Bindings
 	names     map[string]string            // account id to name
 	fromSheet map[string]decision.Decision // by target: the spreadsheet decision in force
@@ -68,7 +69,7 @@ func buildRows(r *report.Report, decisions []decision.Decision, bindings decisio
 
 func newRowBuilder(r *report.Report, decisions []decision.Decision) *rowBuilder {
 	b := &rowBuilder{
-		shown: decision.ShownIn(r), names: map[string]string{}, fromSheet: map[string]decision.Decision{},
+		shown: decision.ShownIn(r), seenAt: r.Run.FinishedAt.Unix(), names: map[string]string{}, fromSheet: map[string]decision.Decision{},
 		newest: decision.Revisions(decisions), inYAML: map[string]bool{}, members: map[string][]*report.Finding{}, added: map[string]bool{},
 	}
 	for _, account := range r.Accounts {
@@ -112,7 +113,8 @@ func (b *rowBuilder) add(m decision.Match, build func() row) {
 // Otherwise the row shows a copy of inForce, if any.
 func (b *rowBuilder) prefill(r *row, m decision.Match, inForce *report.Decision) {
 	earlier := b.fromSheet[m.Target()]
-	s := stamp{match: m, origin: blank, revision: b.newest[m.Target()], boundTo: b.shown.Words(m)}
+	s := stamp{match: m, origin: blank, revision: b.newest[m.Target()], boundTo: b.shown.Words(m), seenAt: b.seenAt}
+	s.unopposed = earlier.Decision == decision.Accept
 	switch {
 	case b.answered(m) && b.bindings.CoversAll(earlier, b.shown):
 		s.origin, r.answer = carried, earlier.Answer

@@ -31,16 +31,23 @@ const (
 // stamp is the content of a row's Digest cell. With it a row can be read with
 // no report at hand, whatever happened to its other cells.
 type stamp struct {
-	match    decision.Match // names one finding, pattern or gap
-	origin   origin
-	revision int
-	boundTo  []string
-	listed   bool // it was made for a row of a list of ids
+	match     decision.Match // names one finding, pattern or gap
+	origin    origin
+	revision  int
+	boundTo   []string
+	seenAt    int64 // see decision.Sheet, for this and the next
+	unopposed bool
+	listed    bool // it was made for a row of a list of ids
 	// prefill holds fingerprints of the prefilled answer: whole, and as Windows-1252 keeps it.
 	prefill []string
 }
 
-const stampVersion = "v1"
+const (
+	stampVersion = "v1"
+	// The first edition's stamps have neither of these words.
+	seenAtPrefix  = "at:"
+	unopposedWord = "unopposed"
+)
 
 var stampStart = regexp.MustCompile(`(?i)^\s*` + stampVersion + ` (finding|pattern|gap) \w+ \d+ `)
 
@@ -57,7 +64,10 @@ func (s stamp) text(prefilled decision.Answer) string {
 		}, *field)
 	}
 	subject, _, _ := strings.Cut(s.match.Target(), " ")
-	words := []string{stampVersion, subject, string(s.origin), strconv.Itoa(s.revision), whole, fingerprint(prefilled)}
+	words := []string{stampVersion, subject, string(s.origin), strconv.Itoa(s.revision), whole, fingerprint(prefilled), fmt.Sprint(seenAtPrefix, s.seenAt)}
+	if s.unopposed {
+		words = append(words, unopposedWord)
+	}
 	body := strings.ToLower(strings.Join(append(words, s.boundTo...), " "))
 	return body + " " + checksum(idOf(s.match), body)
 }
@@ -70,7 +80,17 @@ func parseStamp(id, text string) (stamp, bool) {
 	}
 	revision, err := strconv.Atoi(words[3])
 	bySubject := map[string]decision.Match{"finding": {ID: id}, "pattern": {PatternID: id}, "gap": {Gap: id}}
-	s := stamp{match: bySubject[words[1]], origin: origin(words[2]), revision: revision, prefill: words[4:6], boundTo: words[6:last]}
+	s := stamp{match: bySubject[words[1]], origin: origin(words[2]), revision: revision, prefill: words[4:6]}
+	for _, word := range words[6:last] {
+		switch at, isTime := strings.CutPrefix(word, seenAtPrefix); {
+		case isTime && err == nil:
+			s.seenAt, err = strconv.ParseInt(at, 10, 64)
+		case word == unopposedWord:
+			s.unopposed = true
+		default:
+			s.boundTo = append(s.boundTo, word)
+		}
+	}
 	return s, err == nil && s.match.Target() != ""
 }
 
