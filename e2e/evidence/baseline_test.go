@@ -252,6 +252,9 @@ func TestACheckFromBeforeTheBaselineResolvesNothing(t *testing.T) {
 		w.Sim.Update(func(org *awssim.Org) { drift(org, one, timeout("60")) })
 		first = w.Command(w.T.Context(), "run", "--resume", first.Dir).Exits(3)
 		says(w.T, w.Command(w.T.Context(), "run", "--resume", first.Dir, "--baseline", second.Dir).Exits(1).Stderr, "later audit")
+		says(w.T, again(w, second, "--baseline", first.Dir).Exits(1).Stderr, "later audit")
+		nextQuarter(w, func(org *awssim.Org) { drift(org, one) })
+		second = w.Command(w.T.Context(), "run", "--resume", second.Dir).Exits(0)
 		equal(w.T, "fate", fateOf(again(w, second, "--baseline", first.Dir).Exits(0), first.Report.Findings[0].ID), "UNVERIFIED")
 	})
 }

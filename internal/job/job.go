@@ -56,7 +56,7 @@ func (r Runner) Report(ctx context.Context, dir, out string, judging Judging) (*
 	}
 	state, err := interrupt.Do(ctx, from.State)
 	if err == nil && judging.Baseline != "" {
-		err = inputs.Baseline.Fits(state.Run, state.Identity)
+		err = inputs.Baseline.Fits(state.Run, state.Identity, state.LastAt)
 	}
 	if err != nil {
 		return nil, err

@@ -120,15 +120,16 @@ func (b *Baseline) index() {
 	})
 }
 
-// Fits refuses a baseline that an audit cannot be compared with. id is nil until the caller is known.
-func (b *Baseline) Fits(run observed.Run, id *observed.Identity) error {
+// Fits refuses a baseline that an audit cannot be compared with. id is
+// nil until the caller is known, and ended is zero while the audit goes on.
+func (b *Baseline) Fits(run observed.Run, id *observed.Identity, ended time.Time) error {
 	switch {
 	case b == nil:
 	case b.Organization != "" && id != nil && id.Failure == nil && id.Organization != b.Organization:
 		return fmt.Errorf("the --baseline is for organization %s, and this audit is of %s", b.Organization, cmp.Or(id.Organization, "none"))
 	case b.RunID == run.ID: // everything would be known already
 		return errors.New("the --baseline is this very audit: give an earlier one")
-	case b.StartedAt.After(run.StartedAt): // what appeared later would be called fixed
+	case b.StartedAt.After(run.StartedAt), !ended.IsZero() && b.FinishedAt.After(ended): // what appeared later would be called fixed
 		return errors.New("the --baseline is from a later audit than this one: give an earlier one")
 	}
 	return nil

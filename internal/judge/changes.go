@@ -16,10 +16,11 @@ func (j *judge) matchEarlier(earlier []report.EarlierFinding, findings []report.
 		return identity{id: f.ID, expected: f.Expected, actual: f.Actual}
 	}
 	sameItem := func(f report.EarlierFinding) identity {
-		if f.Redacted || !listIndex.MatchString(f.Path) { // hidden values only look the same
+		// Hidden values only look the same, and so does one property of two items.
+		if f.Redacted || !lastIndex.MatchString(f.Path) {
 			return sameValues(f)
 		}
-		return identity{"", f.Account, f.Region, f.NestedPath, f.LogicalID, indexes.ReplaceAllString(f.Path, "/"), f.DifferenceType, f.Expected, f.Actual}
+		return identity{"", f.Account, f.Region, f.NestedPath, f.LogicalID, lastIndex.ReplaceAllString(f.Path, "/"), f.DifferenceType, f.Expected, f.Actual}
 	}
 	sameID := func(f report.EarlierFinding) identity { return identity{id: f.ID} }
 	matched := map[string]bool{}
@@ -42,12 +43,12 @@ func (j *judge) matchEarlier(earlier []report.EarlierFinding, findings []report.
 	}
 }
 
-var indexes = regexp.MustCompile(`(/\d+)+(/|$)`)
+var lastIndex = regexp.MustCompile(`/\d+$`)
 
 // markChanges dates each finding, and compares it with the baseline's. A
 // released bundle may hold a baseline that does not fit, which excuses nothing.
 func (j *judge) markChanges() {
-	fits := j.inputs.Baseline.Fits(j.state.Run, j.state.Identity) == nil
+	fits := j.inputs.Baseline.Fits(j.state.Run, j.state.Identity, j.state.LastAt) == nil
 	for i := range j.out.Findings {
 		f := &j.out.Findings[i]
 		f.FirstSeen = j.out.Run.StartedAt

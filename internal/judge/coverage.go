@@ -65,6 +65,15 @@ func (c *coverage) learn(i observed.Instance, a *stackAssessment) {
 	}
 }
 
+// recall counts the resources that had drifted in the baseline as compared in their Regions.
+func (c *coverage) recall(earlier []report.EarlierFinding) {
+	for _, f := range earlier {
+		if compared := c.comparedIn[f.Region]; compared != nil && (f.Kind == report.KindModified || f.Kind == report.KindDeleted) {
+			compared[observed.Resource{LogicalID: join(f.NestedPath, f.LogicalID), Type: f.ResourceType}] = true
+		}
+	}
+}
+
 // measure completes an assessment with what the set's other instances show.
 // AWS may omit the row of a resource that it could not read, so one with no
 // row is a limit only if it is not known to be compared.
@@ -78,7 +87,7 @@ func (c *coverage) measure(i observed.Instance, a *stackAssessment) {
 			if compared[r] && (region == i.Region || a.ownCompared == 0) {
 				a.unknown = append(a.unknown, cause{
 					kind: report.GapResourceUnknown, logicalID: r.LogicalID, key: "omitted", remedy: advice.ReadOmittedRow,
-					detail: "The resource has no result here, although it was compared in other instances.",
+					detail: "The resource has no result here, although it was compared in other instances or in the baseline.",
 				})
 				return true
 			}

@@ -39,6 +39,9 @@ func (s *setJudge) instance(i observed.Instance) report.Instance {
 	default:
 		out.Status, out.Reason = report.NotChecked, doubts[0].kind
 	}
+	if out.Status != report.NotChecked && !slices.ContainsFunc(doubts, func(c cause) bool { return c.key == tooOld }) {
+		s.somethingChecked = true
+	}
 	return out
 }
 

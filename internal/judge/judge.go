@@ -35,6 +35,8 @@ type judge struct {
 	foundSets map[KnownSet]bool
 	occupied  map[observed.Where]bool // see hasInstance
 	remaining map[string]observed.Remaining
+	// somethingChecked is true once an instance has a status from a recent check.
+	somethingChecked bool
 }
 
 // Judge returns the report.

@@ -28,12 +28,8 @@ func (j *judge) requireProofs() {
 		require(j.state.LastAt.Sub(j.state.SearchedAt()) <= observed.MaxAge, report.GapSearchTooOld,
 			"The accounts and StackSets were listed more than 24 hours before the audit ended, so newer ones may be missing.")
 	}
-	require(j.somethingChecked() || j.nothingToCheck(), report.GapNothingChecked, "Not one stack instance was checked, so the audit says nothing about drift.")
+	require(j.somethingChecked || j.nothingToCheck(), report.GapNothingChecked, "Not one stack instance was checked, so the audit says nothing about drift.")
 	j.out.Gaps = append(j.out.Gaps, lacking.rows()...)
-}
-
-func (j *judge) somethingChecked() bool {
-	return slices.ContainsFunc(j.out.Instances, func(i report.Instance) bool { return i.Status != report.NotChecked })
 }
 
 // nothingToCheck reports whether there are sets, and each is known to have no instance.
@@ -54,10 +50,12 @@ func (j *judge) hasInstance(at observed.Where) bool {
 	return j.occupied[at]
 }
 
+const tooOld = "age"
+
 // checkTooOld doubts a check that was made too long before the audit ended.
 func (s *setJudge) checkTooOld(checkedAt time.Time) []cause {
 	if s.d.Age(checkedAt, s.state.LastAt) <= observed.MaxAge {
 		return nil
 	}
-	return []cause{{kind: report.GapStaleResult, key: "age", detail: "The check was made more than 24 hours before the audit ended.", remedy: advice.DetectAgain}}
+	return []cause{{kind: report.GapStaleResult, key: tooOld, detail: "The check was made more than 24 hours before the audit ended.", remedy: advice.DetectAgain}}
 }

@@ -15,8 +15,19 @@ import (
 // would show, and that no other search found. An empty Region stands for any.
 func (j *judge) knownSetAt(l observed.SearchLocation) bool {
 	return slices.ContainsFunc(j.inputs.Baseline.knownSets(), func(set KnownSet) bool {
-		return set.seenFrom(l.Account, l.CallAs) && (l.Region == "" || l.Region == set.Region) && j.state.Run.Scope.IncludesSet(set.Name) && !j.foundSets[set]
+		return (l.Region == "" || l.Region == set.Region) && j.missed(set, l.Account, l.CallAs)
 	})
+}
+
+// knownSetBeyond reports whether there is such a set in a Region that an account's searches leave out.
+func (j *judge) knownSetBeyond(e *observed.Entry) bool {
+	return slices.ContainsFunc(j.inputs.Baseline.knownSets(), func(set KnownSet) bool {
+		return !slices.Contains(e.Regions, set.Region) && slices.ContainsFunc(e.Modes, func(mode string) bool { return j.missed(set, e.Account, mode) })
+	})
+}
+
+func (j *judge) missed(set KnownSet, account, callAs string) bool {
+	return set.seenFrom(account, callAs) && j.state.Run.Scope.IncludesSet(set.Name) && !j.foundSets[set]
 }
 
 // filteredOut never holds for an account that the user named, or one that is expected to deploy to others.
@@ -32,7 +43,11 @@ func (j *judge) outOfUse(s *observed.Search) bool {
 		other := j.state.Searches[observed.SearchLocation{Account: s.Account, Region: region, CallAs: s.CallAs}]
 		return other != nil && other.Failure == nil
 	})
-	return len(j.state.Run.Scope.AdminRegions) == 0 && answered && !j.hasInstance(observed.Where{Account: s.Account, Region: s.Region})
+	at := observed.Where{Account: s.Account, Region: s.Region}
+	if s.CallAs == observed.DelegatedAdmin { // that search is for the whole organization
+		at.Account = ""
+	}
+	return len(j.state.Run.Scope.AdminRegions) == 0 && answered && !j.hasInstance(at)
 }
 
 // entryFailure adds the gap of an account that could not be entered.

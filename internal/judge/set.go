@@ -83,6 +83,7 @@ func (s *setJudge) assessReads(instances []observed.Instance) {
 			s.coverage.learn(i, s.assessments[i.Where])
 		}
 	}
+	s.coverage.recall(s.earlier[instancesOf(s.found)])
 	for _, i := range instances {
 		if a := s.assessments[i.Where]; a != nil {
 			s.coverage.measure(i, a)

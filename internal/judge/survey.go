@@ -84,6 +84,8 @@ func (j *judge) entry(e *observed.Entry) (finished bool) {
 	switch {
 	case e.Failure != nil:
 		j.entryFailure(e)
+	case e.RegionsFailure != nil && j.knownSetBeyond(e):
+		j.gaps.add(failed(report.GapUnreadable, "The enabled Regions could not be listed, so one where a baseline had StackSets was not searched", e.RegionsFailure), nil, at)
 	case e.RegionsFailure != nil:
 		j.gaps.add(failedAs(report.GapRegionsAssumed, "The enabled Regions could not be listed, so the default ones were searched, and a StackSet in an opt-in Region may be missed", e.RegionsFailure), nil, at)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -31,7 +32,7 @@ func (a *auditor) identify(ctx context.Context) error {
 	if !id.Standalone() && id.Management != id.Account {
 		id.Delegated, id.DelegationFailure = a.delegated(ctx, id.Account)
 	}
-	if err := a.Baseline.Fits(a.Run, id); err != nil {
+	if err := a.Baseline.Fits(a.Run, id, time.Time{}); err != nil {
 		return err
 	}
 	if earlier := a.State.Identity; earlier != nil {

@@ -52,7 +52,7 @@ type Options struct {
 // Baseline is what observing must know of the earlier audit, if there is one.
 type Baseline interface {
 	// Fits refuses an audit that it cannot be compared with.
-	Fits(observed.Run, *observed.Identity) error
+	Fits(run observed.Run, id *observed.Identity, ended time.Time) error
 	// Watches reports whether an instance must be read even if it is called in sync.
 	Watches(observed.Found, observed.Where) bool
 }

@@ -137,7 +137,8 @@ func tooOld(d *observed.Detection) bool {
 	return d.Age(d.Operation.StartedAt, time.Now()) > observed.MaxAge/2
 }
 
-// stillCurrent reports whether an earlier session's detection is recent, and the set has the same instances in scope now.
+// stillCurrent reports whether an earlier session's detection is recent, the set
+// has the same instances in scope now, and AWS has not called one drifted since.
 func (s *setRun) stillCurrent(ctx context.Context, d *observed.Detection) (bool, error) {
 	if tooOld(d) {
 		return false, nil
@@ -152,7 +153,7 @@ func (s *setRun) stillCurrent(ctx context.Context, d *observed.Detection) (bool,
 		return slices.DeleteFunc(slices.Clone(all), func(i observed.Instance) bool { return !s.filter.Includes(i.Where) })
 	}
 	return slices.EqualFunc(inScope(d.Instances.Rows), inScope(s.seen.Population.Rows), func(was, is observed.Instance) bool {
-		return was.Where == is.Where && was.StackID == is.StackID && was.Status == is.Status
+		return was.Where == is.Where && was.StackID == is.StackID && was.Status == is.Status && (is.DriftStatus != observed.Drifted || was.DriftStatus == is.DriftStatus)
 	}), nil
 }
 

@@ -202,8 +202,8 @@ type Found struct {
 func (f Found) ControlTower() bool { return strings.HasPrefix(f.Name, "AWSControlTower") }
 
 // Found returns each set once, by the first way in the plan that led to it. A
-// set stays found until a later search of the same location lacks it, so one that
-// the caller has lost the right to see must still be audited, or be a gap.
+// set stays found until a later search of the same location lacks it, or its account is
+// gone, so one that the caller has lost the right to see must still be audited, or be a gap.
 func (s *State) Found() []Found {
 	if s.Plan == nil {
 		return nil
@@ -215,7 +215,9 @@ func (s *State) Found() []Found {
 		}
 	}
 	for _, earlier := range s.nonEmptySearches {
-		if latest := s.Searches[earlier.SearchLocation]; latest == earlier || latest.Failure != nil {
+		account, member := s.Directory.Account(earlier.Account)
+		gone := s.Directory.Known() && (!member || account.Closed())
+		if latest := s.Searches[earlier.SearchLocation]; (latest == earlier || latest.Failure != nil) && (!gone || slices.Contains(s.Plan.Accounts, earlier.Account)) {
 			searches = append(searches, earlier)
 		}
 	}
