@@ -111,7 +111,8 @@ func session(parent context.Context, options Options, work func(*auditor, contex
 		Options: options, scope: options.Run.Scope, settings: options.Session.Settings, cancel: cancel,
 		memberReads: semaphore.NewWeighted(maxMemberReads),
 	}
-	paced := throttle.Apply(options.Config, a.settings.Rate, func(warning string) { a.Log.Warn().Msg(warning) })
+	log := options.Log // idle connections keep this callback, which must not keep the state
+	paced := throttle.Apply(options.Config, a.settings.Rate, func(warning string) { log.Warn().Msg(warning) })
 	a.cfg = renew.Reloading(paced, options.Reload, func(err error) {
 		cancel(stop{observed.CredentialsExpired, awserr.Failure(err).Error()})
 	})

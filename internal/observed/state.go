@@ -107,6 +107,9 @@ func (s *State) applyToSet(at time.Time, r Record) {
 		set := s.Set(r.Instances.Set)
 		set.Population.add(r.Instances)
 		set.Relisted = set.Relisted || r.Instances.Last
+		if d := set.Latest(); r.Instances.Last && d != nil && slices.Equal(d.Instances.Rows, set.Population.Rows) {
+			set.Population.Rows = d.Instances.Rows // one copy is enough
+		}
 	case r.Instances != nil:
 		d := s.detection(r.Instances.Ref)
 		d.Instances.add(r.Instances)
