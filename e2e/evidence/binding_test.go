@@ -42,6 +42,16 @@ func firstID(r *report.Report, key string) string {
 	return r.Gaps[0].ID
 }
 
+// answerAnew checks that a new answer covers what r shows, and that a new date in YAML is not one.
+func answerAnew(w *clitest.World, r *clitest.Result, way, key, id string) {
+	if way != "YAML" {
+		again(w, r, ways["a sheet"](w, r, key, id)...).Exits(0)
+		return
+	}
+	again(w, r, "--decisions", acceptance(w, "d.yaml", key+": "+id, "2001-12-31")).Exits(r.Exit)
+	again(w, r, "--decisions", reasoned(w, "d.yaml", key+": "+id, "Seen again", "2000-12-31")).Exits(0)
+}
+
 func TestAnAcceptanceEndsWithWhatItWasMadeFor(t *testing.T) {
 	type change = func(*awssim.Org)
 	has := func(account string, all ...awssim.Drift) change {
@@ -96,12 +106,7 @@ func TestAnAcceptanceEndsWithWhatItWasMadeFor(t *testing.T) {
 					}
 					if c.exit != 0 { // giving the same answer again changes nothing, and a new one holds
 						again(w, r, given...).Exits(c.exit)
-						if way == "YAML" {
-							again(w, r, "--decisions", acceptance(w, "d.yaml", c.key+": "+id, "2001-12-31")).Exits(c.exit) // a new date is no new answer
-							again(w, r, "--decisions", reasoned(w, "d.yaml", c.key+": "+id, "Seen again", "2000-12-31")).Exits(0)
-						} else {
-							again(w, r, ways["a sheet"](w, r, c.key, id)...).Exits(0)
-						}
+						answerAnew(w, r, way, c.key, id)
 					}
 				})
 			})
