@@ -112,6 +112,8 @@ func (y *years) excuse(b *bundle, d difference) excuse {
 
 func (b *bundle) excuseIn(e estate, d difference) excuse {
 	_, seen := b.finding(d)
+	in, _ := b.instance(d.place)
+	denied := in.Status == report.InSync && d.resource != wholeTemplate // no gap excuses that
 	switch {
 	case d.severity() == equivalent:
 		return harmless
@@ -123,7 +125,7 @@ func (b *bundle) excuseIn(e estate, d difference) excuse {
 		return knownToBaseline
 	case seen:
 		return ""
-	case slices.ContainsFunc(b.gapsOver(d.place), func(g report.Gap) bool { return b.accepts(gapItem(g, d.place)) }):
+	case !denied && slices.ContainsFunc(b.gapsOver(d.place), func(g report.Gap) bool { return b.accepts(gapItem(g, d.place)) }):
 		return gapAccepted
 	case b.cannotSee(e, d), !b.hasSet(d.set) && b.cannotFind(e, setNamed(d.set)):
 		return statedLimit

@@ -73,7 +73,7 @@ func (b *bundle) placesOf(g report.Gap) []place {
 	var unseen []place
 	listed := set[string]{}
 	for _, in := range b.shown.Instances {
-		if listed[in.StackSet] = true; in.Status != report.InSync {
+		if listed[in.StackSet] = true; in.Status != report.InSync || g.Kind == report.GapUnreadable {
 			unseen = append(unseen, placeOf(in))
 		}
 	}
@@ -91,10 +91,11 @@ func (b *bundle) placesOf(g report.Gap) []place {
 }
 
 // gapsOver gives the gaps that the report puts before an instance.
+// One that is in sync has a gap only if its template could not be read.
 func (b *bundle) gapsOver(p place) []report.Gap {
 	return where(b.shown.Gaps, func(g report.Gap) bool {
 		if in, listed := b.instance(p); listed {
-			return in.Status != report.InSync && spans(g, p)
+			return (in.Status != report.InSync || g.Kind == report.GapUnreadable) && spans(g, p)
 		}
 		if b.hasSet(p.set) {
 			return spans(g, place{set: p.set})
