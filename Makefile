@@ -17,8 +17,12 @@ build:
 demo: build
 	bin/driftaudit demo
 
+# These two suites are about judging and reading files, and take ten times as long under the race detector.
+UNRACED := e2e/compat e2e/years
+
 test:
-	$(OFFLINE) go test $(RACE) ./...
+	$(OFFLINE) go test $(RACE) $$(go list ./... | grep -v $(UNRACED:%=-e /%))
+	$(OFFLINE) go test $(UNRACED:%=./%)
 
 # Needs Chromium and LibreOffice.
 test-tools:
