@@ -95,3 +95,23 @@ func TestOnlyASheetThatShowedAnObjectionOverrulesIt(t *testing.T) {
 		again(w, both, "--decisions", sheetOf(both)).Exits(0)
 	})
 }
+
+func TestAPatternOfAFilteredAuditCoversOnlyWhatItListed(t *testing.T) {
+	for way, answer := range ways {
+		t.Run(way, func(t *testing.T) {
+			org := awssim.NewOrg(4)
+			org.Deploy(awssim.StackSet{Name: "web"})
+			for _, account := range []string{one, two, three} {
+				drift(org, account, attached(admin))
+			}
+			play(t, org, func(w *clitest.World) {
+				part := w.Run("--baseline", w.Run().Dir, "--exclude-accounts", three).Exits(3)
+				given := answer(w, part, "pattern_id", part.Report.Patterns[0].ID)
+				decided := again(w, part, given...).Exits(0)
+				whole := w.Run(append([]string{"--baseline", decided.Dir}, given...)...).Exits(3)
+				equal(w.T, "left out", finding(w.T, whole, three, "Role").State, "OPEN")
+				equal(w.T, "listed", finding(w.T, whole, one, "Role").State, "ACCEPTED")
+			})
+		})
+	}
+}

@@ -133,7 +133,7 @@ func (b Bindings) bind(decisions []Decision, run string, now, before *Shown, h H
 
 // rowItems gives what a sheet's row showed, less what the baseline has since seen gone.
 func (h History) rowItems(d Decision, now, before *Shown) []string {
-	held := before.items[d.Match.Target()]
+	held := before.held(d.Match.Target())
 	if h.carried(d) && d.Match.Gap == "" {
 		return common(before.seenOn(d, History{}), held)
 	}
@@ -148,7 +148,7 @@ func (h History) rowItems(d Decision, now, before *Shown) []string {
 func (b Bindings) KeptBy(baseline *report.Report) Bindings {
 	shown, kept := ShownIn(baseline), Bindings{}
 	for key, binding := range b {
-		binding.Items = common(binding.Items, shown.items[binding.Target])
+		binding.Items = common(binding.Items, shown.held(binding.Target))
 		kept[key] = binding
 	}
 	return kept

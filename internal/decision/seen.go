@@ -40,11 +40,18 @@ type Shown struct {
 	properties map[string]string   // pattern id to its property
 	siblings   map[string][]string // property to the marks of all patterns on it
 	gaps       map[string]*report.Gap
+	// unlisted has the unverified findings that a pattern's row leaves out: they are not gone, and not shown.
+	unlisted map[string][]string
+}
+
+// held gives the items of a target that are not known to be gone, sorted.
+func (s *Shown) held(target string) []string {
+	return union("", slices.Concat(s.items[target], s.unlisted[target]))
 }
 
 // ShownIn counts the findings that a report carries on unverified as shown too.
 func ShownIn(r *report.Report) *Shown {
-	s := &Shown{map[string][]string{}, map[string]string{}, map[string][]string{}, map[string]*report.Gap{}}
+	s := &Shown{map[string][]string{}, map[string]string{}, map[string][]string{}, map[string]*report.Gap{}, map[string][]string{}}
 	add := func(m Match, item string) { s.items[m.Target()] = append(s.items[m.Target()], item) }
 	for i := range r.Findings {
 		f := &r.Findings[i]
@@ -57,7 +64,11 @@ func ShownIn(r *report.Report) *Shown {
 	}
 	for _, f := range r.Unverified {
 		add(Match{ID: f.ID}, mark(f.Expected, f.Actual))
-		add(Match{PatternID: f.PatternID}, item(f.ID))
+		if pattern := (Match{PatternID: f.PatternID}); s.properties[f.PatternID] == "" {
+			add(pattern, item(f.ID))
+		} else {
+			s.unlisted[pattern.Target()] = append(s.unlisted[pattern.Target()], item(f.ID))
+		}
 	}
 	for i, g := range r.Gaps {
 		s.gaps[Match{Gap: g.ID}.Target()] = &r.Gaps[i]
