@@ -36,7 +36,7 @@ func (d Decision) rowMark() string {
 	if !d.FromSheet() {
 		return ""
 	}
-	return mark(d.Match.Target(), d.Decision, d.Owner, d.Reason, d.Expires, d.Approver, d.Ticket)
+	return d.markOn(d.Match.Target())
 }
 
 // WithoutRepeats drops the rows of a list of ids that were given before, since they would undo later answers.
@@ -74,6 +74,8 @@ type History struct {
 	// Carried, if set, tells whether a sheet's answer came with the baseline.
 	// Only bundles of the first edition hold such an answer with no binding.
 	Carried func(Decision) bool
+	// ahead is true if the report is itself the baseline, of an audit that is yet to be made.
+	ahead bool
 }
 
 func (h History) carried(d Decision) bool { return h.Carried != nil && h.Carried(d) }
@@ -88,7 +90,7 @@ func (b Bindings) Bind(decisions []Decision, r *report.Report, h History) Bindin
 
 // BindAhead binds the answers that are given to a new audit to its baseline, which is the last report that anyone saw.
 func (b Bindings) BindAhead(decisions []Decision, baseline *report.Report) Bindings {
-	shown, h := ShownIn(baseline), History{BaselineAt: baseline.Run.FinishedAt, Released: baseline.Run.RulesVersion == 1}
+	shown, h := ShownIn(baseline), History{BaselineAt: baseline.Run.FinishedAt, Released: baseline.Run.RulesVersion == 1, ahead: true}
 	decisions = slices.DeleteFunc(slices.Clone(decisions), func(d Decision) bool { return d.FromSheet() && d.Sheet.SeenAt > h.BaselineAt.Unix() })
 	return b.bind(decisions, baseline.Run.ID, shown, shown, h)
 }
@@ -137,8 +139,8 @@ func (h History) rowItems(d Decision, now, before *Shown) []string {
 	if h.carried(d) && d.Match.Gap == "" {
 		return common(before.seenOn(d, History{}), held)
 	}
-	mayBeLater := d.Sheet.SeenAt > h.BaselineAt.Unix() || d.Sheet.SeenAt == 0 && h.Released && before != now
-	if h.BaselineAt.IsZero() || mayBeLater || d.Match.Gap != "" && before != now { // a stored baseline has no gaps
+	mayBeLater := d.Sheet.SeenAt > h.BaselineAt.Unix() || d.Sheet.SeenAt == 0 && h.Released && !h.ahead
+	if h.BaselineAt.IsZero() || mayBeLater || d.Match.Gap != "" && !h.ahead { // a stored baseline has no gaps
 		return now.seenOn(d, h)
 	}
 	return common(now.seenOn(d, h), held)

@@ -111,5 +111,10 @@ func (d Decision) key() string {
 	if d.FromSheet() {
 		match = fmt.Sprint(d.Match.Target(), d.Sheet.BoundTo)
 	}
-	return mark(match, d.Decision, d.Owner, d.Reason, d.Expires, d.Approver, d.Ticket)
+	return d.markOn(match)
+}
+
+// markOn stands for d's whole answer, as given on a subject.
+func (d Decision) markOn(subject string) string {
+	return mark(subject, d.Decision, d.Owner, d.Reason, d.Expires, d.Approver, d.Ticket)
 }
