@@ -17,25 +17,26 @@ build:
 demo: build
 	bin/driftaudit demo
 
-# These two suites are about judging and reading files, and take ten times as long under the race detector.
-UNRACED := e2e/compat e2e/years
+# These suites are about judging and reading files, and take ten times as long under the race detector.
+# The other e2e suites run the same code with it.
+UNRACED := e2e/compat e2e/evidence e2e/years internal/bundle internal/decision report
 
 test:
 	$(OFFLINE) go test $(RACE) $$(go list ./... | grep -v $(UNRACED:%=-e /%))
-	$(OFFLINE) go test $(UNRACED:%=./%)
+	$(OFFLINE) go test $(UNRACED:%=./%/...)
 
 # Needs Chromium and LibreOffice.
 test-tools:
-	$(OFFLINE) go test -tags browser,libreoffice -run 'Browser|LibreOffice' ./report ./internal/decision/worksheet ./e2e/...
+	$(OFFLINE) go test -tags browser,libreoffice -run 'Browser|LibreOffice' ./report ./internal/decision/worksheet ./e2e/evidence
 
-# Needs moto_server, the AWS CLI and cfn-lint.
+# Needs moto_server, the AWS CLI, cfn-lint, jq, ShellCheck, openssl and sha256sum.
 interop:
 	$(OFFLINE) go test -count=1 -parallel 8 -tags interop ./interop
 	$(OFFLINE) go test -count=1 -tags interop -run Sha256sum ./e2e/evidence
 
 # Needs golangci-lint and ShellCheck.
 lint:
-	shellcheck .ci/run scripts/*.sh deploy/*.sh deploy/testdata/*
+	shellcheck .ci/run scripts/*.sh deploy/*.sh deploy/testdata/* internal/pack/fix.sh
 	golangci-lint run --build-tags browser,libreoffice,interop,bench ./...
 
 bench:

@@ -25,17 +25,28 @@ import (
 
 type cost struct {
 	took time.Duration
-	mib  float64
+	peaks
 }
 
-// serve starts a simulator that makes a program wait for nothing, and returns that program's environment.
-func serve(t *testing.T, org *awssim.Org) (environ []string, stop func()) {
-	t.Helper()
-	org.CheckTime, org.Latency, org.Quotas.Lifted = time.Microsecond, 0, true
-	sim := awssim.New(org)
+// peaks are the most that a process held at once.
+type peaks struct {
+	mib   float64
+	files int
+}
+
+// instant makes a program wait for nothing.
+func instant(org *awssim.Org) *awssim.Org {
+	org.CheckTime, org.Latency = time.Microsecond, 0
+	return org
+}
+
+// serve starts a simulator with no quotas, and returns the environment of a program that calls it.
+func serve(org *awssim.Org) (sim *awssim.Sim, environ []string, stop func()) {
+	org.Quotas.Lifted = true
+	sim = awssim.New(org)
 	server := httptest.NewServer(sim)
 	debug.FreeOSMemory()
-	return sim.Env(awssim.AccountID(0), server.URL), server.Close
+	return sim, sim.Env(awssim.AccountID(0), server.URL), server.Close
 }
 
 // costOf runs the built program in real time.
@@ -48,21 +59,24 @@ func costOf(t *testing.T, program string, environ []string, exit int, args ...st
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	peak := make(chan float64)
-	go func() { peak <- peakMiB(cmd.Process.Pid) }()
+	peak := make(chan peaks)
+	go func() { peak <- follow(cmd.Process.Pid) }()
 	_ = cmd.Wait() // the exit code tells
 	c := cost{time.Since(began), <-peak}
 	if code := cmd.ProcessState.ExitCode(); code != exit {
 		t.Fatalf("%v: exit code %d\n%s", args, code, &output)
 	}
-	t.Logf("%s: %s, %s of CPU, %.0f MiB", strings.Join(slices.DeleteFunc(slices.Clone(args[:2]), filepath.IsAbs), " "), c.took.Round(100*time.Millisecond),
-		(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(100*time.Millisecond), c.mib)
+	t.Logf("%s: %s, %s of CPU, %.0f MiB, %d open files", strings.Join(slices.DeleteFunc(slices.Clone(args[:2]), filepath.IsAbs), " "), c.took.Round(100*time.Millisecond),
+		(cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Round(100*time.Millisecond), c.mib, c.files)
+	if c.files > 1024 {
+		t.Error("that is more than the usual limit of 1,024 open files")
+	}
 	return c
 }
 
 func ownCost(t *testing.T, program string, accounts int) cost {
 	t.Helper()
-	environ, stop := serve(t, organization(accounts, 0.05, false))
+	_, environ, stop := serve(instant(organization(accounts, 0.05, false)))
 	defer stop()
 	out := filepath.Join(t.TempDir(), "bundle")
 	c := costOf(t, program, environ, 3, "run", "--rate=100000", "--log-level", "error", "--out", out)
@@ -83,17 +97,18 @@ func build(t *testing.T) (program string) {
 	return program
 }
 
-// peakMiB follows a process's high-water mark until it ends. Its resource
-// usage would not do: that starts from the mark of the process that began it.
-func peakMiB(pid int) (mib float64) {
+// follow samples a process until it ends. Its resource usage would not do for
+// memory: that starts from the high-water mark of the process that began it.
+func follow(pid int) (most peaks) {
 	for ; ; time.Sleep(20 * time.Millisecond) {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 		_, rest, _ := strings.Cut(string(status), "VmHWM:")
 		var kib float64
 		if _, err := fmt.Sscan(rest, &kib); err != nil {
-			return mib
+			return most
 		}
-		mib = kib / 1024
+		files, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
+		most = peaks{kib / 1024, max(most.files, len(files))}
 	}
 }
 

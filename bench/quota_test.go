@@ -3,7 +3,9 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -30,6 +32,9 @@ func organization(accounts int, drifted float64, role bool) *awssim.Org {
 	return org
 }
 
+// listingFloor is the least time in which all instances can be listed, and the last of them checked.
+const listingFloor = instances/page*time.Second/quota + checkTime
+
 // floor is the least time in which so many instances can be read through the
 // admin account, if the audit has that share of each quota. Detecting, listing
 // and reading can overlap, but nothing can be listed or read before one check
@@ -40,31 +45,23 @@ func floor(reads int, share float64) time.Duration {
 	return max(detecting+calls(instances/sets/page), checkTime+calls(instances/page), checkTime+calls(reads))
 }
 
-func trulyDrifted(sim *awssim.Sim) (n int) {
-	for _, i := range sim.Truth() {
-		if i.Drifted {
-			n++
-		}
-	}
-	return n
-}
-
 // measured is one run in virtual time.
 type measured struct {
-	took           time.Duration
-	drifted, read  int
-	calls, refused int
+	took          time.Duration
+	drifted, read int
+	stats         awssim.Stats
 }
 
 func (m measured) String() string {
-	return fmt.Sprintf("%s, %d instances read, %d calls, %.2f%% throttled", m.took.Round(time.Second), m.read, m.calls, m.throttled())
+	return fmt.Sprintf("%s, %d instances read, %d calls, %.2f%% throttled", m.took.Round(time.Second), m.read, awssim.Total(m.stats.Calls), m.throttled())
 }
 
-func (m measured) throttled() float64 { return 100 * float64(m.refused) / float64(m.calls) }
+func (m measured) throttled() float64 {
+	return 100 * float64(awssim.Total(m.stats.Throttled)) / float64(awssim.Total(m.stats.Calls))
+}
 
 func measure(w *clitest.World, took time.Duration, read int) measured {
-	stats := w.Sim.Stats()
-	return measured{took, trulyDrifted(w.Sim), read, awssim.Total(stats.Calls), awssim.Total(stats.Throttled)}
+	return measured{took, trulyDrifted(w.Sim.Truth()), read, w.Sim.Stats()}
 }
 
 // audit runs the whole command, and holds its answer against the truth.
@@ -79,10 +76,12 @@ func audit(t *testing.T, org *awssim.Org, flags ...string) (m measured) {
 			}
 		}
 		m = measure(w, result.Took, read)
-		if got := result.Report.Summary.Instances; got.Drifted != m.drifted || got.InSync != instances-m.drifted {
-			w.T.Errorf("the audit found %+v, and %d of %d have truly drifted", got, m.drifted, instances)
+		truth := w.Sim.Truth()
+		if at := slices.Index(flags, "--accounts"); at >= 0 {
+			truth = slices.DeleteFunc(truth, func(i awssim.InstanceTruth) bool { return i.Account != flags[at+1] })
 		}
-		if peak := w.Sim.Stats().PeakInstancesInUse; peak > atOnce {
+		matchTruth(w.T, result.Report, truth)
+		if peak := m.stats.PeakInstancesInUse; peak > atOnce {
 			w.T.Errorf("%d instances were under operation at once", peak)
 		}
 	})
@@ -134,12 +133,32 @@ func TestNoRole(t *testing.T) {
 	atMost(t, "percent of calls throttled", m.throttled(), 1)
 }
 
+// TestWithRole has both routes, since one is measured against the other.
 func TestWithRole(t *testing.T) {
-	threaded := baseline(t, "the threaded script", threadedScript())
-	m := audit(t, organization(accounts, 0.05, true), "--role-name", awssim.AuditRole)
-	nearFloor(t, m, floor(0, 1), 1.25)
-	atLeast(t, "times quicker than the threaded script", threaded.took.Seconds()/m.took.Seconds(), 3)
-	atLeast(t, "instances read", float64(m.read), instances)
+	var bySets measured
+	t.Run("sets", func(t *testing.T) {
+		threaded := baseline(t, "the threaded script", threadedScript())
+		bySets = audit(t, withGrants(accounts, 0), "--role-name", awssim.AuditRole)
+		nearFloor(t, bySets, floor(0, 1), 1.25)
+		atLeast(t, "times quicker than the threaded script", threaded.took.Seconds()/bySets.took.Seconds(), 3)
+		atLeast(t, "instances read", float64(bySets.read), instances)
+	})
+	t.Run("direct", func(t *testing.T) {
+		m := audit(t, withGrants(accounts, 0), "--role-name", awssim.AuditRole, "--direct")
+		nearFloor(t, m, listingFloor, 1.15)
+		// No audit by sets can beat its floor, which stands in if -run leaves that one out.
+		atLeast(t, "times quicker than by sets", cmp.Or(bySets.took, floor(0, 1)).Seconds()/m.took.Seconds(), 1)
+		atMost(t, "StackSet operations", float64(m.stats.Calls["cloudformation:DetectStackSetDrift"]), 0)
+		atMost(t, "percent of calls throttled", m.throttled(), 1)
+		atLeast(t, "instances read", float64(m.read), instances)
+	})
+}
+
+func TestDirectOneAccount(t *testing.T) {
+	m := audit(t, withGrants(accounts, 0), "--role-name", awssim.AuditRole, "--direct", "--accounts", awssim.AccountID(1))
+	atMost(t, "checks", float64(m.stats.StackDetections), sets*regions)
+	atMost(t, "StackSet operations", float64(m.stats.Calls["cloudformation:DetectStackSetDrift"]), 0)
+	atMost(t, "seconds", m.took.Seconds(), 180)
 }
 
 func TestAllDriftedWithRole(t *testing.T) {

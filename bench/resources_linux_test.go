@@ -16,7 +16,7 @@ import (
 // manyResources audits stacks of 45 resources with a role, and gives the cost of each command and the journal's size.
 func manyResources(t *testing.T, program string, accounts int) (costs map[string]cost, journalMiB float64) {
 	t.Helper()
-	environ, stop := serve(t, awssim.Uniform{Accounts: accounts, Sets: sets, Regions: regions, Resources: 45, Drifted: 0.05, Seed: 1}.Org())
+	sim, environ, stop := serve(instant(withGrants(accounts, 45)))
 	defer stop()
 	dir := t.TempDir()
 	earlier, whole, cut, again := filepath.Join(dir, "earlier"), filepath.Join(dir, "whole"), filepath.Join(dir, "cut"), filepath.Join(dir, "again")
@@ -39,13 +39,9 @@ func manyResources(t *testing.T, program string, accounts int) (costs map[string
 	costs["verify"] = costOf(t, program, environ, 0, "verify", again)
 
 	for _, bundle := range []string{cut, again} {
-		r, err := report.Load(bytes.NewReader(readFile(t, bundle, "report.json")))
-		if err != nil {
-			t.Fatal(err)
-		}
-		n := accounts * sets * regions
-		if s := r.Summary; s.Instances != (report.InstanceCounts{Total: n, InSync: n - n/20, Drifted: n / 20}) || s.Resources.Checked != 45*n {
-			t.Errorf("%s has %+v", bundle, s)
+		r := readReport(t, bundle)
+		if matchTruth(t, r, sim.Truth()); r.Summary.Resources.Checked != 45*accounts*sets*regions {
+			t.Errorf("%s has %+v", bundle, r.Summary)
 		}
 	}
 	return costs, float64(len(journal)) / (1 << 20)
@@ -58,6 +54,15 @@ func readFile(t *testing.T, path ...string) []byte {
 		t.Fatal(err)
 	}
 	return content
+}
+
+func readReport(t *testing.T, bundle string) *report.Report {
+	t.Helper()
+	r, err := report.Load(bytes.NewReader(readFile(t, bundle, "report.json")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
 func TestManyResources(t *testing.T) {

@@ -32,8 +32,8 @@ Parameters:
     Default: ""
     Description: >-
       Managed policies that can read the resources in this account's stacks.
-      CloudFormation checks nested stacks and second tries with this role's
-      rights, so those checks fail without them.
+      With --direct and --stacks, and for nested stacks and second tries,
+      CloudFormation checks with this role's rights, and fails without them.
   NotifyTopicArn:
     Type: String
     Default: ""
@@ -113,6 +113,7 @@ Resources:
               - Sid: CheckStackSets
                 Effect: Allow
                 Action:
+                  - cloudformation:DescribeStackInstance
                   - cloudformation:DescribeStackSet
                   - cloudformation:DescribeStackSetOperation
                   - cloudformation:DetectStackSetDrift
@@ -134,6 +135,21 @@ Resources:
                   - cloudformation:GetTemplate
                   - cloudformation:ListStackResources
                 Resource: !Sub arn:${AWS::Partition}:cloudformation:*:${AWS::AccountId}:stack/*
+              # DescribeStacks with no name has no stack for a resource, and needs ListStacks too.
+              - Sid: DescribeStacks
+                Effect: Allow
+                Action:
+                  - cloudformation:DescribeStacks
+                  - cloudformation:ListStacks
+                Resource: "*"
+              - Sid: ReadGrants
+                Effect: Allow
+                Action:
+                  - iam:GetRole
+                  - iam:GetRolePolicy
+                  - iam:ListAttachedRolePolicies
+                  - iam:ListRolePolicies
+                Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/*
               - Sid: FollowStackChecks
                 Effect: Allow
                 Action: cloudformation:DescribeStackDriftDetectionStatus

@@ -16,7 +16,8 @@ import (
 
 // demanding is an organization that needs every call of every role. The
 // management account and the delegated administrator each own a set that is
-// busy at first, with a drifted nested stack and an account that has no role.
+// busy at first, with a drifted nested stack, an inline policy that no template
+// has, an override, and an account that has no role.
 func demanding() *awssim.Org {
 	org := awssim.NewOrg(3)
 	org.Regions = []string{"us-east-1"}
@@ -29,9 +30,10 @@ func demanding() *awssim.Org {
 		{Name: "of-delegate", SelfManaged: true, Admin: awssim.AccountID(1)},
 	} {
 		set.Resources = append(awssim.DefaultResources(), awssim.Resource{LogicalID: "Network", Nested: awssim.DefaultResources()})
-		set.Operations = []awssim.Operation{{}}
+		set.Operations, set.Parameters = []awssim.Operation{{}}, map[string]string{"Size": "small"}
 		for _, in := range org.Deploy(set).Instances {
 			in.Drift = []awssim.Drift{awssim.Deleted("Queue"), awssim.Deleted("Network/Queue")}
+			in.Grants, in.Overrides = []awssim.Grant{awssim.Inlined("Network/Role", "extra", "")}, map[string]string{"Size": "large"}
 		}
 	}
 	return org
@@ -46,6 +48,7 @@ func callable(t *testing.T, role string) []string {
 
 func TestRolesGrantJustWhatAnAuditCalls(t *testing.T) {
 	called := map[string]map[string]int{"auditor": {}, "member": {}}
+	var listsStacks sync.Map // by Call.Assumed
 	for _, run := range [][2]string{
 		{awssim.AccountID(0), "auto"},
 		{awssim.AccountID(1), "auto"},
@@ -54,19 +57,25 @@ func TestRolesGrantJustWhatAnAuditCalls(t *testing.T) {
 		org, caller, callAs := demanding(), run[0], run[1]
 		var once sync.Once
 		org.Hook = func(c awssim.Call) {
+			if c.Action == "cloudformation:DescribeStacks" && c.Set == "" {
+				listsStacks.Store(c.Assumed, true)
+			}
 			if strings.HasPrefix(c.Action, "controltower:") && c.Account != awssim.AccountID(0) {
 				once.Do(func() { t.Errorf("%s in %s, but only the management account grants it", c.Action, c.Account) })
 			}
 		}
 		clitest.Play(t, org, func(w *clitest.World) {
 			w.Caller = caller
-			audit := w.Run("--role-name", awssim.AuditRole, "--call-as", callAs)
+			audit := w.Run("--role-name", awssim.AuditRole, "--call-as", callAs, "--stacks", "*")
 			w.Command(w.T.Context(), "notify", audit.Dir, "--sns-topic", "arn:aws:sns:us-east-1:"+caller+":drift").Exits(0)
 			maps.Copy(called["auditor"], w.Sim.Stats().BaseCalls)
 			maps.Copy(called["member"], w.Sim.Stats().RoleCalls)
 		})
 	}
 	for role, calls := range called {
+		if _, ok := listsStacks.Load(role == "member"); ok {
+			calls["cloudformation:ListStacks"]++
+		}
 		for action, further := range awssim.FurtherActions {
 			for _, needed := range further {
 				if calls[action] > 0 {

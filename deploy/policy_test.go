@@ -1,9 +1,10 @@
-// Package deploy holds the CloudFormation templates and the scheduled job's
-// script. Its only Go code is their tests.
+// Package deploy holds the CloudFormation templates and the scripts of the
+// scheduled job and the canary. Its only Go code is their tests.
 package deploy
 
 import (
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -167,6 +168,29 @@ func TestAlertEmailHearsOfAnIncompleteAudit(t *testing.T) {
 		if !slices.Contains(passes, message.Attributes[name]) {
 			t.Errorf("the filter passes %s %q, but the message has %q", name, passes, message.Attributes[name])
 		}
+	}
+}
+
+func TestOnlyTheJobMaySign(t *testing.T) {
+	if at(t, "schedule.yaml", "Parameters", "SignBundles", "Default").Value != "false" {
+		t.Error("an update of a stack would create a key unasked")
+	}
+	var signers []string
+	for _, statement := range at(t, "schedule.yaml", "Resources", "SigningKey", "Properties", "KeyPolicy", "Statement").Content {
+		var actions []string
+		if err := child(statement, "Action").Decode(&actions); err != nil {
+			t.Fatal(err)
+		}
+		if slices.ContainsFunc(actions, func(pattern string) bool {
+			signs, _ := path.Match(pattern, "kms:Sign")
+			grants, _ := path.Match(pattern, "kms:CreateGrant")
+			return signs || grants
+		}) {
+			signers = append(signers, child(child(statement, "Principal"), "AWS").Value)
+		}
+	}
+	if diff := cmp.Diff([]string{"JobRole.Arn"}, signers); diff != "" {
+		t.Errorf("who may sign, -want +got:\n%s", diff)
 	}
 }
 

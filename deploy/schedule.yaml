@@ -58,6 +58,11 @@ Parameters:
     Default: 400
     MinValue: 1
     MaxValue: 36500
+  SignBundles:
+    Type: String
+    Default: "false"
+    AllowedValues: ["false", "true"]
+    Description: Whether the job signs each bundle, with a KMS key that this stack creates and AWS charges for.
 
 Mappings:
   JobTimeout:
@@ -70,6 +75,7 @@ Mappings:
 
 Conditions:
   Locked: !Not [!Equals [!Ref ObjectLockMode, NONE]]
+  Signs: !Equals [!Ref SignBundles, "true"]
   OnlyUnowned: !Equals [!Ref AlertEmailFindings, UNOWNED]
   HasMemberRole: !Not [!Equals [!Ref MemberRoleName, ""]]
 
@@ -214,6 +220,44 @@ Resources:
                 Action: [logs:CreateLogStream, logs:PutLogEvents]
                 Resource: !GetAtt Logs.Arn
 
+  # It outlives the stack, as the bundles do: their readers need its public half.
+  SigningKey:
+    Type: AWS::KMS::Key
+    Condition: Signs
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: !Sub Signs the bundles of the drift audit ${AWS::StackName}
+      KeySpec: ECC_NIST_P256
+      KeyUsage: SIGN_VERIFY
+      KeyPolicy:
+        Version: "2012-10-17"
+        Statement:
+          # Not the auditor's role, which people may share.
+          - Sid: JobSigns
+            Effect: Allow
+            Principal: {AWS: !GetAtt JobRole.Arn}
+            Action: [kms:GetPublicKey, kms:Sign]
+            Resource: "*"
+          # Without kms:Sign and kms:CreateGrant, so that no IAM policy can let anyone else sign.
+          - Sid: AccountManages
+            Effect: Allow
+            Principal: {AWS: !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:root"}
+            Action:
+              - kms:CancelKeyDeletion
+              - kms:DescribeKey
+              - kms:DisableKey
+              - kms:EnableKey
+              - kms:Get*
+              - kms:List*
+              - kms:PutKeyPolicy
+              - kms:ScheduleKeyDeletion
+              - kms:TagResource
+              - kms:UntagResource
+              - kms:UpdateKeyDescription
+              - kms:Verify
+            Resource: "*"
+
   Job:
     Type: AWS::CodeBuild::Project
     Properties:
@@ -238,6 +282,7 @@ Resources:
           - {Name: AUDIT_ROLE_ARN, Value: !Ref AuditorRoleArn}
           - {Name: DRIFTAUDIT_TIMEOUT, Value: !Sub "${AuditHours}h"}
           - !If [HasMemberRole, {Name: DRIFTAUDIT_ROLE_NAME, Value: !Ref MemberRoleName}, !Ref "AWS::NoValue"]
+          - !If [Signs, {Name: AUDIT_KEY_ARN, Value: !GetAtt SigningKey.Arn}, !Ref "AWS::NoValue"]
       Source:
         Type: NO_SOURCE
         BuildSpec: |
@@ -248,6 +293,7 @@ Resources:
                 - aws s3 cp --only-show-errors "$ARCHIVE_URL" release.tar.gz
                 - echo "$ARCHIVE_SHA256  release.tar.gz" | sha256sum --check
                 - mkdir release && tar -xzf release.tar.gz -C release --strip-components=1
+                - test -z "$AUDIT_KEY_ARN" || grep -q AUDIT_KEY_ARN release/deploy/scheduled-audit.sh || { echo "This archive is too old to sign."; false; }
                 - PATH="$PWD/release:$PATH" bash release/deploy/scheduled-audit.sh
 
   JobFailed:
@@ -327,6 +373,10 @@ Outputs:
     Value: !Ref FindingsTopic
   AlertTopicArn:
     Value: !Ref AlertTopic
+  SigningKeyArn:
+    Condition: Signs
+    Description: Give its public key to whoever verifies the bundles.
+    Value: !GetAtt SigningKey.Arn
   JobName:
     Description: To audit now, give this to aws codebuild start-build --project-name.
     Value: !Ref Job

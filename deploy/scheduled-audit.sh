@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# One scheduled audit: fetch the inputs, audit, store the bundle, notify.
+# One scheduled audit: fetch the inputs, audit, sign and store the bundle, notify.
 # It needs aws and driftaudit on PATH. See docs/schedule.md.
 #
 #   AUDIT_BUCKET     the bucket that holds inputs, state and bundles
 #   AUDIT_TOPIC_ARN  the SNS topic for driftaudit notify
 #   AUDIT_ROLE_ARN   optional: the role to audit as, assumed from the container's role
+#   AUDIT_KEY_ARN    optional: the KMS key to sign with, as the container's role
 #
-# It exits 0 if an audit ran to its end and was stored and announced, whatever
-# the verdict. Any other code means that the job itself needs attention.
+# It exits 0 if an audit ran to its end and was signed, stored and announced,
+# whatever the verdict. Any other code means that the job itself needs attention.
 set -euo pipefail
 shopt -s nullglob
 umask 077
@@ -47,8 +48,9 @@ add_inputs() {
 	for file in "$work"/input/*; do
 		case "${file##*/}" in
 		config.yaml) audit+=(--config "$file") ;;
+		policy.yaml) audit+=(--policy "$file") ;;
 		decisions) ;;
-		*) die "$bucket/input/${file##*/} would be ignored: input/ takes only config.yaml and decisions/" ;;
+		*) die "$bucket/input/${file##*/} would be ignored: input/ takes only config.yaml, policy.yaml and decisions/" ;;
 		esac
 	done
 	for file in "$work"/input/decisions/*; do
@@ -123,6 +125,12 @@ if [[ ! $code =~ ^(0|3|4|130)$ || ! -f $bundle/SHA256SUMS ]]; then
 	exit $((code == 0 ? 1 : code))
 fi
 
+# An unsigned bundle is still evidence, so the job does all the rest before it fails.
+unsigned=false
+if [[ -n ${AUDIT_KEY_ARN:-} ]]; then
+	driftaudit sign "$bundle" --key "$AUDIT_KEY_ARN" --name job || unsigned=true
+fi
+
 store "bundles/$name"
 driftaudit notify "$bundle" --sns-topic "$topic" || die "not every owner was told, so the baseline stays as it was"
 if ((code == 130)); then
@@ -135,3 +143,4 @@ fi
 echo "$name" >"$work/last"
 s3 cp "$work/last" "$bucket/state/last" || die "could not make $name the baseline"
 say "the audit exited $code, and $name is the next baseline"
+[[ $unsigned == false ]] || die "could not sign $name, so it is stored without a signature"

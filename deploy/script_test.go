@@ -137,18 +137,39 @@ func TestEachRunIsTheNextBaseline(t *testing.T) {
 
 func TestInputsAndRoleReachTheAudit(t *testing.T) {
 	w := newWorld(t, map[string]string{
-		"input/config.yaml": "c", "input/decisions/a team's.yaml": "d1", "input/decisions/b.xlsx": "d2",
+		"input/config.yaml": "c", "input/decisions/a team's.yaml": "d1", "input/decisions/b.xlsx": "d2", "input/policy.yaml": "p",
 	})
 	w.run(0, "AUDIT_ROLE_ARN=arn:aws:iam::111122223333:role/DriftAuditor")
 	got := w.file("evidence/bundles/*/report.json")
 	for _, want := range []string{
-		"run config=c decisions=d1 decisions=d2 profile=auditor [profile auditor]\n",
+		"run config=c policy=p decisions=d1 decisions=d2 profile=auditor [profile auditor]\n",
 		"\nrole_arn = arn:aws:iam::111122223333:role/DriftAuditor\n",
 		"\ncredential_source = EcsContainer\n",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("the audit saw %q, which lacks %q", got, want)
 		}
+	}
+}
+
+func TestJobSignsOnlyIfAskedAndAsItself(t *testing.T) {
+	w := newWorld(t, nil)
+	w.run(0)
+	if w.called("driftaudit sign") {
+		t.Error("the job signed without a key")
+	}
+	w.run(0, "AUDIT_KEY_ARN=the-key", "AUDIT_ROLE_ARN=arn:aws:iam::111122223333:role/DriftAuditor")
+	if got, want := w.file("evidence/bundles/*-2/SHA256SUMS.job.sig"), "--key the-key --name job config="; got != want {
+		t.Errorf("the stored signature was made with %q, want %q", got, want)
+	}
+}
+
+func TestFailureToSignFailsTheJobAndLosesNothing(t *testing.T) {
+	w := newWorld(t, earlier())
+	out := w.run(1, "AUDIT_KEY_ARN=the-key", "SIGN_FAILS=1", "RUN_EXITS=3")
+	if !strings.Contains(out, "could not sign") || w.file("evidence/bundles/*-1/SHA256SUMS") == "" ||
+		!w.called("driftaudit notify") || w.file("evidence/state/last") == "old\n" {
+		t.Errorf("printed:\n%s\ncalled:\n%s", out, w.file("calls"))
 	}
 }
 

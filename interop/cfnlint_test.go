@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 )
 
@@ -25,13 +27,16 @@ func TestTemplatesPassCfnLint(t *testing.T) {
 	if _, err := os.Stat(python); err == nil {
 		lint = []string{python, "-c", "from cfnlint.runner import main; main()"}
 	}
-	sh := newShell(t)
-	sh.exits(0, append(lint, templates...)...)
 
 	// A silent success proves nothing unless a bad template fails.
 	bad := filepath.Join(t.TempDir(), "bad.yaml")
 	if err := os.WriteFile(bad, []byte("Resources: {Role: {Type: AWS::IAM::Role}}\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	sh.exits(2, append(lint, bad)...)
+	// Exit code 2 is for errors, and each line starts with its file.
+	for line := range strings.Lines(newShell(t).exits(2, slices.Concat(lint, []string{"--format", "parseable", "--", bad}, templates)...)) {
+		if !strings.HasPrefix(line, bad+":") {
+			t.Error(line)
+		}
+	}
 }

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
@@ -38,11 +40,14 @@ type inbox struct {
 	topic, queue string
 }
 
-func newInbox(moto shell, name string, subscribeFlags ...string) inbox {
-	in := inbox{moto, moto.text("TopicArn", "sns", "create-topic", "--name", name), moto.text("QueueUrl", "sqs", "create-queue", "--queue-name", name)}
-	queueARN := strings.Replace(in.topic, ":sns:", ":sqs:", 1)
-	moto.aws(append([]string{"sns", "subscribe", "--topic-arn", in.topic, "--protocol", "sqs", "--notification-endpoint", queueARN}, subscribeFlags...)...)
-	return in
+func newInbox(t *testing.T, moto, name string, attributes map[string]string) inbox {
+	user, client := motoUser(t, moto), sns.NewFromConfig(motoConfig(moto))
+	topic := must(client.CreateTopic(t.Context(), &sns.CreateTopicInput{Name: &name}))(t).TopicArn
+	queue := user.aws("sqs", "create-queue", "--queue-name", name, "--output", "text", "--query", "QueueUrl")
+	must(client.Subscribe(t.Context(), &sns.SubscribeInput{
+		TopicArn: topic, Protocol: aws.String("sqs"), Endpoint: aws.String(strings.Replace(*topic, ":sns:", ":sqs:", 1)), Attributes: attributes,
+	}))(t)
+	return inbox{user, *topic, queue}
 }
 
 // expect requires that just these owners were told of this bundle since the last look.
@@ -74,14 +79,13 @@ func (in inbox) expect(bundle string, owners ...string) {
 
 func TestDeliveryToMoto(t *testing.T) {
 	t.Parallel()
-	moto := startMoto(t)
+	moto := motoAccount(t, newAccount())
 
 	t.Run("notify reaches a subscriber through its filter", func(t *testing.T) {
 		t.Parallel()
 		sim, endpoint := simulate(t, twoTeams())
 		bundle, _ := newShell(t, sim.Env(awssim.AccountID(0), endpoint)...).audit(3)
-		in := newInbox(motoUser(t, moto), "filtered",
-			"--attributes", `{"FilterPolicy": "{\"owner\": [\"web-team\"], \"findings\": [{\"numeric\": [\">\", 0]}]}"}`)
+		in := newInbox(t, moto, "filtered", map[string]string{"FilterPolicy": `{"owner": ["web-team"], "findings": [{"numeric": [">", 0]}]}`})
 		in.exits(0, "driftaudit", "notify", bundle, "--sns-topic", in.topic, "--dry-run")
 		in.exits(0, "driftaudit", "notify", bundle, "--sns-topic", in.topic)
 		in.expect(bundle, "web-team")
@@ -91,17 +95,16 @@ func TestDeliveryToMoto(t *testing.T) {
 	t.Run("the scheduled job stores two audits and announces only what is new", func(t *testing.T) {
 		t.Parallel()
 		sim, endpoint := simulate(t, twoTeams())
-		in := newInbox(motoUser(t, moto), "scheduled")
-		in.aws("s3", "mb", "s3://evidence")
+		in, bucket := newInbox(t, moto, "scheduled", nil), newBucket(t, moto)
 		job := newShell(t,
 			"AWS_ENDPOINT_URL="+endpoint, "AWS_ENDPOINT_URL_S3="+moto, "AWS_ENDPOINT_URL_SNS="+moto,
 			"AWS_CONTAINER_CREDENTIALS_FULL_URI="+serveContainerRole(t, awssim.AccountID(0)),
-			"AUDIT_BUCKET=evidence", "AUDIT_TOPIC_ARN="+in.topic, "DRIFTAUDIT_ROLE_NAME="+awssim.AuditRole,
+			"AUDIT_BUCKET="+bucket, "AUDIT_TOPIC_ARN="+in.topic, "DRIFTAUDIT_ROLE_NAME="+awssim.AuditRole,
 			"AUDIT_ROLE_ARN=arn:aws:iam::"+awssim.AccountID(0)+":role/"+awssim.AuditRole)
 		quarter := func(owners ...string) *report.Report {
 			job.exits(0, "bash", "../deploy/scheduled-audit.sh")
-			name, bundle := in.aws("s3", "cp", "s3://evidence/state/last", "-"), t.TempDir()
-			in.aws("s3", "sync", "s3://evidence/bundles/"+name, bundle)
+			name, bundle := in.aws("s3", "cp", "s3://"+bucket+"/state/last", "-"), t.TempDir()
+			in.aws("s3", "sync", "s3://"+bucket+"/bundles/"+name, bundle)
 			in.expect(bundle, owners...)
 			r := in.verified(bundle)
 			if want := "assumed-role/" + awssim.AuditRole + "/driftaudit-" + name; !strings.HasSuffix(r.Run.CallerARN, want) {

@@ -24,9 +24,12 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// scratch lasts as long as the tests, and holds driftaudit and sitecustomize.py.
+var scratch string
+
 // withPrograms runs the tests with a freshly built driftaudit first on PATH.
 func withPrograms(m *testing.M) error {
-	for _, program := range []string{"aws", "bash", "cfn-lint", "jq", "moto_server"} {
+	for _, program := range []string{"aws", "bash", "cfn-lint", "jq", "moto_server", "openssl", "sha256sum", "shellcheck"} {
 		if _, err := exec.LookPath(program); err != nil {
 			return fmt.Errorf("%s is not on PATH; .ci/run shows how to install it", program)
 		}
@@ -42,6 +45,12 @@ func withPrograms(m *testing.M) error {
 	if err := os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH")); err != nil {
 		return err
 	}
+	// Copied, so that Python leaves no cache in the source tree.
+	if err := os.CopyFS(bin, os.DirFS("testdata")); err != nil {
+		return err
+	}
+	scratch = bin
+	defer func() { stopMoto() }() // the first test that needs moto sets it
 	m.Run()
 	return nil
 }
@@ -53,13 +62,16 @@ type shell struct {
 }
 
 func newShell(t *testing.T, env ...string) shell {
-	home := t.TempDir()
-	return shell{t, append([]string{
+	return shell{t, append(environment(t.TempDir()), env...)}
+}
+
+func environment(home string) []string {
+	return []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + home, "TMPDIR=" + home, "AWS_EC2_METADATA_DISABLED=true",
-		"AWS_REGION=us-east-1", "AWS_DEFAULT_REGION=us-east-1",
+		"AWS_REGION=us-east-1", "AWS_DEFAULT_REGION=us-east-1", "PYTHONPATH=" + scratch,
 		// Every server here is plain HTTP, so a call that is meant for AWS ends at this dead proxy.
 		"HTTPS_PROXY=" + awssim.Endpoint,
-	}, env...)}
+	}
 }
 
 func (s shell) command(args ...string) *exec.Cmd {
@@ -86,12 +98,6 @@ func (s shell) aws(args ...string) string {
 	return s.exits(0, append([]string{"aws"}, args...)...)
 }
 
-// text gives one value of an AWS CLI command's reply.
-func (s shell) text(query string, args ...string) string {
-	s.t.Helper()
-	return s.aws(append(args, "--output", "text", "--query", query)...)
-}
-
 // audit runs driftaudit, and returns its bundle's folder and report.
 func (s shell) audit(code int, flags ...string) (string, *report.Report) {
 	s.t.Helper()
@@ -113,6 +119,17 @@ func (s shell) verified(bundle string) *report.Report {
 		s.t.Fatal(err)
 	}
 	return r
+}
+
+// must gives a call's result to a test, which ends if the call failed.
+func must[T any](result T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result
+	}
 }
 
 func decode[T any](t *testing.T, text string) (value T) {

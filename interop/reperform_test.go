@@ -159,9 +159,10 @@ func reperformInstances(t *testing.T, in func(account string) shell, bundle stri
 	if top < 0 || len(rows)-top-1 != len(r.Instances) {
 		t.Fatalf("want a header and %d instances: %q", len(r.Instances), rows)
 	}
-	for n, row := range rows[top+1:] {
+	for _, row := range rows[top+1:] {
 		cell := func(header string) string { return row[slices.Index(rows[top], header)] }
 		out := in(accountOf(t, cell("Re-perform"))).exits(0, "sh", "-c", cell("Re-perform"))
+		n := slices.IndexFunc(r.Instances, func(i report.Instance) bool { return i.StackID == cell("Stack ARN") })
 		got, want := decode[reply](t, out).StackInstance, r.Instances[n]
 		// The set knows nothing of a second try, whose time is the one in the report.
 		sameCheck := want.SecondTry || got.LastDriftCheckTimestamp.Sub(want.CheckedAt).Abs() < time.Second

@@ -18,7 +18,7 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// changes stands in for the calls that change something, which the simulator does not serve.
+// changes records the calls that change something, in the simulator's place.
 type changes struct {
 	sim *awssim.Sim
 

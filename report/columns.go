@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,11 +16,14 @@ import (
 const (
 	idWidth       = 19
 	accountWidth  = 14
-	nameWidth     = 20
-	setWidth      = 25
-	regionWidth   = 14
-	countWidth    = 13
+	nameWidth     = 18
+	setWidth      = 21
+	regionWidth   = 13
+	countWidth    = 12
 	valueWidth    = 28
+	pathWidth     = 22
+	expectedWidth = 15
+	actualWidth   = 22
 	sentenceWidth = 52
 	commandWidth  = 70
 	adviceWidth   = 110
@@ -35,10 +39,11 @@ var tones = map[string]xlsx.Tone{
 	string(Compared): xlsx.Good, string(NotCompared): xlsx.Warn, string(ComparisonUncertain): xlsx.Warn,
 	string(StateOpen): xlsx.Bad, string(StateAccepted): xlsx.Muted, string(StateEquivalent): xlsx.Muted,
 	string(SeverityHigh): xlsx.Bad, string(SeverityMedium): xlsx.Warn, string(SeverityInfo): xlsx.Muted,
-	string(ChangeNew): xlsx.Warn, string(ChangeChanged): xlsx.Warn,
+	string(TemplateChanged): xlsx.Warn,
+	string(ChangeNew):       xlsx.Warn, string(ChangeChanged): xlsx.Warn,
 	string(ResolvedFixed): xlsx.Good, string(ResolvedRemoved): xlsx.Muted, unverified: xlsx.Warn,
 	string(DecisionExpired): xlsx.Bad, string(DecisionOverdue): xlsx.Bad, string(DecisionValueChanged): xlsx.Warn,
-	string(DecisionConflicting): xlsx.Warn, string(DecisionUnused): xlsx.Muted,
+	string(DecisionAgainstPolicy): xlsx.Bad, string(DecisionConflicting): xlsx.Warn, string(DecisionUnused): xlsx.Muted,
 }
 
 func enumCell[W ~string](word W) xlsx.Cell {
@@ -47,10 +52,14 @@ func enumCell[W ~string](word W) xlsx.Cell {
 
 // highlightedCount is a count that is coloured unless it is zero.
 func highlightedCount(n int, tone xlsx.Tone) xlsx.Cell {
-	if n == 0 {
-		tone = xlsx.Plain
+	return warnIf(n != 0, tone, xlsx.Int(n))
+}
+
+func warnIf(bad bool, tone xlsx.Tone, cell xlsx.Cell) xlsx.Cell {
+	if bad {
+		return cell.With(tone)
 	}
-	return xlsx.Int(n).With(tone)
+	return cell
 }
 
 func cellColumn[T any](header string, width float64, value func(*T) xlsx.Cell) xlsx.Column[T] {
@@ -96,6 +105,18 @@ func flagColumn[T any](header string, value func(*T) bool) xlsx.Column[T] {
 	return cellColumn(header, countWidth, func(row *T) xlsx.Cell { return xlsx.Bool(value(row)) })
 }
 
+// warningColumn is a flag that is coloured if it is set.
+func warningColumn[T any](header string, value func(*T) bool) xlsx.Column[T] {
+	return cellColumn(header, 10, func(row *T) xlsx.Cell {
+		set := value(row)
+		return warnIf(set, xlsx.Bad, xlsx.Bool(set))
+	})
+}
+
+func dateColumn[T any](header string, value func(*T) string) xlsx.Column[T] {
+	return cellColumn(header, 11, func(row *T) xlsx.Cell { return xlsx.Date(value(row)) })
+}
+
 func timeColumn[T any](header string, value func(*T) time.Time) xlsx.Column[T] {
 	return cellColumn(header+" (UTC)", 19, func(row *T) xlsx.Cell { return xlsx.Time(value(row)) })
 }
@@ -108,8 +129,24 @@ func accountColumn[T any](header string, id func(*T) string) xlsx.Column[T] {
 func namedAccountColumns[T any](x *lookup, header string, id func(*T) string) []xlsx.Column[T] {
 	return []xlsx.Column[T]{
 		accountColumn(header, id),
-		wrappedColumn(header+" name", nameWidth, func(row *T) string { return x.account(id(row)).Name }),
+		wrappedColumn(header+" name", accountWidth, func(row *T) string { return x.account(id(row)).Name }),
 	}
+}
+
+const stackNameHeader, documentHeader, teamHeader = "Stack name", "Policy document", "Assigned to"
+
+func teamColumn[T any](team func(*T) string) xlsx.Column[T] {
+	return wrappedColumn(teamHeader, 16, team)
+}
+
+// stackNameColumn goes beside StackSet, which is empty for a plain stack.
+func stackNameColumn[T any](name func(*T) string) xlsx.Column[T] {
+	return wrappedColumn(stackNameHeader, 14, name)
+}
+
+// documentColumn goes beside the actual value, which only names an inline policy.
+func documentColumn[T any](document func(*T) string) xlsx.Column[T] {
+	return wrappedColumn(documentHeader, sentenceWidth, document)
 }
 
 // decisionColumns shows a row's decision, which may be nil.
@@ -121,8 +158,23 @@ func decisionColumns[T any](decision func(*T) *Decision) []xlsx.Column[T] {
 		enumColumn("Decision status", 16, func(row *T) DecisionStatus { return of(row).Status }),
 		wrappedColumn("Decision owner", 18, func(row *T) string { return of(row).Owner }),
 		wrappedColumn("Decision reason", valueWidth, func(row *T) string { return of(row).Reason }),
-		cellColumn("Expires or due", 12, func(row *T) xlsx.Cell { return xlsx.Date(of(row).Expires) }),
+		dateColumn("Expires or due", func(row *T) string { return of(row).Expires }),
 		wrappedColumn("Approver", 16, func(row *T) string { return of(row).Approver }),
 		wrappedColumn("Ticket", 14, func(row *T) string { return of(row).Ticket }),
+		dateColumn("First applied", func(row *T) string { return of(row).FirstApplied }),
+		dateColumn("Moved from", func(row *T) string { return of(row).MovedFrom }),
+		wrappedColumn("Policy fault", valueWidth, func(row *T) string { return of(row).PolicyFault }),
 	}
+}
+
+// splitColumns returns the columns with these headers, in their order, and then all the others.
+func splitColumns[T any](columns []xlsx.Column[T], headers []string) (named, others []xlsx.Column[T]) {
+	others = slices.Clone(columns)
+	for _, header := range headers {
+		if at := slices.IndexFunc(others, func(c xlsx.Column[T]) bool { return c.Header == header }); at >= 0 {
+			named = append(named, others[at])
+			others = slices.Delete(others, at, at+1)
+		}
+	}
+	return named, others
 }

@@ -18,20 +18,28 @@ func findingColumns(x *lookup) []xlsx.Column[Finding] {
 		textColumn("Finding ID", idWidth, func(f *row) string { return f.ID }),
 		enumColumn("Severity", 10, func(f *row) Severity { return f.Severity }),
 		enumColumn("State", 12, func(f *row) State { return f.State }),
+		teamColumn(func(f *row) string { return f.AssignedTo }),
+		dateColumn("Due", func(f *row) string { return f.Due }),
+		warningColumn("Overdue", func(f *row) bool { return f.Overdue }),
+		cellColumn("Age in days", 9, func(f *row) xlsx.Cell { return xlsx.Int(f.AgeDays) }),
 		enumColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
 		wrappedColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
+		stackNameColumn(func(f *row) string { return f.StackName }),
 	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(f *row) string { return f.Region }),
 		wrappedColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
-		wrappedColumn("Property path", setWidth, func(f *row) string { return f.Path }),
-		wrappedColumn("Expected", valueWidth, func(f *row) string { return f.Expected }),
-		wrappedColumn("Actual", valueWidth, func(f *row) string { return f.Actual }),
+		wrappedColumn("Property path", pathWidth, func(f *row) string { return f.Path }),
+		wrappedColumn("Expected", expectedWidth, func(f *row) string { return f.Expected }),
+		wrappedColumn("Actual", actualWidth, func(f *row) string { return f.Actual }),
+		documentColumn(func(f *row) string { return f.Document }),
 		wrappedColumn("Resource type", 34, func(f *row) string { return f.ResourceType }),
 		textColumn("Difference", 13, func(f *row) string { return f.DifferenceType }),
 		flagColumn("Redacted", func(f *row) bool { return f.Redacted }),
 		wrappedColumn("Note", sentenceWidth, func(f *row) string { return f.Note }),
 		wrappedColumn("Owner", 18, func(f *row) string { return f.Owner }),
 		enumColumn("Since baseline", 12, func(f *row) Change { return f.Change }),
+		warningColumn("Came back", func(f *row) bool { return f.Returned }),
+		textColumn("Rule's severity", 11, func(f *row) string { return string(f.RuleSeverity) }),
 		timeColumn("First seen", func(f *row) time.Time { return f.FirstSeen }),
 		timeColumn("Checked by AWS", func(f *row) time.Time { return f.CheckedAt }),
 		clippedColumn("Change candidates (not proof)", commandWidth, candidatesText),
@@ -40,7 +48,7 @@ func findingColumns(x *lookup) []xlsx.Column[Finding] {
 		clippedColumn("To promote", adviceWidth, func(f *row) string { return adviceText(f.Promote) }),
 		clippedColumn("To revert", adviceWidth, func(f *row) string { return adviceText(f.Revert) }),
 		clippedColumn("Re-perform", adviceWidth, func(f *row) string { return f.Reperform }),
-		wrappedColumn("OU", nameWidth, func(f *row) string { return x.account(f.Account).OUPath }),
+		wrappedColumn("OU", nameWidth, func(f *row) string { return x.ou(f.Account, f.PhysicalID) }),
 		wrappedColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
 		clippedColumn("Physical ID", valueWidth, func(f *row) string { return f.PhysicalID }),
 		clippedColumn("Stack ARN", commandWidth, func(f *row) string { return f.StackID }),
@@ -71,12 +79,16 @@ func patternColumns() []xlsx.Column[Pattern] {
 		textColumn("Pattern ID", idWidth, func(p *row) string { return p.ID }),
 		enumColumn("Severity", 10, func(p *row) Severity { return p.Severity }),
 		highlightedCountColumn("Open", xlsx.Bad, func(p *row) int { return p.Open }),
+		highlightedCountColumn("Overdue", xlsx.Bad, func(p *row) int { return p.Overdue }),
+		listColumn(teamHeader, valueWidth, func(p *row) []string { return p.AssignedTo }),
 		enumColumn("Kind", kindWidth, func(p *row) FindingKind { return p.Kind }),
 		wrappedColumn("StackSet", setWidth, func(p *row) string { return p.StackSet }),
+		stackNameColumn(func(p *row) string { return p.StackName }),
 		wrappedColumn("Logical ID", nameWidth, func(p *row) string { return p.LogicalID }),
-		wrappedColumn("Property path", setWidth, func(p *row) string { return p.Path }),
-		wrappedColumn("Expected", valueWidth, func(p *row) string { return p.Expected }),
-		wrappedColumn("Actual", valueWidth, func(p *row) string { return p.Actual }),
+		wrappedColumn("Property path", pathWidth, func(p *row) string { return p.Path }),
+		wrappedColumn("Expected", expectedWidth, func(p *row) string { return p.Expected }),
+		wrappedColumn("Actual", actualWidth, func(p *row) string { return p.Actual }),
+		documentColumn(func(p *row) string { return p.Document }),
 		countColumn("Findings", func(p *row) int { return p.Findings }),
 		countColumn("Accepted", func(p *row) int { return p.Accepted }),
 		countColumn("Equivalent", func(p *row) int { return p.Equivalent }),
@@ -104,15 +116,21 @@ func earlierColumns(x *lookup) []xlsx.Column[EarlierFinding] {
 		textColumn("State then", 12, func(f *row) string { return string(f.State) }),
 		enumColumn("Kind", kindWidth, func(f *row) FindingKind { return f.Kind }),
 		wrappedColumn("StackSet", setWidth, func(f *row) string { return f.StackSet }),
+		stackNameColumn(func(f *row) string { return f.StackName }),
 	}, namedAccountColumns(x, "Account", func(f *row) string { return f.Account }), []xlsx.Column[row]{
 		textColumn("Region", regionWidth, func(f *row) string { return f.Region }),
 		wrappedColumn("Nested path", nameWidth, func(f *row) string { return f.NestedPath }),
 		wrappedColumn("Logical ID", nameWidth, func(f *row) string { return f.LogicalID }),
-		wrappedColumn("Property path", setWidth, func(f *row) string { return f.Path }),
-		wrappedColumn("Expected", valueWidth, func(f *row) string { return f.Expected }),
+		wrappedColumn("Property path", pathWidth, func(f *row) string { return f.Path }),
+		wrappedColumn("Expected", expectedWidth, func(f *row) string { return f.Expected }),
 		wrappedColumn("Actual then", valueWidth, func(f *row) string { return f.Actual }),
+		documentColumn(func(f *row) string { return f.Document }),
+		teamColumn(func(f *row) string { return f.AssignedTo }),
 		wrappedColumn("Owner", 18, func(f *row) string { return f.Owner }),
 		timeColumn("First seen", func(f *row) time.Time { return f.FirstSeen }),
+		dateColumn("Due", func(f *row) string { return f.Due }),
+		warningColumn("Overdue", func(f *row) bool { return f.Overdue }),
+		wrappedColumn("OU", nameWidth, func(f *row) string { return x.ou(f.Account, f.PhysicalID) }),
 	}, decisionColumns(func(f *row) *Decision { return f.Decision }))
 }
 
@@ -126,4 +144,19 @@ func decisionUseColumns() []xlsx.Column[DecisionUse] {
 		wrappedColumn("Detail", valueWidth, func(d *row) string { return d.Detail }),
 		wrappedColumn("Source", nameWidth, func(d *row) string { return d.Source }),
 	})
+}
+
+func policyColumns() []xlsx.Column[PolicyRule] {
+	type row = PolicyRule
+	return []xlsx.Column[row]{
+		textColumn("Section", 14, func(p *row) string { return p.Section }),
+		wrappedColumn("Applies to", sentenceWidth, func(p *row) string { return p.Match }),
+		wrappedColumn("Value", valueWidth, func(p *row) string { return p.Value }),
+		cellColumn("Findings", countWidth, func(p *row) xlsx.Cell {
+			if p.Section == "owners" || p.Section == "severity" { // the others match nothing
+				return xlsx.Int(p.Findings)
+			}
+			return xlsx.Cell{}
+		}),
+	}
 }

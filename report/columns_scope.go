@@ -6,32 +6,38 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
-const gapKindWidth = 29
+const gapKindWidth, gapTextWidth = 29, 45
 
 func gapColumns(x *lookup) []xlsx.Column[Gap] {
 	type row = Gap
 	return slices.Concat([]xlsx.Column[row]{
 		textColumn("Gap ID", idWidth, func(g *row) string { return g.ID }),
 		textColumn("Kind", gapKindWidth, func(g *row) string { return string(g.Kind) }),
-		cellColumn("Blocking", 11, func(g *row) xlsx.Cell {
-			if g.Blocking {
-				return xlsx.Bool(true).With(xlsx.Bad)
-			}
-			return xlsx.Bool(false)
-		}),
+		warningColumn("Blocking", func(g *row) bool { return g.Blocking }),
 		countColumn("Count", func(g *row) int { return g.Count }),
+		listColumn(teamHeader, nameWidth, gapTeams),
 		wrappedColumn("StackSet", setWidth, func(g *row) string { return g.StackSet }),
-		wrappedColumn("What was not seen", sentenceWidth, func(g *row) string { return g.Detail }),
-		wrappedColumn("Remedy", sentenceWidth, func(g *row) string { return g.Remedy }),
-		clippedColumn("Accounts", sentenceWidth, func(g *row) string { return accountList(x, listOrSingle(g.Accounts, g.Account)) }),
+		stackNameColumn(func(g *row) string { return g.StackName }),
+		wrappedColumn("What was not seen", gapTextWidth, func(g *row) string { return g.Detail }),
+		wrappedColumn("Remedy", gapTextWidth, func(g *row) string { return g.Remedy }),
+		clippedColumn("Accounts", valueWidth, func(g *row) string { return accountList(x, listOrSingle(g.Accounts, g.Account)) }),
 		listColumn("Regions", nameWidth, func(g *row) []string { return listOrSingle(g.Regions, g.Region) }),
 		wrappedColumn("Logical ID", nameWidth, func(g *row) string { return g.LogicalID }),
 	}, decisionColumns(func(g *row) *Decision { return g.Decision }))
+}
+
+// gapTeams lists each team that has a share in the gap.
+func gapTeams(g *Gap) (teams []string) {
+	if len(g.Shares) < 2 {
+		return listOrSingle(nil, g.AssignedTo)
+	}
+	for _, share := range g.Shares {
+		teams = append(teams, cmp.Or(share.AssignedTo, noOwner))
+	}
+	return teams
 }
 
 // accountList starts a long list with its length, since a row shows only the first few.
@@ -70,11 +76,12 @@ func stackSetColumns(x *lookup) []xlsx.Column[StackSet] {
 		countColumn("Instances in scope", func(s *row) int { return s.Instances.Total }),
 		countColumn("In sync", func(s *row) int { return s.Instances.InSync }),
 		countColumn("Of which sampled", func(s *row) int { return s.Instances.InSyncSampled }),
+		highlightedCountColumn("In sync with open findings", xlsx.Bad, func(s *row) int { return s.Instances.InSyncWithOpenFindings }),
 		highlightedCountColumn("Resources not checked", xlsx.Warn, func(s *row) int { return x.uncompared[s.ID] }),
 		highlightedCountColumn("Drifted", xlsx.Bad, func(s *row) int { return s.Instances.Drifted }),
 		highlightedCountColumn("Not checked", xlsx.Warn, func(s *row) int { return s.Instances.NotChecked }),
-		countColumn("Filtered out", func(s *row) int { return s.FilteredOut }),
-		cellColumn("Ties out with AWS", countWidth, tieOutCell),
+		cellColumn("Filtered out", countWidth, func(s *row) xlsx.Cell { return filteredOutCell(s.FilteredOut, s.ListedInPart) }),
+		cellColumn("Ties out with AWS", 15, func(s *row) xlsx.Cell { return tieOutCell(s, x.direct) }),
 		fromAWS("AWS: total", func(c *AWSCounts) int { return c.Total }),
 		fromAWS("AWS: in sync", func(c *AWSCounts) int { return c.InSync }),
 		fromAWS("AWS: drifted", func(c *AWSCounts) int { return c.Drifted }),
@@ -92,11 +99,28 @@ func stackSetColumns(x *lookup) []xlsx.Column[StackSet] {
 			timeColumn("Started", func(s *row) time.Time { return s.OperationStartedAt }),
 			timeColumn("Ended", func(s *row) time.Time { return s.OperationEndedAt }),
 			wrappedColumn("StackSet ID", commandWidth, func(s *row) string { return s.ID }),
+			digestColumn(func(s *row) string { return s.TemplateDigest }),
 		})
 }
 
-func tieOutCell(s *StackSet) xlsx.Cell {
+func digestColumn[T any](digest func(*T) string) xlsx.Column[T] {
+	return textColumn("Template SHA-256", commandWidth, digest)
+}
+
+// filteredOutCell does not pass off the instances that were listed as all that there are.
+func filteredOutCell(n int, listedInPart bool) xlsx.Cell {
+	if listedInPart {
+		return formatCell("%d or more", n)
+	}
+	return xlsx.Int(n)
+}
+
+var notApplicable = xlsx.Text("not applicable").With(xlsx.Muted)
+
+func tieOutCell(s *StackSet, direct bool) xlsx.Cell {
 	switch {
+	case s.AWSCounts == nil && direct:
+		return notApplicable
 	case s.AWSCounts == nil:
 		return xlsx.Text("no counts").With(xlsx.Muted)
 	case s.TiesOut:
@@ -134,50 +158,6 @@ func coverageColumns(x *lookup) []xlsx.Column[setResource] {
 	}, namedAccountColumns(x, "Owning account", func(r *row) string { return r.Set.OwningAccount })...)
 }
 
-func instanceColumns(x *lookup) []xlsx.Column[Instance] {
-	type row = Instance
-	// An instance that was not read has no counts, which is not the same as zero.
-	resources := func(header string, tone xlsx.Tone, count func(*ResourceCounts) int) xlsx.Column[row] {
-		return cellColumn(header, countWidth, func(i *row) xlsx.Cell {
-			if i.Resources.Basis != BasisRead {
-				return xlsx.Cell{}
-			}
-			return highlightedCount(count(&i.Resources), tone)
-		})
-	}
-	return slices.Concat([]xlsx.Column[row]{
-		wrappedColumn("StackSet", 34, func(i *row) string { return i.StackSet }),
-	}, namedAccountColumns(x, "Account", func(i *row) string { return i.Account }), []xlsx.Column[row]{
-		textColumn("Region", regionWidth, func(i *row) string { return i.Region }),
-		enumColumn("Status", 14, func(i *row) Status { return i.Status }),
-		textColumn("Reason not checked", gapKindWidth, func(i *row) string { return string(i.Reason) }),
-		textColumn("Basis", 10, func(i *row) string { return string(i.Resources.Basis) }),
-		resources("Resources checked", xlsx.Plain, func(c *ResourceCounts) int { return c.Checked }),
-		resources("Resources not checked", xlsx.Warn, func(c *ResourceCounts) int { return c.NotChecked }),
-		textColumn("AWS status (any age)", 14, func(i *row) string { return i.AWSStatus }),
-		timeColumn("Checked by AWS", func(i *row) time.Time { return i.CheckedAt }),
-		flagColumn("Second try", func(i *row) bool { return i.SecondTry }),
-		textColumn("Operation ID", 44, func(i *row) string { return x.set(i.StackSetID).OperationID }),
-		textColumn("Stack ARN", 145, func(i *row) string { return i.StackID }),
-		textColumn("Re-perform", 180, func(i *row) string { return instanceCommand(x.set(i.StackSetID), i) }),
-	})
-}
-
-// instanceCommand shows the instance as AWS has it. Like a finding's commands, it starts with the account to run it in.
-func instanceCommand(set *StackSet, i *Instance) string {
-	quote := shellescape.Quote
-	command := "aws cloudformation describe-stack-instance --stack-set-name " + quote(i.StackSet) +
-		" --stack-instance-account " + quote(i.Account) + " --stack-instance-region " + quote(i.Region) +
-		" --call-as " + quote(cmp.Or(set.CallAs, "SELF"))
-	if set.AdminRegion != "" {
-		command += " --region " + quote(set.AdminRegion)
-	}
-	if set.AdminAccount != "" {
-		command = "IN_ACCOUNT=" + quote(set.AdminAccount) + " " + command
-	}
-	return command
-}
-
 func accountColumns() []xlsx.Column[Account] {
 	type row = Account
 	return []xlsx.Column[row]{
@@ -187,7 +167,24 @@ func accountColumns() []xlsx.Column[Account] {
 		wrappedColumn("OU", valueWidth, func(a *row) string { return a.OUPath }),
 		wrappedColumn("Owner", nameWidth, func(a *row) string { return a.Owner }),
 		wrappedColumn("Role assumed", sentenceWidth, func(a *row) string { return a.RoleARN }),
+		wrappedColumn("Regions searched for stacks", sentenceWidth, func(a *row) string { return strings.Join(a.StackRegions, ", ") }),
 	}
+}
+
+func populationColumns(x *lookup) []xlsx.Column[PopulationChange] {
+	type row = PopulationChange
+	return slices.Concat([]xlsx.Column[row]{
+		textColumn("Subject", 12, func(c *row) string { return string(c.Subject) }),
+		enumColumn("Change", kindWidth, func(c *row) PopulationEvent { return c.Change }),
+		countColumn("Count", func(c *row) int { return c.Count }),
+		wrappedColumn("StackSet", setWidth, func(c *row) string { return c.StackSet }),
+		stackNameColumn(func(c *row) string { return c.StackName }),
+		wrappedColumn("Detail", sentenceWidth, func(c *row) string { return c.Detail }),
+		clippedColumn("Accounts", sentenceWidth, func(c *row) string { return accountList(x, c.Accounts) }),
+		listColumn("Regions", nameWidth, func(c *row) []string { return c.Regions }),
+		listColumn("Locations", sentenceWidth, func(c *row) []string { return c.Locations }),
+		textColumn("Admin Region", regionWidth, func(c *row) string { return c.AdminRegion }),
+	}, namedAccountColumns(x, "Owning account", func(c *row) string { return c.OwningAccount }))
 }
 
 func searchColumns(x *lookup) []xlsx.Column[Search] {

@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"os"
 	"strings"
 	"testing"
 
@@ -51,6 +52,8 @@ func TestCSV(t *testing.T) {
 		"Account": "000123456789", "Account with dashes": "0001-2345-6789", "Account name": "payments-prod",
 		"Checked by AWS (UTC)": "2026-10-01T06:03:00Z",
 	})
+	wantFields(t, records[1], map[string]string{"Assigned to": "'" + hostileTeam, "Due": "2026-05-01", "Overdue": "yes", "Age in days": "183", "Partial": "no"})
+	wantFields(t, readCSV(t, recheckReport())[0], map[string]string{"Partial": "yes"})
 	for _, record := range records {
 		for header, value := range record {
 			if strings.IndexAny(strings.TrimSpace(value), "=+-@") == 0 {
@@ -66,6 +69,19 @@ func TestCSV(t *testing.T) {
 	if rows := readCSV(t, emptyReport()); len(rows) > 0 {
 		t.Errorf("rows with no findings: %v", rows)
 	}
+}
+
+func TestCSVKeepsTheReleasedColumnsInPlace(t *testing.T) {
+	released, err := os.ReadFile("../e2e/compat/testdata/v1.0.0/rich/findings.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	then, _, _ := strings.Cut(string(released), "\n")
+	if now, _, _ := strings.Cut(string(written(t, emptyReport(), FormatCSV)), "\n"); now != then+
+		",Stack name,Policy document,Assigned to,Due,Overdue,Age in days,Came back,Rule's severity,First applied,Moved from,Policy fault,Partial" {
+		t.Errorf("the headers are %s", now)
+	}
+	wantFields(t, readCSV(t, sampleReport())[12], map[string]string{"Stack name": "'" + hostileStack, "Policy document": csvText(hostileDocument)})
 }
 
 func TestCSVText(t *testing.T) {

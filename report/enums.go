@@ -74,6 +74,12 @@ const (
 	KindMissingInstance  FindingKind = "MISSING_INSTANCE"
 	KindOrphanedInstance FindingKind = "ORPHANED_INSTANCE"
 	KindControlTower     FindingKind = "CONTROL_TOWER"
+
+	KindUndeclaredGrant   FindingKind = "UNDECLARED_GRANT"
+	KindParameterDiverged FindingKind = "PARAMETER_DIVERGED"
+	KindInstanceRemoved   FindingKind = "INSTANCE_REMOVED"
+	KindStackSetRemoved   FindingKind = "STACK_SET_REMOVED"
+	KindStackRemoved      FindingKind = "STACK_REMOVED"
 )
 
 // State tells whether a finding still needs an answer.
@@ -135,12 +141,13 @@ type DecisionStatus string
 
 // The statuses of a decision.
 const (
-	DecisionActive       DecisionStatus = "ACTIVE"
-	DecisionExpired      DecisionStatus = "EXPIRED"       // an acceptance past its last day
-	DecisionOverdue      DecisionStatus = "OVERDUE"       // a promotion or revert past its due date
-	DecisionValueChanged DecisionStatus = "VALUE_CHANGED" // what the person saw has changed, spread or come back
-	DecisionConflicting  DecisionStatus = "CONFLICTING"   // lost to a stricter answer of the same rank
-	DecisionUnused       DecisionStatus = "UNUSED"
+	DecisionActive        DecisionStatus = "ACTIVE"
+	DecisionExpired       DecisionStatus = "EXPIRED"        // an acceptance past its last day
+	DecisionOverdue       DecisionStatus = "OVERDUE"        // a promotion or revert past its due date
+	DecisionValueChanged  DecisionStatus = "VALUE_CHANGED"  // what the person saw has changed, spread or come back
+	DecisionConflicting   DecisionStatus = "CONFLICTING"    // lost to a stricter answer of the same rank
+	DecisionAgainstPolicy DecisionStatus = "AGAINST_POLICY" // an acceptance that accepts nothing
+	DecisionUnused        DecisionStatus = "UNUSED"
 )
 
 // GapKind is the cause of a gap, and the reason of a NOT_CHECKED instance.
@@ -192,4 +199,11 @@ const (
 	GapControlNotChecked      GapKind = "CONTROL_NOT_CHECKED"
 	GapControlTowerUnreadable GapKind = "CONTROL_TOWER_UNREADABLE"
 	GapCloudTrailUnavailable  GapKind = "CLOUDTRAIL_UNAVAILABLE"
+	GapRoleOutdated           GapKind = "ROLE_OUTDATED"
+)
+
+// Gaps that block only where something may have gone unseen.
+const (
+	GapGrantUncertain    GapKind = "GRANT_UNCERTAIN"
+	GapStackNotCheckable GapKind = "STACK_NOT_CHECKABLE"
 )

@@ -23,6 +23,12 @@ var hostileTexts = []string{
 }
 
 const (
+	hostileStack    = "=1+1 <b>stack</b>"
+	hostileTeam     = `=1+1 <img src=x onerror=alert(1)> R&D's "lab"`
+	hostileDocument = `{"Version":"2012-10-17","Statement":[{"Sid":"</script><img src=x>;=1+1","Effect":"Allow","Action":["iam:PassRole","sts:AssumeRole"],"Resource":"*"}]}`
+)
+
+const (
 	managementID = "111111111111"
 	zeroLedID    = "000123456789"
 	hostileID    = "444444444444"
@@ -37,6 +43,7 @@ func sampleReport() *Report {
 	r.Run.Resumes = []Resume{{At: fixtureStart.Add(20 * time.Minute), CallerARN: r.Run.CallerARN}}
 	r.Run.Baseline = &Baseline{RunID: "run-20260701", AsOf: "2026-07-01", SHA256: strings.Repeat("5e", 32)}
 	r.Run.Parameters.ExcludeStackSets = []string{"scratch-*"}
+	r.Run.Parameters.Stacks, r.Run.Grants = []string{"*"}, true
 	r.Run.Parameters.Decisions = []string{"decisions.yaml"}
 	r.Accounts = []Account{
 		{ID: zeroLedID, Name: "payments-prod", State: "ACTIVE", OUPath: "/Workloads/Prod", OUIDs: []string{"r-ab12", "ou-ab12-work", "ou-ab12-prod"}, Owner: "payments-team", RoleARN: "arn:aws:iam::000123456789:role/DriftAudit"},
@@ -59,8 +66,54 @@ func sampleReport() *Report {
 	r.StackSets[4].FilteredOut = 3
 	r.Summary.Filtered.StackSets = 2
 	addSampleInstances(r)
+	addSampleStacks(r)
 	addSampleFindings(r)
+	addSamplePopulation(r)
 	addSampleGaps(r)
+	addSamplePolicy(r)
+	addSampleHistory(r)
+	addUp(r)
+	return r
+}
+
+// recheckReport is sampleReport as if a recheck of six findings had given it.
+func recheckReport() *Report {
+	r := sampleReport()
+	r.Run.Partial, r.Run.Full, r.Run.Parameters.Direct = true, false, true
+	r.Summary.Recheck = &RecheckCounts{Chosen: 6, Gone: 2, Open: 3, Unverified: 1}
+	r.UnverifiedGaps = []Gap{{
+		ID: "g-00000000cafe00e1", Kind: GapRoleUnavailable, Blocking: true, Account: hostileID, Count: 1, Accounts: []string{hostileID},
+		Detail: "=1+1 <b>role</b> cannot be assumed.", Remedy: "Deploy the audit role.",
+		AssignedTo: hostileTeam, Shares: []GapShare{{AssignedTo: hostileTeam, Accounts: []string{hostileID}}},
+	}}
+	r.Summary.Gaps.UnverifiedBlocking = 1
+	return r
+}
+
+// packReport is sampleReport marked as one team's part.
+func packReport() *Report {
+	r := sampleReport()
+	r.Run.Full, r.Run.Pack = false, &Pack{AssignedTo: hostileTeam, AuditVerdict: VerdictIncomplete}
+	return r
+}
+
+// directReport is sampleReport as --direct gives it under a filter.
+func directReport() *Report {
+	r := sampleReport()
+	r.Run.Parameters.Direct = true
+	for i := range r.StackSets {
+		s := &r.StackSets[i]
+		s.OperationID, s.OperationStatus, s.AWSCounts, s.TiesOut, s.ListedInPart = "", "", nil, false, true
+	}
+	return r
+}
+
+// stacksOnlyReport is of an account that has plain stacks, no StackSet and no audit role.
+func stacksOnlyReport() *Report {
+	r, sample := emptyReport(), sampleReport()
+	r.Run.Parameters.RoleName, r.Run.Parameters.Stacks, r.Accounts = "", []string{"*"}, sample.Accounts
+	addSampleStacks(r)
+	r.Findings = slices.DeleteFunc(sample.Findings, func(f Finding) bool { return f.StackName == "" })
 	addUp(r)
 	return r
 }
@@ -70,7 +123,7 @@ func emptyReport() *Report {
 	return &Report{
 		SchemaVersion: SchemaVersion,
 		Run: Run{
-			ID: "run-20261001", ToolVersion: "v1.0.0", RulesVersion: 1, AsOf: "2026-10-01",
+			ID: "run-20261001", ToolVersion: "v1.0.0", RulesVersion: 2, AsOf: "2026-10-01",
 			StartedAt: fixtureStart, FinishedAt: fixtureStart.Add(41 * time.Minute),
 			CallerARN: "arn:aws:sts::111111111111:assumed-role/DriftAuditor/quarterly", CallerKind: "MANAGEMENT",
 			OrganizationID: "o-a1b2c3d4e5", ManagementAccount: managementID,
@@ -99,6 +152,7 @@ func largeReport(instances, findings int) *Report {
 	r.Instances = make([]Instance, instances)
 	for i := range r.Instances {
 		r.Instances[i] = fixtureInstance(&r.StackSets[i%25], r.Accounts[i/100].ID, regions[i/25%4], InSync, BasisSampled)
+		r.Instances[i].AssignedTo = r.Accounts[i/100].Owner
 	}
 	r.Findings = make([]Finding, findings)
 	for i := range r.Findings {
@@ -106,7 +160,7 @@ func largeReport(instances, findings int) *Report {
 		in := &r.Instances[n]
 		in.Status, in.AWSStatus, in.Resources = Drifted, "DRIFTED", ResourceCounts{BasisRead, 2, 1}
 		r.Findings[i] = fixtureFinding(i, in)
-		r.Findings[i].Owner = r.Accounts[n/100].Owner
+		r.Findings[i].Owner, r.Findings[i].AssignedTo = r.Accounts[n/100].Owner, r.Accounts[n/100].Owner
 		r.Findings[i].PatternID = fmt.Sprintf("p-%016x", n%25)
 	}
 	addUp(r)
@@ -119,6 +173,7 @@ func fixtureSet(name string, outcome SetOutcome) StackSet {
 		AdminRegion: "us-east-1", PermissionModel: "SERVICE_MANAGED", CallAs: "SELF", Owner: "platform-team", Outcome: outcome,
 	}
 	if outcome == SetAudited {
+		s.TemplateDigest = strings.Repeat("7c", 32)
 		s.OperationID, s.OperationStatus = "0d3e5b1a-77c4-4f0e-b2a9-5c6d1e8f9a20", "SUCCEEDED"
 		s.OperationStartedAt, s.OperationEndedAt = fixtureStart.Add(time.Minute), fixtureStart.Add(5*time.Minute)
 		s.Resources = []TemplateResource{
@@ -161,11 +216,38 @@ func addSampleInstances(r *Report) {
 	r.Instances = append(r.Instances, busy)
 }
 
+func addSampleStacks(r *Report) {
+	stack := func(name string, status Status) Stack {
+		return Stack{
+			Account: managementID, Region: "us-east-1", Name: name, StackStatus: "UPDATE_COMPLETE", Owner: "platform-team",
+			StackID:        "arn:aws:cloudformation:us-east-1:111111111111:stack/" + name + "/4c1d7e20-1d8e-11f1-a3c7-0e5d4b7a8c19",
+			TemplateDigest: strings.Repeat("3a", 32), Status: status, AWSStatus: string(status),
+			CheckedAt: fixtureStart.Add(4 * time.Minute), Resources: ResourceCounts{BasisRead, 5, 0},
+		}
+	}
+	failed := stack("legacy-billing", NotChecked)
+	failed.StackStatus, failed.Reason, failed.CheckedAt, failed.Resources = "ROLLBACK_COMPLETE", GapStackNotCheckable, time.Time{}, ResourceCounts{Basis: BasisNone}
+	r.Stacks = []Stack{stack("CDKToolkit", InSync), stack(hostileStack, InSync), stack("org-trail", Drifted), failed}
+}
+
+func addSamplePopulation(r *Report) {
+	places := []string{zeroLedID + " eu-west-1", hostileID + " us-east-1"}
+	r.PopulationChanges = []PopulationChange{
+		{Subject: SubjectAccount, Change: Added, Count: 1, Accounts: []string{hostileID}},
+		{Subject: SubjectStackSet, Change: Removed, StackSet: "guardrails", OwningAccount: managementID, AdminRegion: "us-east-1", Count: 1, Detail: "It had 12 instances."},
+		{Subject: SubjectStackSet, Change: TemplateChanged, StackSet: "security-baseline", OwningAccount: managementID, AdminRegion: "us-east-1", Count: 1},
+		{Subject: SubjectInstance, Change: Added, StackSet: "security-baseline", OwningAccount: managementID, AdminRegion: "us-east-1", Count: 2,
+			Locations: places, Accounts: []string{zeroLedID, hostileID}, Regions: []string{"eu-west-1", "us-east-1"}},
+		{Subject: SubjectStack, Change: Added, StackName: hostileStack, Count: 1,
+			Locations: []string{managementID + " us-east-1"}, Accounts: []string{managementID}, Regions: []string{"us-east-1"}},
+	}
+}
+
 func fixtureFinding(n int, in *Instance) Finding {
 	where := " --stack-name " + in.StackID + " --region " + in.Region
 	return Finding{
 		ID: fmt.Sprintf("f-%016x", 0xa11ce0000+n), PatternID: fmt.Sprintf("p-%016x", 0xbead0000+n),
-		Kind: KindModified, State: StateOpen, Severity: SeverityHigh, Owner: "payments-team",
+		Kind: KindModified, State: StateOpen, Severity: SeverityHigh, RuleSeverity: SeverityHigh, Owner: "payments-team",
 		StackSetID: in.StackSetID, StackSet: in.StackSet, Account: in.Account, Region: in.Region, StackID: in.StackID,
 		LogicalID: "AuditRole", PhysicalID: "audit-role", ResourceType: "AWS::IAM::Role",
 		Path: "/MaxSessionDuration", DifferenceType: "NOT_EQUAL", Expected: "3600", Actual: "43200",
@@ -179,7 +261,7 @@ func fixtureFinding(n int, in *Instance) Finding {
 func fixtureDecision(decision string, status DecisionStatus, expires string) *Decision {
 	return &Decision{
 		Decision: decision, Status: status, Expires: expires, Owner: "platform-team", Approver: "risk-office",
-		Reason: "Needed until the migration ends", Ticket: "RISK-204", Source: "decisions.yaml:3",
+		Reason: "Needed until the migration ends", Ticket: "RISK-204", Source: "decisions.yaml:3", FirstApplied: "2026-07-01",
 	}
 }
 
@@ -236,6 +318,40 @@ func addSampleFindings(r *Report) {
 			FirstSeen: fixtureStart, Revert: Advice{Text: "Reset the enabled control."},
 		}
 	})
+	grant := func(f *Finding, path, actual string) {
+		f.Kind, f.Path, f.DifferenceType, f.Expected, f.Actual = KindUndeclaredGrant, path, "ADD", "not declared", actual
+	}
+	inStack := func(f *Finding, s *Stack) {
+		f.StackSetID, f.StackSet, f.StackName, f.Account, f.Region, f.StackID, f.Owner = "", "", s.Name, s.Account, s.Region, s.StackID, s.Owner
+	}
+	add(9, func(f *Finding) {
+		grant(f, "/ManagedPolicyArns/AdministratorAccess", "arn:aws:iam::aws:policy/AdministratorAccess")
+	})
+	add(0, func(f *Finding) {
+		inStack(f, &r.Stacks[1])
+		grant(f, "/Policies/debug", "debug")
+		f.Document = hostileDocument
+	})
+	add(0, func(f *Finding) {
+		inStack(f, &r.Stacks[2])
+		f.Severity = SeverityMedium
+	})
+	add(0, func(f *Finding) {
+		whole(KindParameterDiverged, SeverityLow, "Neither the StackSet nor an override has this value.")(f)
+		f.Path, f.DifferenceType, f.Expected, f.Actual = "/Parameters/RetentionDays", "NOT_EQUAL", "365", "7"
+	})
+	add(0, func(f *Finding) {
+		whole(KindInstanceRemoved, SeverityMedium, "The account is still targeted.")(f)
+		f.Region, f.StackID = "ap-south-1", ""
+	})
+	add(0, func(f *Finding) {
+		whole(KindStackSetRemoved, SeverityMedium, "It had 12 instances.")(f)
+		f.StackSetID, f.StackSet, f.Account, f.Region, f.StackID = "guardrails:1", "guardrails", managementID, "us-east-1", ""
+	})
+	add(0, func(f *Finding) {
+		whole(KindStackRemoved, SeverityMedium, "The account is still active.")(f)
+		inStack(f, &Stack{Name: "budget-alarms", Account: managementID, Region: "us-east-1", Owner: "platform-team"})
+	})
 	for i, text := range hostileTexts {
 		add(1, func(f *Finding) {
 			f.Severity, f.Owner, f.Path, f.Expected, f.Actual = SeverityLow, "@lab", fmt.Sprintf("/Tags/%d/Value", i), "audit", text
@@ -252,9 +368,12 @@ func addSampleFindings(r *Report) {
 	r.Resolved = []EarlierFinding{
 		earlier("f00000000000000e1", ResolvedFixed, "Read again, and it matches."), earlier("f00000000000000e2", ResolvedRemoved, "The instance is gone."),
 	}
+	gone := &r.Resolved[1]
+	gone.Kind, gone.StackSetID, gone.StackSet, gone.StackName, gone.Document = KindUndeclaredGrant, "", "", hostileStack, hostileDocument
 	r.Unverified = []EarlierFinding{earlier("f00000000000000e3", "", "Its instance was not checked.")}
 	r.Unverified[0].Decision = fixtureDecision("promote", DecisionActive, "2026-12-01")
-	for _, status := range []DecisionStatus{DecisionActive, DecisionExpired, DecisionOverdue, DecisionValueChanged, DecisionConflicting, DecisionUnused} {
+	r.Unverified[0].Due, r.Unverified[0].Overdue = "2026-09-29", true
+	for _, status := range []DecisionStatus{DecisionActive, DecisionExpired, DecisionOverdue, DecisionValueChanged, DecisionConflicting, DecisionAgainstPolicy, DecisionUnused} {
 		r.Decisions = append(r.Decisions, DecisionUse{Decision: *fixtureDecision("accept", status, "2027-03-31"), Match: "stack_set=security-* path=/DesiredCapacity", Findings: 1})
 	}
 }
@@ -271,25 +390,145 @@ func addSampleGaps(r *Report) {
 		{Kind: GapResourceNotCompared, StackSetID: base.ID, StackSet: base.Name, LogicalID: "PasswordPolicy", Count: 4,
 			Accounts: []string{zeroLedID, "222222222222", hostileID}, Regions: []string{"eu-west-1", "us-east-1"},
 			Detail: "CloudFormation does not compare Custom::PasswordPolicy.", Remedy: "Cover it with an AWS Config rule."},
+		{Kind: GapStackNotCheckable, StackName: "legacy-billing", Account: managementID, Region: "us-east-1", Count: 1,
+			Detail: "AWS does not check a stack that is ROLLBACK_COMPLETE.", Remedy: "Delete the stack."},
 	}
 	for i := range r.Gaps {
 		r.Gaps[i].ID = fmt.Sprintf("g-%016x", 0xcafe0000+i)
 	}
 }
 
+// addSamplePolicy gives the records their teams and deadlines.
+func addSamplePolicy(r *Report) {
+	r.Run.Parameters.Policy = "policy.yaml"
+	r.Policy = []PolicyRule{
+		{Section: "owners", Match: "ou=/Sandbox <i>", Value: hostileTeam, Findings: len(hostileTexts) + 2},
+		{Section: "severity", Match: "path=/Tags/*", Value: "LOW", Findings: len(hostileTexts)},
+		{Section: "due_days", Match: "high", Value: "30"},
+		{Section: "acceptance", Match: "max_days", Value: "365"},
+	}
+	teams := map[string]string{zeroLedID: "payments-team", "222222222222": "security-team", managementID: "platform-team", hostileID: hostileTeam}
+	for i := range r.Instances {
+		r.Instances[i].AssignedTo = teams[r.Instances[i].Account]
+	}
+	for i := range r.Stacks {
+		r.Stacks[i].AssignedTo = teams[r.Stacks[i].Account]
+	}
+	r.Resolved[0].AssignedTo, r.Resolved[1].AssignedTo, r.Unverified[0].AssignedTo = "payments-team", hostileTeam, "payments-team"
+	r.Findings[5].FirstSeen, r.Findings[5].Returned = fixtureStart.AddDate(0, 0, -20), true
+	r.Findings[4].FirstSeen, r.Findings[6].FirstSeen = fixtureStart.AddDate(0, -3, 0), fixtureStart.AddDate(0, 0, -60)
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		f.AssignedTo, f.RuleSeverity, f.AgeDays = teams[f.Account], f.Severity, int(fixtureStart.Sub(f.FirstSeen).Hours()/24)
+		if strings.HasPrefix(f.Path, "/Tags/") {
+			f.RuleSeverity = SeverityMedium
+		}
+		if f.Decision != nil && f.Decision.Decision == "revert" {
+			f.Due, f.Decision.MovedFrom = f.Decision.Expires, "2026-08-01"
+		} else if f.State == StateOpen && f.Severity == SeverityHigh {
+			f.Due = f.FirstSeen.AddDate(0, 0, 30).Format(time.DateOnly)
+		}
+		f.Overdue = f.Due != "" && f.Due < r.Run.AsOf
+	}
+	r.Findings[7].Decision = fixtureDecision("accept", DecisionAgainstPolicy, "2029-01-01")
+	r.Findings[7].Decision.PolicyFault = "=1+1 <b>It lasts</b> more than 365 days."
+	r.Decisions[2].MovedFrom, r.Decisions[5].PolicyFault = "2026-08-01", r.Findings[7].Decision.PolicyFault
+	for i := range r.Gaps {
+		g := &r.Gaps[i]
+		accounts := g.Accounts
+		if len(accounts) == 0 {
+			accounts = []string{g.Account}
+		}
+		for _, account := range accounts {
+			g.Shares = append(g.Shares, GapShare{AssignedTo: teams[account], Accounts: []string{account}, Regions: g.Regions})
+		}
+		if len(g.Shares) == 1 {
+			g.AssignedTo = g.Shares[0].AssignedTo
+		}
+	}
+}
+
+func addSampleHistory(r *Report) {
+	r.Run.Full = true
+	for i, open := range []int{56, 31, 40} {
+		day := fixtureStart.AddDate(0, 3*i-9, 0)
+		r.History = append(r.History, HistoryRow{
+			RunID: "run-" + day.Format("20060102"), AsOf: day.Format(time.DateOnly), Verdict: VerdictFindings, Checked: 18,
+			FindingCounts: FindingCounts{Total: open + i, Open: open, Accepted: i, High: 12 - i, Medium: 10, Low: open - 22 + i, Gating: open, Overdue: 3 * i, Resolved: 9 * i},
+			Owners:        []OwnerTotals{{AssignedTo: hostileTeam, Open: open, High: 12 - i, Overdue: 3 * i, Ages: AgeCounts{UpTo30: open}, Accepted: i}},
+		})
+	}
+	partly := &r.History[1]
+	partly.Verdict, partly.Checked, partly.NotChecked, partly.BlockingGaps = VerdictIncomplete, 11, 7, 2
+	partly.Filters = "--exclude-stack-sets =1+1<b>*"
+}
+
+// addUpOwners derives each team's totals.
+func addUpOwners(r *Report) {
+	team := func(name string) *OwnerTotals {
+		i, found := slices.BinarySearchFunc(r.Owners, name, func(o OwnerTotals, name string) int { return strings.Compare(o.AssignedTo, name) })
+		if !found {
+			r.Owners = slices.Insert(r.Owners, i, OwnerTotals{AssignedTo: name})
+		}
+		return &r.Owners[i]
+	}
+	for _, f := range r.Findings {
+		o := team(f.AssignedTo)
+		o.Accepted += one(f.State == StateAccepted)
+		if f.State == StateOpen {
+			o.Open++
+			o.High += one(f.Severity == SeverityHigh)
+			o.Overdue += one(f.Overdue)
+			o.Ages.UpTo30 += one(f.AgeDays <= 30)
+			o.Ages.UpTo90 += one(f.AgeDays > 30 && f.AgeDays <= 90)
+			o.Ages.UpTo180 += one(f.AgeDays > 90 && f.AgeDays <= 180)
+			o.Ages.Older += one(f.AgeDays > 180)
+		}
+	}
+	for _, in := range r.Instances {
+		team(in.AssignedTo).NotChecked += one(in.Status == NotChecked)
+	}
+	for _, stack := range r.Stacks {
+		team(stack.AssignedTo).NotChecked += one(stack.Status == NotChecked)
+	}
+	for _, f := range r.Unverified {
+		team(f.AssignedTo).UnverifiedOpen += one(f.State == StateOpen)
+	}
+	for _, g := range r.Gaps {
+		for _, share := range g.Shares {
+			team(share.AssignedTo).BlockingGaps += one(g.Blocking)
+		}
+	}
+}
+
 // addUp derives the patterns and every total from the records.
 func addUp(r *Report) {
 	s, x := &r.Summary, newLookup(r)
-	for _, in := range r.Instances {
-		for _, c := range []*InstanceCounts{&s.Instances, &x.set(in.StackSetID).Instances} {
+	open := map[string]int{}
+	for _, f := range r.Findings {
+		open[f.StackID] += one(f.State == StateOpen && f.StackID != "")
+	}
+	count := func(status Status, openFindings int, resources ResourceCounts, totals ...*InstanceCounts) {
+		for _, c := range totals {
 			c.Total++
-			c.InSync += one(in.Status == InSync)
-			c.Drifted += one(in.Status == Drifted)
-			c.NotChecked += one(in.Status == NotChecked)
-			c.InSyncSampled += one(in.Resources.Basis == BasisSampled)
+			c.InSync += one(status == InSync)
+			c.Drifted += one(status == Drifted)
+			c.NotChecked += one(status == NotChecked)
+			c.InSyncSampled += one(resources.Basis == BasisSampled)
+			c.InSyncWithOpenFindings += one(status == InSync && openFindings > 0)
 		}
-		s.Resources.Checked += in.Resources.Checked
-		s.Resources.NotChecked += in.Resources.NotChecked
+		s.Resources.Checked += resources.Checked
+		s.Resources.NotChecked += resources.NotChecked
+	}
+	for i := range r.Instances {
+		in := &r.Instances[i]
+		in.OpenFindings = open[in.StackID]
+		count(in.Status, in.OpenFindings, in.Resources, &s.Instances, &x.set(in.StackSetID).Instances)
+	}
+	for i := range r.Stacks {
+		stack := &r.Stacks[i]
+		stack.OpenFindings = open[stack.StackID]
+		count(stack.Status, stack.OpenFindings, stack.Resources, &s.Stacks)
 	}
 	for i := range r.StackSets {
 		set := &r.StackSets[i]
@@ -303,6 +542,10 @@ func addUp(r *Report) {
 		addUpFinding(r, f)
 	}
 	s.Findings.Patterns, s.Findings.Resolved, s.Findings.Unverified = len(r.Patterns), len(r.Resolved), len(r.Unverified)
+	for _, f := range r.Unverified {
+		s.Findings.UnverifiedOpen += one(f.State == StateOpen)
+	}
+	addUpOwners(r)
 	for _, g := range r.Gaps {
 		s.Gaps.Total++
 		s.Gaps.Blocking += one(g.Blocking)
@@ -323,11 +566,15 @@ func addUpFinding(r *Report, f Finding) {
 		r.Patterns = append(r.Patterns, Pattern{
 			ID: f.PatternID, Kind: f.Kind, Severity: f.Severity, StackSetID: f.StackSetID, StackSet: f.StackSet, NestedPath: f.NestedPath,
 			LogicalID: f.LogicalID, ResourceType: f.ResourceType, Path: f.Path, Expected: f.Expected, Actual: f.Actual,
-			Redacted: f.Redacted, Note: f.Note, Regions: []string{f.Region}, Owners: []string{f.Owner},
+			StackName: f.StackName, Document: f.Document, Redacted: f.Redacted, Note: f.Note, Regions: []string{f.Region}, Owners: []string{f.Owner},
 		})
 	}
 	p, c, open := &r.Patterns[i], &r.Summary.Findings, f.State == StateOpen
+	if f.AssignedTo != "" && !slices.Contains(p.AssignedTo, f.AssignedTo) {
+		p.AssignedTo = append(p.AssignedTo, f.AssignedTo)
+	}
 	for total, counts := range map[*int]bool{
+		&p.Overdue: f.Overdue, &c.Overdue: f.Overdue, &c.Returned: open && f.Returned,
 		&p.Findings: true, &p.Accounts: true, &p.Open: open, &p.Accepted: f.State == StateAccepted, &p.Equivalent: f.State == StateEquivalent,
 		&c.Total: true, &c.Open: open, &c.Accepted: f.State == StateAccepted, &c.Equivalent: f.State == StateEquivalent,
 		&c.High: open && f.Severity == SeverityHigh, &c.Medium: open && f.Severity == SeverityMedium,

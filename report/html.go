@@ -9,26 +9,31 @@ import (
 	"html/template"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
 //go:embed page
 var pageFiles embed.FS
 
-// pageView is what page/report.html shows. The overview, provenance and method
-// are plain HTML; the script builds the rest from Data.
+// pageView is what page/*.html show. What to do first, the totals, the trend,
+// the provenance and the method are plain HTML; the script builds the rest from Data.
 type pageView struct {
 	*Report
-	Title, SimulatedWarning        string
-	VerdictClass, VerdictMeaning   string
-	CoverageClass, CoverageMeaning string
-	Provenance, Settings           []fact
-	Method                         []topic
-	Data                           pageData
+	Title, SimulatedWarning, Digest string
+	VerdictMeaning, CoverageMeaning string
+	First                           firstSteps
+	Trend                           *trendChart
+	Sections                        []pageSection
+	Provenance, Settings            []fact
+	Scope                           scope
+	FilteredOut, Compared           string
+	Method                          []topic
+	Data                            pageData
 
-	Policy string
-	Style  template.CSS
-	Script template.JS
+	SecurityPolicy string
+	Style          template.CSS
+	Script         template.JS
 }
 
 // writeHTML writes the report as one page that loads nothing else.
@@ -40,7 +45,9 @@ func writeHTML(w io.Writer, r *Report, digest string) error {
 }
 
 func writePage(w io.Writer, r *Report, digest string) error {
-	page, err := template.New("report.html").Funcs(template.FuncMap{"count": pageCount}).ParseFS(pageFiles, "page/report.html")
+	page, err := template.New("report.html").Funcs(template.FuncMap{
+		"count": pageCount, "counted": counted, "link": countLink, "plain": spellOutControls, "tone": toneClass,
+	}).ParseFS(pageFiles, "page/*.html")
 	if err != nil {
 		return err
 	}
@@ -53,15 +60,22 @@ func writePage(w io.Writer, r *Report, digest string) error {
 		return err
 	}
 	script = "\"use strict\";\n" + script + "main();\n"
-	classOf := func(word string) string { return cmp.Or(toneClasses[tones[word]], "warn") }
-	verdict, coverage := r.Summary.Verdict, r.Summary.Coverage
+	data, meanings, facts := newPageData(r), verdictMeanings, provenance(r, digest)
+	if r.Run.Partial {
+		meanings = recheckMeanings
+	}
+	if r.Run.Pack != nil { // it has no searches, and only some accounts
+		facts = slices.DeleteFunc(facts, func(f fact) bool {
+			return slices.Contains([]string{"Called as", "Regions searched", "Role assumed"}, f.Term)
+		})
+	}
 	return page.Execute(w, pageView{
-		Report: r, Data: newPageData(r),
-		VerdictClass: classOf(string(verdict)), VerdictMeaning: verdictMeanings[verdict],
-		CoverageClass: classOf(string(coverage)), CoverageMeaning: coverageMeanings[coverage],
-		Provenance: provenance(r, digest), Settings: settings(&r.Run.Parameters),
-		Title: reportTitle, SimulatedWarning: simulatedWarning, Method: method,
-		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
+		Report: r, Data: data, Digest: digest, First: newFirstSteps(r), Trend: newTrendChart(r), Sections: pageSections(r, &data),
+		VerdictMeaning: meanings[r.Summary.Verdict], CoverageMeaning: coverageMeanings[r.Summary.Coverage],
+		Provenance: facts, Settings: settings(&r.Run.Parameters),
+		Title: reportTitle, SimulatedWarning: simulatedWarning, Method: method(scopeOf(r)),
+		Scope: scopeOf(r), FilteredOut: filteredOutText(r), Compared: comparedOf(r).share(scopeOf(r)),
+		SecurityPolicy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 			policyHash(style), policyHash(script)),
 		Style: template.CSS(style), Script: template.JS(script), //nolint:gosec // Both are embedded files, with no outside text.
 	})
@@ -91,3 +105,22 @@ func policyHash(content string) string {
 }
 
 func pageCount(n int) string { return formatCell("%d", n).String() }
+
+// counted gives "1 finding" or "2 findings".
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return pageCount(n) + " " + noun
+}
+
+// linkedCount is a count and the address of the rows behind it; page/address.js has the form.
+type linkedCount struct {
+	N       int
+	Address template.URL
+}
+
+func countLink(n int, address template.URL) linkedCount { return linkedCount{n, address} }
+
+// toneClass gives a verdict, a coverage or a severity its CSS class.
+func toneClass(word any) string { return cmp.Or(toneClasses[tones[fmt.Sprint(word)]], "plain") }

@@ -6,111 +6,207 @@ import (
 	"slices"
 )
 
-// heatMap counts instances by StackSet, for each OU and each account. Rows and columns are sorted worst first.
+// heatMap counts open findings and stacks by StackSet, for each OU and each account. Rows and columns are sorted worst first.
 type heatMap struct {
 	Sets     []heatSet `json:"sets"`
 	OUs      []heatRow `json:"ous"`
 	Accounts []heatRow `json:"accounts"`
 }
 
+// A heatSet is a column: a StackSet, or one of the two below.
 type heatSet struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Note string `json:"note"`
 }
 
+// No StackSet's id has a space.
+const (
+	plainStacks  = "Stacks outside StackSets"
+	controlTower = "Control Tower"
+)
+
+// deployerOf gives the column of a finding or a gap. Two sets may share a name, so it goes by id.
+func deployerOf(kind FindingKind, setID, set, stack string) string {
+	switch {
+	case stack != "":
+		return plainStacks
+	case kind == KindControlTower:
+		return cmp.Or(setID, controlTower)
+	}
+	return cmp.Or(setID, set)
+}
+
 type heatRow struct {
+	Key      string   `json:"key"` // the OU's path or the account's id
 	Name     string   `json:"name"`
 	Note     string   `json:"note"`
-	Accounts []string `json:"accounts"`
-	Cells    [][4]int `json:"cells"` // the set's index; in sync, drifted, not checked
+	Accounts []string `json:"accounts,omitempty"`
+	Targets  []string `json:"targets,omitempty"` // see heatPlace
+	Cells    [][]int  `json:"cells"`             // the set's index, then a heatTally
 }
 
-// heatTally counts instances in sync, drifted and not checked.
-type heatTally [3]int
+// heatTally counts stacks by status, then open findings by severity, then what else was not seen.
+type heatTally [10]int
+
+const (
+	heatInSync = iota
+	heatDrifted
+	heatNotChecked
+	heatInSyncWithOpenFindings // a part of heatInSync
+	heatHigh
+	heatMedium
+	heatLow
+	heatInfo
+	heatUnverified // earlier findings that are open
+	heatGaps       // accounts that one of unseenGaps touches
+)
 
 func (t heatTally) plus(u heatTally) heatTally {
-	return heatTally{t[0] + u[0], t[1] + u[1], t[2] + u[2]}
+	for i := range t {
+		t[i] += u[i]
+	}
+	return t
 }
 
-func tallyOf(status Status) heatTally {
+func tallyOf(status Status, openFindings int) heatTally {
 	switch status {
 	case InSync:
-		return heatTally{1, 0, 0}
+		return heatTally{heatInSync: 1, heatInSyncWithOpenFindings: min(openFindings, 1)}
 	case Drifted:
-		return heatTally{0, 1, 0}
+		return heatTally{heatDrifted: 1}
 	}
-	return heatTally{0, 0, 1}
+	return heatTally{heatNotChecked: 1}
 }
 
 func worstFirst(tallies map[string]heatTally) []string {
 	return slices.SortedFunc(maps.Keys(tallies), func(a, b string) int {
-		return cmp.Or(tallies[b][1]-tallies[a][1], tallies[b][2]-tallies[a][2], cmp.Compare(a, b))
+		s, t := tallies[a], tallies[b]
+		return cmp.Or(slices.Compare(t[heatHigh:heatGaps], s[heatHigh:heatGaps]), t[heatNotChecked]-s[heatNotChecked], t[heatGaps]-s[heatGaps], cmp.Compare(a, b))
 	})
 }
 
-func newHeatMap(r *Report, x *lookup) heatMap {
-	bySet := map[string]heatTally{}
+// A heatPlace has a target in place of an account if it is a whole OU, as Control Tower names it.
+type heatPlace struct{ set, account, target string }
+
+// heatTallies counts by set and account. It also names the sets, since a finding may be of one that is gone.
+func heatTallies(r *Report) (tallies map[heatPlace]heatTally, names map[string]string) {
+	tallies, names = map[heatPlace]heatTally{}, map[string]string{}
+	add := func(at heatPlace, name string, tally heatTally) {
+		if at.account != "" {
+			at.target = ""
+		}
+		tallies[at], names[at.set] = tallies[at].plus(tally), cmp.Or(name, at.set)
+	}
 	for i := range r.Instances {
 		in := &r.Instances[i]
-		bySet[in.StackSetID] = bySet[in.StackSetID].plus(tallyOf(in.Status))
+		add(heatPlace{set: in.StackSetID, account: in.Account}, in.StackSet, tallyOf(in.Status, in.OpenFindings))
 	}
-	setsByName := map[string]int{}
-	for id := range bySet {
-		setsByName[x.set(id).Name]++
+	for i := range r.Stacks {
+		add(heatPlace{set: plainStacks, account: r.Stacks[i].Account}, "", tallyOf(r.Stacks[i].Status, r.Stacks[i].OpenFindings))
+	}
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.State == StateOpen {
+			var tally heatTally
+			tally[heatInfo-f.Severity.Rank()] = 1
+			add(heatPlace{deployerOf(f.Kind, f.StackSetID, f.StackSet, f.StackName), f.Account, f.PhysicalID}, f.StackSet, tally)
+		}
+	}
+	for i := range r.Unverified {
+		if f := &r.Unverified[i]; f.State == StateOpen {
+			add(heatPlace{deployerOf(f.Kind, f.StackSetID, f.StackSet, f.StackName), f.Account, f.PhysicalID}, f.StackSet, heatTally{heatUnverified: 1})
+		}
+	}
+	// A gap that names no set touches all of its accounts' cells, and one that names no account all of its set's.
+	touched := map[heatPlace]bool{}
+	for _, g := range unseenGaps(r) {
+		set, accounts := deployerOf("", g.StackSetID, g.StackSet, g.StackName), listOrSingle(g.Accounts, g.Account)
+		if len(accounts) == 0 && set != "" {
+			if touched[heatPlace{set: set}] = true; names[set] == "" {
+				add(heatPlace{set: set}, g.StackSet, heatTally{})
+			}
+		}
+		for _, account := range accounts {
+			touched[heatPlace{set: set, account: account}] = true
+			if set != "" || len(r.Run.Parameters.Stacks) > 0 { // the gap may be why none was listed there
+				add(heatPlace{set: cmp.Or(set, plainStacks), account: account}, g.StackSet, heatTally{})
+			}
+		}
+	}
+	for at, tally := range tallies {
+		if touched[at] || touched[heatPlace{set: at.set}] || touched[heatPlace{account: at.account}] {
+			tallies[at] = tally.plus(heatTally{heatGaps: 1})
+		}
+	}
+	return tallies, names
+}
+
+func newHeatMap(r *Report, x *lookup) heatMap {
+	tallies, names := heatTallies(r)
+	bySet, setsByName := map[string]heatTally{}, map[string]int{}
+	for at, tally := range tallies {
+		bySet[at.set] = bySet[at.set].plus(tally)
+	}
+	for _, name := range names {
+		setsByName[name]++
 	}
 	var heat heatMap
 	columns := map[string]int{}
 	for i, id := range worstFirst(bySet) {
-		set := x.set(id)
-		column := heatSet{ID: id, Name: spellOutControls(cmp.Or(set.Name, id))}
-		if setsByName[set.Name] > 1 {
+		column := heatSet{ID: id, Name: spellOutControls(names[id])}
+		if set := x.set(id); setsByName[names[id]] > 1 {
 			column.Note = set.OwningAccount + " " + set.AdminRegion
 		}
 		heat.Sets, columns[id] = append(heat.Sets, column), i
 	}
 
-	heat.OUs = heatRows(r.Instances, columns, func(account string) string { return x.account(account).OUPath })
-	for i, row := range heat.OUs {
-		heat.OUs[i].Name = spellOutControls(cmp.Or(row.Name, "(OU unknown)"))
-		heat.OUs[i].Note = "1 account"
-		if n := len(row.Accounts); n > 1 {
-			heat.OUs[i].Note = pageCount(n) + " accounts"
+	heat.OUs = heatRows(tallies, columns, func(at heatPlace) string { return x.ou(at.account, at.target) })
+	for i := range heat.OUs {
+		if row := &heat.OUs[i]; row.Key == "" {
+			row.Name = "(no known OU)"
+		} else if len(row.Accounts) > 0 {
+			row.Note = counted(len(row.Accounts), "account")
 		}
 	}
-	heat.Accounts = heatRows(r.Instances, columns, func(account string) string { return account })
-	for i, row := range heat.Accounts {
-		if account := x.account(row.Name); account.Name != "" {
-			heat.Accounts[i].Name = spellOutControls(account.Name)
-			heat.Accounts[i].Note = spellOutControls(account.ID + " " + account.OUPath)
+	heat.Accounts = heatRows(tallies, columns, func(at heatPlace) string { return at.account })
+	for i := range heat.Accounts {
+		row := &heat.Accounts[i]
+		if account := x.account(row.Key); account.Name != "" {
+			row.Name, row.Note = spellOutControls(account.Name), spellOutControls(account.ID+" "+account.OUPath)
 		}
+		row.Name = cmp.Or(row.Name, "(no account)")
 	}
 	return heat
 }
 
-// heatRows gives one row for each group of accounts that has an instance. The row takes the group's name.
-func heatRows(instances []Instance, columns map[string]int, groupOf func(account string) string) []heatRow {
+// heatRows gives one row for each group of places.
+func heatRows(tallies map[heatPlace]heatTally, columns map[string]int, groupOf func(heatPlace) string) []heatRow {
 	totals := map[string]heatTally{}
 	cells := map[string]map[int]heatTally{}
-	accounts := map[string]map[string]bool{}
-	for i := range instances {
-		in := &instances[i]
-		group, column, tally := groupOf(in.Account), columns[in.StackSetID], tallyOf(in.Status)
+	accounts, targets := map[string][]string{}, map[string][]string{}
+	for at, tally := range tallies {
+		group, column := spellOutControls(groupOf(at)), columns[at.set]
 		if cells[group] == nil {
-			cells[group], accounts[group] = map[int]heatTally{}, map[string]bool{}
+			cells[group] = map[int]heatTally{}
 		}
 		totals[group] = totals[group].plus(tally)
 		cells[group][column] = cells[group][column].plus(tally)
-		accounts[group][in.Account] = true
+		if at.target != "" {
+			targets[group] = append(targets[group], at.target)
+		} else {
+			accounts[group] = append(accounts[group], at.account)
+		}
 	}
 	var rows []heatRow
 	for _, group := range worstFirst(totals) {
-		row := heatRow{Name: group, Accounts: slices.Sorted(maps.Keys(accounts[group]))}
+		row := heatRow{Key: group, Name: group, Accounts: distinct(accounts[group]), Targets: distinct(targets[group])}
 		for _, column := range slices.Sorted(maps.Keys(cells[group])) {
 			tally := cells[group][column]
-			row.Cells = append(row.Cells, [4]int{column, tally[0], tally[1], tally[2]})
+			row.Cells = append(row.Cells, append([]int{column}, tally[:]...))
 		}
 		rows = append(rows, row)
 	}
 	return rows
 }
+
+func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }

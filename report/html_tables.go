@@ -16,16 +16,13 @@ const (
 
 // pageData is the JSON that the page's script reads.
 type pageData struct {
-	Texts  []any                `json:"texts"` // see textPool
-	Tables map[string]pageTable `json:"tables"`
-	Heat   heatMap              `json:"heat"`
-}
-
-// pageLayout names columns by their headers. An opened row shows every column.
-type pageLayout struct {
-	// Lead gives the cells of a closed row: each a column, then those in small print below it.
-	Lead    [][]string `json:"lead"`
-	Filters []string   `json:"filters,omitempty"`
+	Texts    []any                `json:"texts"` // see textPool
+	Tables   map[string]pageTable `json:"tables"`
+	Heat     heatMap              `json:"heat"`
+	Accounts []pageAccount        `json:"accounts"`
+	Flags    []pageFlag           `json:"flags"`
+	Partial  bool                 `json:"partial"`
+	Filtered bool                 `json:"filtered"` // the scope was narrowed
 }
 
 type pageTable struct {
@@ -36,48 +33,20 @@ type pageTable struct {
 
 type pageColumn struct {
 	Header string         `json:"header"`
-	Cells  []int          `json:"cells"`           // indexes into pageData.Texts
-	Tones  map[int]string `json:"tones,omitempty"` // the CSS class of each text that has one
+	Cells  []int          `json:"cells"`            // indexes into pageData.Texts
+	Tones  map[int]string `json:"tones,omitempty"`  // the CSS class of each text that has one
+	Counts bool           `json:"counts,omitempty"` // it has numbers, not text that looks like them
+	List   bool           `json:"list,omitempty"`   // the pieces of each text are a list's items
+}
+
+// pageList is a column with several values in a cell. They stay apart, so that
+// no outside text can pass for a second team, or a second command.
+type pageList[T any] struct {
+	header string
+	items  func(*T) []string
 }
 
 var toneClasses = map[xlsx.Tone]string{xlsx.Good: "good", xlsx.Bad: "bad", xlsx.Warn: "warn", xlsx.Muted: "plain"}
-
-// pageLayouts is keyed by the id of the element that holds the table.
-var pageLayouts = map[string]pageLayout{
-	"patterns": {
-		[][]string{{"Severity"}, {"Logical ID", "Kind", "Nested path", "Property path"}, {"StackSet"}, {"Expected"}, {"Open"}, {"Accounts"}, {"Findings"}},
-		[]string{"Severity", "StackSet"},
-	},
-	"findings": {
-		[][]string{{"Severity"}, {"State", "Since baseline"}, {"Logical ID", "Kind", "Nested path", "Property path"}, {"StackSet", "Owner"}, {"Account", "Account name", "Region"}, {"Expected"}},
-		[]string{"Severity", "State", "Kind", "StackSet", "Region", "Owner", "Since baseline"},
-	},
-	"owners": {Lead: [][]string{{"Owner"}, {"Open findings"}, {"High"}, {"Medium"}, {"Patterns"}, {"Overdue or expired"}, {"Accepted"}}},
-	"gaps": {
-		[][]string{{"Blocking"}, {"Kind", "StackSet"}, {"Count"}, {"What was not seen"}, {"Remedy"}},
-		[]string{"Blocking", "Kind"},
-	},
-	"unchecked": {
-		[][]string{{"StackSet"}, {"Account", "Account name"}, {"Region"}, {"Reason not checked"}},
-		[]string{"Reason not checked", "StackSet"},
-	},
-	"earlier": {
-		[][]string{{"Outcome"}, {"Logical ID", "Kind", "Property path"}, {"StackSet"}, {"Account", "Account name", "Region"}, {"Detail"}},
-		[]string{"Outcome"},
-	},
-	"decisions": {
-		[][]string{{"Decision status"}, {"Decision", "Decision owner"}, {"Applies to"}, {"Decision reason"}, {"Expires or due"}, {"Findings"}},
-		[]string{"Decision status"},
-	},
-	"sets": {
-		[][]string{{"StackSet", "Admin Region"}, {"Outcome"}, {"In sync"}, {"Not checked"}, {"Resources not checked"}, {"Drifted"}, {"Ties out with AWS"}},
-		[]string{"Outcome"},
-	},
-	"coverage": {
-		[][]string{{"Coverage"}, {"StackSet"}, {"Logical ID", "Resource type"}, {"Note"}},
-		[]string{"Coverage", "StackSet"},
-	},
-}
 
 func newPageData(r *Report) pageData {
 	x, pool := newLookup(r), newTextPool()
@@ -87,36 +56,44 @@ func newPageData(r *Report) pageData {
 			unchecked = append(unchecked, r.Instances[i])
 		}
 	}
-	// Two sets may share a name, so the heat map filters by id.
-	findings := append(findingColumns(x), textColumn("StackSet ID", 0, func(f *Finding) string { return f.StackSetID }))
-	instances := append(instanceColumns(x), textColumn("StackSet ID", 0, func(i *Instance) string { return i.StackSetID }))
+	blockingFirst := func(a, b *Gap) int { return trueFirst(a.Blocking, b.Blocking) }
 
 	tables := map[string]pageTable{
-		"findings": newPageTable(pool, findings, r.Findings, func(a, b *Finding) int {
-			return cmp.Or(trueFirst(a.State == StateOpen, b.State == StateOpen), b.Severity.Rank()-a.Severity.Rank())
-		}),
-		"patterns": newPageTable(pool, patternColumns(), r.Patterns, func(a, b *Pattern) int {
+		"findings": newPageTable(pool, r.Findings, func(a, b *Finding) int {
+			return cmp.Or(trueFirst(a.State == StateOpen, b.State == StateOpen), b.Severity.Rank()-a.Severity.Rank(), trueFirst(a.Overdue, b.Overdue))
+		}, pageFindingColumns(r, x), findingLists(r)...),
+		"patterns": newPageTable(pool, r.Patterns, func(a, b *Pattern) int {
 			return cmp.Or(trueFirst(a.Open > 0, b.Open > 0), b.Severity.Rank()-a.Severity.Rank(), b.Open-a.Open)
-		}),
-		"gaps": newPageTable(pool, gapColumns(x), r.Gaps, func(a, b *Gap) int { return trueFirst(a.Blocking, b.Blocking) }),
-		"coverage": newPageTable(pool, coverageColumns(x), setResources(r.StackSets), func(a, b *setResource) int {
+		}, pagePatternColumns(), patternLists(r)...),
+		"gaps":    newPageTable(pool, r.Gaps, blockingFirst, pageGapColumns(x), gapLists(r, x)...),
+		"carried": newPageTable(pool, r.UnverifiedGaps, blockingFirst, pageGapColumns(x), gapLists(r, x)...),
+		"coverage": newPageTable(pool, setResources(r.StackSets), func(a, b *setResource) int {
 			return trueFirst(a.Coverage != Compared, b.Coverage != Compared)
-		}),
-		"owners":    newPageTable(pool, ownerColumns(), ownerTotals(r.Findings), nil),
-		"unchecked": newPageTable(pool, instances, unchecked, nil),
-		"earlier":   newPageTable(pool, earlierColumns(x), slices.Concat(r.Unverified, r.Resolved), nil),
-		"decisions": newPageTable(pool, decisionUseColumns(), r.Decisions, nil),
-		"sets":      newPageTable(pool, stackSetColumns(x), r.StackSets, nil),
+		}, coverageColumns(x)),
+		"stacks": newPageTable(pool, r.Stacks, func(a, b *Stack) int {
+			return cmp.Or(trueFirst(a.OpenFindings > 0, b.OpenFindings > 0), trueFirst(a.Status != InSync, b.Status != InSync))
+		}, pageStackColumns(x)),
+		"teams": newPageTable(pool, r.Owners, func(a, b *OwnerTotals) int {
+			return cmp.Or(b.Overdue-a.Overdue, b.High-a.High, b.Open-a.Open)
+		}, pageTeamColumns()),
+		"population": newPageTable(pool, r.PopulationChanges, nil, populationColumns(x)),
+		"unchecked":  newPageTable(pool, unchecked, nil, pageInstanceColumns(x)),
+		"earlier":    newPageTable(pool, slices.Concat(r.Unverified, r.Resolved), nil, pageEarlierColumns(x), earlierLists(r)...),
+		"decisions":  newPageTable(pool, r.Decisions, nil, decisionUseColumns(), decisionLists(r)...),
+		"policy":     newPageTable(pool, r.Policy, nil, policyColumns()),
+		"sets":       newPageTable(pool, r.StackSets, nil, stackSetColumns(x)),
 	}
 	for id, table := range tables {
 		table.pageLayout = pageLayouts[id]
 		tables[id] = table
 	}
-	return pageData{Texts: pool.texts, Tables: tables, Heat: newHeatMap(r, x)}
+	p := &r.Run.Parameters
+	filtered := len(slices.Concat(p.StackSets, p.ExcludeStackSets, p.Accounts, p.ExcludeAccounts, p.OUs, p.Regions, p.ExcludeStacks)) > 0
+	return pageData{Texts: pool.texts, Tables: tables, Heat: newHeatMap(r, x), Accounts: pageAccounts(r, x), Flags: pageFlags, Partial: r.Run.Partial, Filtered: filtered}
 }
 
 // newPageTable sorts the rows by order, unless it is nil. Equal rows keep the report's order.
-func newPageTable[T any](pool *textPool, columns []xlsx.Column[T], rows []T, order func(a, b *T) int) pageTable {
+func newPageTable[T any](pool *textPool, rows []T, order func(a, b *T) int, columns []xlsx.Column[T], lists ...pageList[T]) pageTable {
 	sorted := make([]*T, len(rows))
 	for i := range rows {
 		sorted[i] = &rows[i]
@@ -126,9 +103,16 @@ func newPageTable[T any](pool *textPool, columns []xlsx.Column[T], rows []T, ord
 	}
 	sorted = sorted[:min(len(sorted), pageTableRows)]
 
+	// A list takes the place of the column that joins the same values.
+	columns = slices.DeleteFunc(columns, func(c xlsx.Column[T]) bool {
+		return slices.ContainsFunc(lists, func(l pageList[T]) bool { return l.header == c.Header })
+	})
 	table := pageTable{Total: len(rows)}
 	for _, column := range columns {
-		table.Columns = append(table.Columns, pageColumn{column.Header, make([]int, 0, len(sorted)), map[int]string{}})
+		table.Columns = append(table.Columns, pageColumn{Header: column.Header, Cells: make([]int, 0, len(sorted)), Tones: map[int]string{}})
+	}
+	for _, list := range lists {
+		table.Columns = append(table.Columns, pageColumn{Header: list.header, Cells: make([]int, 0, len(sorted)), List: true})
 	}
 	limit := pool.bytes + pageTableBytes
 	for _, row := range sorted {
@@ -138,10 +122,14 @@ func newPageTable[T any](pool *textPool, columns []xlsx.Column[T], rows []T, ord
 		for i, column := range columns {
 			cell, out := column.Value(row), &table.Columns[i]
 			text := pool.add(cell.String())
-			out.Cells = append(out.Cells, text)
+			out.Cells, out.Counts = append(out.Cells, text), out.Counts || cell.Kind == xlsx.KindInt
 			if cell.Tone != xlsx.Plain {
 				out.Tones[text] = toneClasses[cell.Tone]
 			}
+		}
+		for i, list := range lists {
+			out := &table.Columns[len(columns)+i]
+			out.Cells = append(out.Cells, pool.addList(list.items(row)))
 		}
 	}
 	return table

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"html"
 	"io"
 	"regexp"
 	"slices"
@@ -34,6 +35,13 @@ func pagePart(t *testing.T, page, from, to string) string {
 	return part
 }
 
+// pageText gives a part of the page as it reads without the script, on one line.
+func pageText(t *testing.T, r *Report, from, to string) string {
+	t.Helper()
+	part := strings.ReplaceAll(pagePart(t, renderPage(t, r), from, to), "<td>", " ")
+	return html.UnescapeString(strings.Join(strings.Fields(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(part, "")), " "))
+}
+
 const pageMarkup = `</script></style></title><!--<img src=x onerror="document.title='owned'">`
 
 // markedUpReport has markup wherever the page shows outside text.
@@ -43,6 +51,9 @@ func markedUpReport() *Report {
 	r.Run.Endpoints, r.Run.Parameters.Profile, r.Run.Baseline.AsOf = []string{pageMarkup}, pageMarkup, pageMarkup
 	r.Accounts[0].Name, r.Accounts[0].OUPath, r.StackSets[0].Name = pageMarkup, pageMarkup, pageMarkup
 	r.Findings[0].Owner, r.Findings[0].Note, r.Findings[0].Revert.Text, r.Gaps[0].Detail = pageMarkup, pageMarkup, pageMarkup, pageMarkup
+	r.Gaps[0].Remedy, r.Gaps[0].ID, r.Patterns[0].Actual, r.History[0].Filters, r.History[0].AsOf = pageMarkup, pageMarkup, pageMarkup, pageMarkup, pageMarkup
+	r.Run.Pack, r.Findings[0].AssignedTo, r.Policy[0].Value = &Pack{AssignedTo: pageMarkup + "\u202e"}, pageMarkup, pageMarkup
+	r.Stacks[0].Name, r.Findings[0].Document, r.PopulationChanges[0].Detail = pageMarkup, pageMarkup, pageMarkup
 	return r
 }
 
@@ -83,10 +94,12 @@ func TestPagePolicyAllowsOnlyItsOwnCode(t *testing.T) {
 
 func TestPageTellsTheVerdictWithoutItsScript(t *testing.T) {
 	r := sampleReport()
-	text := regexp.MustCompile(`<[^>]*>`).ReplaceAllString(pagePart(t, renderPage(t, r), "<body>", "<script"), "")
+	text := pageText(t, r, "<body>", "<script")
 	for _, want := range []string{
 		simulatedWarning, r.Run.Endpoints[0], "Verdict: INCOMPLETE", "Coverage: LIMITED", pageDigest, "What this report does not show",
 		pageCount(r.Summary.Instances.InSync) + " ✓ In sync", pageCount(r.Summary.Instances.NotChecked) + " ? Not checked",
+		"In sync with open findings: 5", "Stacks outside StackSets in scope: 4", "In sync with open findings: 1",
+		"1 earlier finding, which may still be there. Still open: 1. Overdue: 1. Close 1 blocking gap", r.Gaps[0].Remedy, "Settle 2 overdue findings", "Answer the worst of", "2026-01-01 FINDINGS 56 12",
 	} {
 		if !strings.Contains(text, want) {
 			t.Errorf("the page does not say %q", want)
@@ -97,17 +110,95 @@ func TestPageTellsTheVerdictWithoutItsScript(t *testing.T) {
 	}
 }
 
+func TestPageOpensBySayingThatItIsOnlyAPart(t *testing.T) {
+	unowned := packReport()
+	unowned.Run.Pack.AssignedTo = ""
+	for r, wanted := range map[*Report][]string{
+		recheckReport(): {
+			"partial recheck", "Chosen: 6. Gone: 2. Still open: 3. Could not be checked: 1.",
+			"Carried on unverified: 1 of the earlier findings (1 needing an answer) and 1 of the earlier gaps (1 blocking)",
+		},
+		packReport(): {"only what is assigned to " + hostileTeam, "is not sealed", "The whole audit's verdict is INCOMPLETE", pageDigest},
+		unowned:      {"only what has no owner"},
+	} {
+		text := pageText(t, r, `<section id="start">`, `<div class="steps">`)
+		for _, want := range wanted {
+			if !strings.Contains(text, want) {
+				t.Errorf("%q lacks %q", text, want)
+			}
+		}
+	}
+}
+
+func TestPackPageClaimsNothingThatAPackDoesNotKnow(t *testing.T) {
+	r := packReport()
+	r.Run.Full, r.Summary.Verdict = true, VerdictFindings
+	text := pageText(t, r, "<body>", `<section id="method">`)
+	for _, claim := range []string{verdictMeanings[VerdictFindings], "Regions searched", "Stacks checked", "left out by filters", r.Run.AsOf + " FINDINGS"} {
+		if strings.Contains(text, claim) {
+			t.Errorf("it says %q", claim)
+		}
+	}
+}
+
+func TestPageLeavesOutSectionsWithNothingToShow(t *testing.T) {
+	emptyPack := emptyReport()
+	emptyPack.Run.Pack = &Pack{}
+	for want, r := range map[string]*Report{
+		"":              emptyPack,
+		"findings gaps": emptyReport(),
+		"teams heat patterns findings gaps stacks": stacksOnlyReport(),
+		"trend teams patterns findings gaps carried unchecked earlier population decisions policy sets coverage stacks": recheckReport(),
+	} {
+		var got []string
+		for _, match := range regexp.MustCompile(`<section id="(\w+)"`).FindAllStringSubmatch(renderPage(t, r), -1) {
+			got = append(got, match[1])
+		}
+		if diff := cmp.Diff(strings.Fields("start totals "+want+" provenance method"), got); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestTrendHasThisAuditOnlyIfItIsFull(t *testing.T) {
+	r := sampleReport()
+	if points := newTrendChart(r).Points; len(points) != 4 || points[3].Open != r.Summary.Findings.Open || points[0].OpenY != trendTop {
+		t.Errorf("got %+v", points)
+	}
+	if r.Run.Full = false; len(newTrendChart(r).Points) != 3 {
+		t.Error("an audit that is not full is drawn")
+	}
+	if r.History = r.History[:1]; newTrendChart(r) != nil {
+		t.Error("one audit makes a trend")
+	}
+	r.History = make([]HistoryRow, trendPoints+1)
+	if chart := newTrendChart(r); len(chart.Points) != trendPoints || len(chart.Audits) != trendPoints+1 || chart.Points[0].OpenY != trendBottom {
+		t.Errorf("a long history of clean audits gives %+v", chart)
+	}
+}
+
+func TestFirstStepsGiveEachRemedyOnce(t *testing.T) {
+	r := emptyReport()
+	for _, remedy := range []string{"a", "b", "a", "c", "a"} {
+		r.Gaps = append(r.Gaps, Gap{Kind: GapNoStackSets, Blocking: true, Remedy: remedy}, Gap{Remedy: "of a limit"})
+	}
+	want := firstSteps{Gaps: []firstGap{{Kind: "No StackSets", Remedy: "a", Alike: 2}, {Kind: "No StackSets", Remedy: "b"}}, MoreGaps: 1}
+	if diff := cmp.Diff(want, newFirstSteps(r)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestPageLayoutsNameRealColumns(t *testing.T) {
-	page := renderPage(t, sampleReport())
+	page := renderPage(t, recheckReport())
 	var data pageData
 	if err := json.Unmarshal([]byte(pagePart(t, page, `id="data">`, "</script>")), &data); err != nil {
 		t.Fatal(err)
 	}
 	for id, layout := range pageLayouts {
-		if !strings.Contains(page, `<div id="`+id+`">`) {
+		if !strings.Contains(page, `<section id="`+id+`">`) {
 			t.Errorf("the page has no place for %s", id)
 		}
-		for _, header := range append(slices.Concat(layout.Lead...), layout.Filters...) {
+		for _, header := range slices.Concat(slices.Concat(layout.Lead...), layout.Filters, layout.Name) {
 			if !slices.ContainsFunc(data.Tables[id].Columns, func(c pageColumn) bool { return c.Header == header }) {
 				t.Errorf("%s has no column %q", id, header)
 			}
@@ -119,7 +210,12 @@ func TestHeatMapAddsUpToTheSummary(t *testing.T) {
 	r := sampleReport()
 	// An unfamiliar status in an unlisted account is not checked.
 	r.Instances = append(r.Instances, Instance{StackSetID: "other:1", Account: "999999999999", Status: "NOVEL"})
-	counts := r.Summary.Instances
+	i, s, f := r.Summary.Instances, r.Summary.Stacks, r.Summary.Findings
+	want := heatTally{
+		i.InSync + s.InSync, i.Drifted + s.Drifted, i.NotChecked + s.NotChecked + 1, i.InSyncWithOpenFindings + s.InSyncWithOpenFindings,
+		f.High, f.Medium, f.Low, f.Info, f.UnverifiedOpen,
+		4, // an accepted gap touches all that payments-prod has, and any stacks that it may have
+	}
 	heat := newHeatMap(r, newLookup(r))
 	for _, rows := range [][]heatRow{heat.OUs, heat.Accounts} {
 		var got heatTally
@@ -128,8 +224,56 @@ func TestHeatMapAddsUpToTheSummary(t *testing.T) {
 				got = got.plus(heatTally(cell[1:]))
 			}
 		}
-		if want := (heatTally{counts.InSync, counts.Drifted, counts.NotChecked + 1}); got != want {
+		if got != want {
 			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
+
+func TestHeatMapMarksWhereAGapIs(t *testing.T) {
+	set := largeReport(1, 0).StackSets[0]
+	const account = "000000007919"
+	for name, c := range map[string]struct {
+		gap   Gap
+		cells int
+	}{
+		"an instance":   {Gap{Blocking: true, StackSetID: set.ID, Accounts: []string{account}}, 1},
+		"a whole set":   {Gap{Blocking: true, StackSetID: set.ID}, 2},
+		"an account":    {Gap{Account: account, Decision: fixtureDecision("accept", DecisionActive, "2027-03-31")}, 25},
+		"an unread set": {Gap{Blocking: true, StackSetID: "other:1"}, 1},
+		"a limit":       {Gap{StackSetID: set.ID}, 0},
+	} {
+		r := largeReport(200, 0)
+		r.Gaps = []Gap{c.gap}
+		tallies, _ := heatTallies(r)
+		cells := 0
+		for _, tally := range tallies {
+			cells += tally[heatGaps]
+		}
+		if cells != c.cells {
+			t.Errorf("%s marks %d cells, want %d", name, cells, c.cells)
+		}
+	}
+}
+
+func TestAControlIsInTheOUThatItTargets(t *testing.T) {
+	r := sampleReport()
+	r.Accounts = append(r.Accounts, Account{ID: "666666666666", OUPath: "/R/D/Lab", OUIDs: []string{"r-ab12", "ou-ab12-rd", "ou-ab12-lab"}})
+	x := newLookup(r)
+	for id, want := range map[string]string{"r-ab12": "/", "ou-ab12-work": "/Workloads", "ou-ab12-prod": "/Workloads/Prod", "ou-ab12-lab": "/R/D/Lab", "ou-ab12-rd": "", "ou-ab12-none": ""} {
+		if got := x.ou("", "arn:aws:organizations::111111111111:ou/o-a1b2c3d4e5/"+id); got != want {
+			t.Errorf("%s is %q, want %q", id, got, want)
+		}
+	}
+}
+
+func TestARecheckOpensWithTheGapThatItCarriesOn(t *testing.T) {
+	r := recheckReport()
+	r.Gaps, r.Summary.Gaps.Blocking = nil, 0
+	text := pageText(t, r, `<section id="start">`, "</section>")
+	for _, want := range []string{"(1 blocking). Overdue: 1.", "Close 1 blocking gap carried on Role unavailable in " + hostileID, r.UnverifiedGaps[0].Remedy} {
+		if !strings.Contains(text, want) {
+			t.Errorf("%q lacks %q", text, want)
 		}
 	}
 }

@@ -18,10 +18,11 @@ type textPool struct {
 	texts []any
 	bytes int
 	index map[string]int
+	lists map[string]int
 }
 
 func newTextPool() *textPool {
-	return &textPool{texts: []any{""}, index: map[string]int{"": 0}}
+	return &textPool{texts: []any{""}, index: map[string]int{"": 0}, lists: map[string]int{}}
 }
 
 // add returns the index of s.
@@ -53,8 +54,28 @@ func (p *textPool) add(s string) int {
 	if pieces == nil {
 		return last
 	}
+	return p.addPieces(append(pieces, last))
+}
+
+// addList returns the index of an entry whose pieces are the items, or 0 if there are none.
+func (p *textPool) addList(items []string) int {
+	if len(items) == 0 {
+		return 0
+	}
+	pieces := make([]int, len(items))
+	for i, item := range items {
+		pieces[i] = p.add(item)
+	}
+	key := fmt.Sprint(pieces)
+	if p.lists[key] == 0 {
+		p.lists[key] = p.addPieces(pieces)
+	}
+	return p.lists[key]
+}
+
+func (p *textPool) addPieces(pieces []int) int {
 	const bytesPerIndex = 7
-	p.texts = append(p.texts, append(pieces, last))
+	p.texts = append(p.texts, pieces)
 	p.bytes += bytesPerIndex * len(pieces)
 	return len(p.texts) - 1
 }

@@ -1,21 +1,27 @@
 package report
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // lookup finds the account or the StackSet that a row names.
 type lookup struct {
 	accounts map[string]*Account
 	sets     map[string]*StackSet
+	ouPaths  map[string]string // by id
 	// uncompared counts, by set, the resources not checked in the instances that were read.
 	uncompared map[string]int
+	direct     bool // the audit checked stacks, and started no StackSet operation
 	noAccount  Account
 	noSet      StackSet
 }
 
 func newLookup(r *Report) *lookup {
-	x := &lookup{accounts: map[string]*Account{}, sets: map[string]*StackSet{}, uncompared: map[string]int{}}
+	x := &lookup{accounts: map[string]*Account{}, sets: map[string]*StackSet{}, ouPaths: map[string]string{}, uncompared: map[string]int{}, direct: r.Run.Parameters.Direct}
 	for i := range r.Accounts {
 		x.accounts[r.Accounts[i].ID] = &r.Accounts[i]
+		x.addOUs(&r.Accounts[i])
 	}
 	for i := range r.StackSets {
 		x.sets[r.StackSets[i].ID] = &r.StackSets[i]
@@ -24,6 +30,26 @@ func newLookup(r *Report) *lookup {
 		x.uncompared[r.Instances[i].StackSetID] += r.Instances[i].Resources.NotChecked
 	}
 	return x
+}
+
+// addOUs learns the paths of the OUs above an account. Where a name holds a slash, only the last is certain.
+func (x *lookup) addOUs(a *Account) {
+	names := strings.Split(a.OUPath, "/")
+	for depth, id := range a.OUIDs {
+		if depth == len(a.OUIDs)-1 {
+			x.ouPaths[id] = a.OUPath
+		} else if len(names) == len(a.OUIDs) {
+			x.ouPaths[id] = "/" + strings.Join(names[1:depth+1], "/")
+		}
+	}
+}
+
+// ou gives the path of a finding's OU. One with no account is Control Tower's, whose physical id is its target.
+func (x *lookup) ou(account, physicalID string) string {
+	if account != "" {
+		return x.account(account).OUPath
+	}
+	return x.ouPaths[physicalID[strings.LastIndex(physicalID, "/")+1:]]
 }
 
 // account and set return a blank record for an id that the report does not list.

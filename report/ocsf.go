@@ -40,11 +40,15 @@ func writeOCSF(w io.Writer, r *Report, digest string) error {
 			return err
 		}
 	}
-	for _, g := range r.Gaps {
+	for n, g := range slices.Concat(r.Gaps, r.UnverifiedGaps) {
 		if !g.Blocking {
 			continue
 		}
-		if err := encoder.Encode(gapItem(&g).event(base, x)); err != nil {
+		item := gapItem(&g)
+		if n >= len(r.Gaps) {
+			item.activity, item.info.Types = ocsfUpdate, append(item.info.Types, unverified)
+		}
+		if err := encoder.Encode(item.event(base, x)); err != nil {
 			return err
 		}
 	}
@@ -56,17 +60,21 @@ func findingItem(f *Finding) ocsfItem {
 		activity: ocsfCreate, status: ocsfNew, compliance: ocsfFail, severity: f.Severity,
 		account: f.Account, region: f.Region, decision: f.Decision,
 		info: ocsfFindingInfo{
-			UID: f.ID, Title: ocsfTitle(string(f.Kind), f.StackSet, f.NestedPath, f.LogicalID, f.Path), Desc: f.Note,
+			UID: f.ID, Title: ocsfTitle(string(f.Kind), f.StackSet, f.StackName, f.NestedPath, f.LogicalID, f.Path), Desc: f.Note,
 			Types: []string{string(f.Kind)}, FirstSeenTime: millis(f.FirstSeen), LastSeenTime: millis(f.CheckedAt),
 		},
 		resource: ocsfResource{ocsfNamed{f.PhysicalID, f.LogicalID}, f.ResourceType},
 		details: ocsfDetails{
-			State: f.State, Change: f.Change, StackSet: f.StackSet, StackID: f.StackID, NestedPath: f.NestedPath, Path: f.Path,
-			Expected: f.Expected, Actual: f.Actual, Redacted: f.Redacted, Owner: f.Owner, PatternID: f.PatternID,
+			State: f.State, Change: f.Change, StackSet: f.StackSet, StackName: f.StackName, StackID: f.StackID, NestedPath: f.NestedPath, Path: f.Path,
+			Expected: f.Expected, Actual: f.Actual, Document: f.Document, Redacted: f.Redacted, Owner: f.Owner, PatternID: f.PatternID,
+			AssignedTo: f.AssignedTo, RuleSeverity: f.RuleSeverity, AgeDays: f.AgeDays, Due: f.Due, Overdue: f.Overdue, Returned: f.Returned,
 		},
 	}
-	if item.resource.ocsfNamed == (ocsfNamed{}) {
-		item.resource = ocsfResource{ocsfNamed{f.StackID, f.StackSet}, "AWS::CloudFormation::Stack"}
+	switch {
+	case f.Kind == KindStackSetRemoved:
+		item.resource = ocsfResource{ocsfNamed{f.StackSetID, f.StackSet}, "AWS::CloudFormation::StackSet"}
+	case item.resource.ocsfNamed == ocsfNamed{}:
+		item.resource = ocsfResource{ocsfNamed{f.StackID, cmp.Or(f.StackSet, f.StackName)}, "AWS::CloudFormation::Stack"}
 	}
 	for _, option := range []point{{"To promote: ", adviceText(f.Promote)}, {"To revert: ", adviceText(f.Revert)}} {
 		if option.Text != "" {
@@ -89,10 +97,11 @@ func findingItem(f *Finding) ocsfItem {
 
 func earlierItem(f *EarlierFinding) ocsfItem {
 	item := findingItem(&Finding{
-		ID: f.ID, Kind: f.Kind, State: f.State, Severity: f.Severity, StackSet: f.StackSet, Account: f.Account, Region: f.Region,
+		ID: f.ID, Kind: f.Kind, State: f.State, Severity: f.Severity,
+		StackSetID: f.StackSetID, StackSet: f.StackSet, StackName: f.StackName, Account: f.Account, Region: f.Region,
 		NestedPath: f.NestedPath, LogicalID: f.LogicalID, PhysicalID: f.PhysicalID, ResourceType: f.ResourceType, Path: f.Path,
-		Expected: f.Expected, Actual: f.Actual, Redacted: f.Redacted, Note: f.Detail, Owner: f.Owner, PatternID: f.PatternID,
-		FirstSeen: f.FirstSeen, Decision: f.Decision,
+		Expected: f.Expected, Actual: f.Actual, Document: f.Document, Redacted: f.Redacted, Note: f.Detail, Owner: f.Owner, PatternID: f.PatternID,
+		AssignedTo: f.AssignedTo, Returned: f.Returned, FirstSeen: f.FirstSeen, Decision: f.Decision,
 	})
 	item.info.Types = append(item.info.Types, string(cmp.Or(f.Reason, unverified)))
 	item.activity, item.compliance = ocsfUpdate, ocsfUnknown
@@ -110,10 +119,10 @@ func gapItem(g *Gap) ocsfItem {
 		activity: ocsfCreate, status: ocsfNew, compliance: ocsfWarning, severity: SeverityMedium,
 		account: g.Account, region: g.Region, remedy: g.Remedy, decision: g.Decision,
 		info: ocsfFindingInfo{
-			UID: g.ID, Title: ocsfTitle("Audit incomplete, "+string(g.Kind), g.StackSet, g.LogicalID), Desc: g.Detail,
+			UID: g.ID, Title: ocsfTitle("Audit incomplete, "+string(g.Kind), g.StackSet, g.StackName, g.LogicalID), Desc: g.Detail,
 			Types: []string{"GAP", string(g.Kind)},
 		},
-		details: ocsfDetails{StackSet: g.StackSet},
+		details: ocsfDetails{StackSet: g.StackSet, StackName: g.StackName, AssignedTo: g.AssignedTo},
 	}
 }
 
@@ -139,7 +148,7 @@ func ocsfBase(r *Report, digest string) ocsfEvent {
 			Product: ocsfProduct{Name: "driftaudit", VendorName: "driftaudit", Version: r.Run.ToolVersion},
 		},
 		Cloud:    ocsfCloud{Provider: "AWS", Org: ocsfNamed{UID: r.Run.OrganizationID}},
-		Unmapped: ocsfUnmapped{Verdict: r.Summary.Verdict, Coverage: r.Summary.Coverage, Simulated: r.Run.Simulated, ReportSHA256: digest},
+		Unmapped: ocsfUnmapped{Verdict: r.Summary.Verdict, Coverage: r.Summary.Coverage, Simulated: r.Run.Simulated, Partial: r.Run.Partial, ReportSHA256: digest},
 	}
 	if r.Run.Simulated {
 		e.Metadata.Labels = []string{simulatedMark}

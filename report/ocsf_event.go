@@ -109,6 +109,7 @@ type ocsfUnmapped struct {
 	Verdict      Verdict  `json:"verdict"`
 	Coverage     Coverage `json:"coverage"`
 	Simulated    bool     `json:"simulated"`
+	Partial      bool     `json:"partial,omitempty"`
 	ReportSHA256 string   `json:"report_sha256"`
 	ocsfDetails
 }
@@ -117,12 +118,21 @@ type ocsfDetails struct {
 	State      State  `json:"state,omitempty"`
 	Change     Change `json:"change,omitempty"`
 	StackSet   string `json:"stack_set,omitempty"`
+	StackName  string `json:"stack_name,omitempty"`
 	StackID    string `json:"stack_id,omitempty"`
 	NestedPath string `json:"nested_path,omitempty"`
 	Path       string `json:"path,omitempty"`
 	Expected   string `json:"expected,omitempty"`
 	Actual     string `json:"actual,omitempty"`
+	Document   string `json:"document,omitempty"`
 	Redacted   bool   `json:"redacted,omitempty"`
 	Owner      string `json:"owner,omitempty"`
 	PatternID  string `json:"pattern_id,omitempty"`
+
+	AssignedTo   string   `json:"assigned_to,omitempty"`
+	RuleSeverity Severity `json:"rule_severity,omitempty"`
+	AgeDays      int      `json:"age_days,omitempty"`
+	Due          string   `json:"due,omitempty"`
+	Overdue      bool     `json:"overdue,omitempty"`
+	Returned     bool     `json:"returned,omitempty"`
 }

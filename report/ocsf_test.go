@@ -61,6 +61,11 @@ func TestOCSFEventsHaveWhatTheClassRequires(t *testing.T) {
 		"cloud.account.uid": zeroLedID, "cloud.account.name": "payments-prod", "cloud.region": "eu-west-1",
 		"resources.0.uid": "audit-role", "resources.0.type": "AWS::IAM::Role", "unmapped.actual": "43200",
 	})
+	for _, id := range []string{r.Findings[12].ID, r.Resolved[1].ID} {
+		wantFields(t, events[id], map[string]string{"unmapped.stack_name": hostileStack, "unmapped.document": hostileDocument})
+	}
+	wantFields(t, events[r.Findings[16].ID], map[string]string{"resources.0.uid": "guardrails:1", "resources.0.type": "AWS::CloudFormation::StackSet"})
+	wantFields(t, events[r.Findings[17].ID], map[string]string{"resources.0.name": "budget-alarms", "message": "[SIMULATED] STACK_REMOVED: budget-alarms"})
 	r.Run.Simulated = false
 	if bytes.Contains(written(t, r, FormatOCSF), []byte("SIMULATED")) {
 		t.Error("a real audit is marked as simulated")
@@ -87,4 +92,17 @@ func TestOCSFStatuses(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)
 		}
 	}
+}
+
+func TestOCSFHasTeamsDeadlinesAndWhatARecheckCarriesOn(t *testing.T) {
+	r := recheckReport()
+	events := readOCSF(t, r)
+	wantFields(t, events[r.Findings[1].ID], map[string]string{
+		"unmapped.assigned_to": hostileTeam, "unmapped.due": "2026-05-01", "unmapped.overdue": "true", "unmapped.age_days": "183", "unmapped.partial": "true",
+	})
+	wantFields(t, events[r.Findings[5].ID], map[string]string{"unmapped.returned": "true", "unmapped.overdue": ""})
+	wantFields(t, events[r.Findings[18].ID], map[string]string{"severity": "Low", "unmapped.rule_severity": "MEDIUM"})
+	wantFields(t, events[r.UnverifiedGaps[0].ID], map[string]string{
+		"activity_id": "2", "compliance.status": "Warning", "finding_info.types.2": "UNVERIFIED", "unmapped.assigned_to": hostileTeam,
+	})
 }

@@ -51,6 +51,9 @@ func provenance(r *Report, digest string) []fact {
 		facts = append(facts, fact{"Oldest check", xlsx.Text(fmt.Sprintf("%s before the end. None counts that is older than 24 hours.", age))})
 	}
 	facts = append(facts, fact{"Decisions judged as of", xlsx.Date(run.AsOf)})
+	if policy := run.Parameters.Policy; policy != "" {
+		facts = append(facts, fact{"Policy", xlsx.Text(policy)})
+	}
 	if b := run.Baseline; b != nil {
 		facts = append(facts, fact{"Baseline", xlsx.Text(fmt.Sprintf("Run %s, as of %s\nSHA-256 %s", b.RunID, b.AsOf, b.SHA256))})
 	}

@@ -18,12 +18,21 @@ type Report struct {
 	Searches      []Search         `json:"searches"`
 	StackSets     []StackSet       `json:"stack_sets"`
 	Instances     []Instance       `json:"instances"`
+	Stacks        []Stack          `json:"stacks"`
 	Findings      []Finding        `json:"findings"`
 	Patterns      []Pattern        `json:"patterns"`
 	Resolved      []EarlierFinding `json:"resolved"`
 	Unverified    []EarlierFinding `json:"unverified"`
-	Gaps          []Gap            `json:"gaps"`
-	Decisions     []DecisionUse    `json:"decisions"`
+	// PopulationChanges is empty without a baseline.
+	PopulationChanges []PopulationChange `json:"population_changes"`
+	Gaps              []Gap              `json:"gaps"`
+	Decisions         []DecisionUse      `json:"decisions"`
+	// UnverifiedGaps are, in a recheck, the baseline's gaps that block or were answered.
+	UnverifiedGaps []Gap         `json:"unverified_gaps"`
+	Policy         []PolicyRule  `json:"policy"`
+	Owners         []OwnerTotals `json:"owners"`
+	// History has the earlier full audits along the chain of baselines, oldest first.
+	History []HistoryRow `json:"history"`
 }
 
 // Run says where the report comes from.
@@ -39,12 +48,26 @@ type Run struct {
 	OrganizationID    string    `json:"organization_id"`
 	ManagementAccount string    `json:"management_account"`
 	Simulated         bool      `json:"simulated"`
+	// Grants is true if the audit set out to read the grants of IAM roles.
+	Grants bool `json:"grants"`
+	// Partial marks a recheck, which looks only at the stacks that held some findings.
+	Partial bool `json:"partial"`
+	// Full marks an audit that is comparable with those in History, and so will join them.
+	Full bool `json:"full"`
+	// Pack is set only in the part of a report that one team is given.
+	Pack *Pack `json:"pack,omitempty"`
 	// Endpoints lists every endpoint override that was in force.
 	Endpoints []string `json:"endpoints"`
 	// Resumes lists the times that the run was resumed.
 	Resumes    []Resume   `json:"resumes"`
 	Baseline   *Baseline  `json:"baseline,omitempty"`
 	Parameters Parameters `json:"parameters"`
+}
+
+// Pack says whose part of a report this is. Its totals and verdict are that team's alone.
+type Pack struct {
+	AssignedTo   string  `json:"assigned_to"` // empty for what has no owner
+	AuditVerdict Verdict `json:"audit_verdict"`
 }
 
 // Resume is one continuation of a run.
@@ -75,13 +98,18 @@ type Parameters struct {
 	ExcludeAccounts  []string `json:"exclude_accounts"`
 	OUs              []string `json:"ous"`
 	Regions          []string `json:"regions"`
+	Stacks           []string `json:"stacks"`
+	ExcludeStacks    []string `json:"exclude_stacks"`
+	Direct           bool     `json:"direct"`
 	Concurrency      int      `json:"concurrency"`
 	Rate             float64  `json:"rate"`
 	BusyWait         string   `json:"busy_wait"`
 	Timeout          string   `json:"timeout"`
 	AllResources     bool     `json:"all_resources"`
 	NoCloudTrail     bool     `json:"no_cloudtrail"`
+	NoGrants         bool     `json:"no_grants"`
 	Decisions        []string `json:"decisions"` // the files' base names
+	Policy           string   `json:"policy"`    // likewise
 	FailOn           string   `json:"fail_on"`
 	OnlyNew          bool     `json:"only_new"`
 	OwnerTag         string   `json:"owner_tag"`
@@ -100,6 +128,8 @@ type Account struct {
 	Owner string   `json:"owner"` // the value of the owner tag
 	// RoleARN is the audit role, if the audit assumed it here.
 	RoleARN string `json:"role_arn"`
+	// StackRegions has the Regions in which --stacks listed its root stacks to the end.
+	StackRegions []string `json:"stack_regions"`
 }
 
 // Search tells where the audit looked for StackSets in one account and call mode.
@@ -124,7 +154,10 @@ type StackSet struct {
 	ControlTower bool       `json:"control_tower"`
 	Owner        string     `json:"owner"` // the value of the owner tag
 	Outcome      SetOutcome `json:"outcome"`
+	// TemplateDigest is the SHA-256 of the template's text, if that was read.
+	TemplateDigest string `json:"template_digest"`
 
+	// With --direct there is no operation, and there are no totals to tie out with.
 	OperationID     string `json:"operation_id"`
 	OperationStatus string `json:"operation_status"`
 	// Adopted marks a detection that was already running when the audit came.
@@ -135,6 +168,9 @@ type StackSet struct {
 	// Instances counts those in scope; FilteredOut counts the rest.
 	Instances   InstanceCounts `json:"instances"`
 	FilteredOut int            `json:"filtered_out"`
+	// ListedInPart is true if AWS was asked only for the accounts or Regions in
+	// scope, so that FilteredOut does not count all of the rest.
+	ListedInPart bool `json:"listed_in_part"`
 	// AWSCounts covers the whole set, whatever the filters. It is nil if AWS gave none.
 	AWSCounts *AWSCounts `json:"aws_counts,omitempty"`
 	// TiesOut is true if AWSCounts agrees with the instances that were listed.
@@ -179,6 +215,31 @@ type Instance struct {
 	// SecondTry marks a stack that was checked on its own after the set's check of it failed.
 	SecondTry bool           `json:"second_try"`
 	Resources ResourceCounts `json:"resources"`
+	// OpenFindings counts all kinds. Status is only CloudFormation's comparison,
+	// so an instance that is in sync may have some.
+	OpenFindings int    `json:"open_findings"`
+	AssignedTo   string `json:"assigned_to"`
+}
+
+// Stack is a root stack that --stacks chose, and that is no instance of a set
+// that was found. The fields that it shares with Instance mean the same.
+type Stack struct {
+	Account string `json:"account"`
+	Region  string `json:"region"`
+	Name    string `json:"name"`
+	StackID string `json:"stack_id"`
+	// StackStatus is the state of its last deployment, such as UPDATE_COMPLETE.
+	StackStatus    string         `json:"stack_status"`
+	Owner          string         `json:"owner"` // the value of the owner tag
+	TemplateDigest string         `json:"template_digest"`
+	Status         Status         `json:"status"`
+	AWSStatus      string         `json:"aws_status"`
+	Reason         GapKind        `json:"reason"`
+	CheckedAt      time.Time      `json:"checked_at,omitzero"`
+	SecondTry      bool           `json:"second_try"` // always false: its first check is its own
+	Resources      ResourceCounts `json:"resources"`
+	OpenFindings   int            `json:"open_findings"`
+	AssignedTo     string         `json:"assigned_to"`
 }
 
 // ResourceCounts tells how much of an instance was compared. The counts are
@@ -198,10 +259,12 @@ type Gap struct {
 	Blocking   bool   `json:"blocking"`
 	StackSetID string `json:"stack_set_id"`
 	StackSet   string `json:"stack_set"`
-	Account    string `json:"account"`
-	Region     string `json:"region"`
-	LogicalID  string `json:"logical_id"`
-	Count      int    `json:"count"`
+	// StackName names plain stacks, with their own account id and Region masked.
+	StackName string `json:"stack_name"`
+	Account   string `json:"account"`
+	Region    string `json:"region"`
+	LogicalID string `json:"logical_id"`
+	Count     int    `json:"count"`
 	// Accounts and Regions list all that the gap touches.
 	Accounts []string `json:"accounts"`
 	Regions  []string `json:"regions"`
@@ -211,4 +274,14 @@ type Gap struct {
 	Detail   string    `json:"detail"`
 	Remedy   string    `json:"remedy"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Shares has each team's part of the gap. AssignedTo is set if there is only one.
+	AssignedTo string     `json:"assigned_to"`
+	Shares     []GapShare `json:"shares"`
+}
+
+// GapShare is where a gap touches one team.
+type GapShare struct {
+	AssignedTo string   `json:"assigned_to"`
+	Accounts   []string `json:"accounts"`
+	Regions    []string `json:"regions"`
 }

@@ -30,12 +30,19 @@ func TestSchemaValidates(t *testing.T) {
 	}
 	sample := string(written(t, sampleReport(), FormatJSON))
 	edited := func(from, to string) string { return strings.Replace(sample, from, to, 1) }
+	released, err := os.ReadFile("../e2e/compat/testdata/v1.0.0/rich/report.json")
+	if err != nil {
+		t.Fatal(err)
+	}
 	for name, c := range map[string]struct {
 		text  string
 		valid bool
 	}{
 		"sample":         {sample, true},
 		"empty":          {string(written(t, emptyReport(), FormatJSON)), true},
+		"recheck":        {string(written(t, recheckReport(), FormatJSON)), true},
+		"pack":           {string(written(t, packReport(), FormatJSON)), true},
+		"released":       {string(released), true},
 		"added name":     {edited(`"second_try"`, `"later":1,"second_try"`), true},
 		"unknown status": {edited(`"status":"DRIFTED"`, `"status":"FINE"`), false},
 		"numeric id":     {edited(`"id":"111111111111"`, `"id":111111111111`), false},
@@ -161,17 +168,19 @@ func (w schemaWalk) value(place string, typ reflect.Type, node *schemaNode) {
 
 // enumConstants reads the source, since reflection cannot list constants.
 func enumConstants(t *testing.T) map[string][]string {
-	file, err := parser.ParseFile(token.NewFileSet(), "enums.go", nil, 0)
-	if err != nil {
-		t.Fatal(err)
-	}
 	enums := map[string][]string{}
-	for node := range ast.Preorder(file) {
-		if spec, ok := node.(*ast.ValueSpec); ok {
-			name := spec.Type.(*ast.Ident).Name
-			value, _ := strconv.Unquote(spec.Values[0].(*ast.BasicLit).Value)
-			enums[name] = append(enums[name], value)
-			slices.Sort(enums[name])
+	for _, source := range []string{"enums.go", "population.go"} {
+		file, err := parser.ParseFile(token.NewFileSet(), source, nil, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for node := range ast.Preorder(file) {
+			if spec, ok := node.(*ast.ValueSpec); ok {
+				name := spec.Type.(*ast.Ident).Name
+				value, _ := strconv.Unquote(spec.Values[0].(*ast.BasicLit).Value)
+				enums[name] = append(enums[name], value)
+				slices.Sort(enums[name])
+			}
 		}
 	}
 	return enums

@@ -7,24 +7,38 @@ type Summary struct {
 	Verdict   Verdict        `json:"verdict"`
 	Coverage  Coverage       `json:"coverage"`
 	Instances InstanceCounts `json:"instances"`
+	Stacks    InstanceCounts `json:"stacks"` // the plain ones
 	Resources ResourceTotals `json:"resources"`
 	Findings  FindingCounts  `json:"findings"`
 	Gaps      GapCounts      `json:"gaps"`
 	Filtered  FilterCounts   `json:"filtered_out"`
-	// OldestCheck is the earliest CheckedAt of the instances that are in sync or drifted.
+	// OldestCheck is the earliest CheckedAt of the instances and stacks that are in sync or drifted.
 	OldestCheck time.Time `json:"oldest_check,omitzero"`
+	// Recheck is set if Run.Partial is, and then gives the exit code.
+	Recheck *RecheckCounts `json:"recheck,omitempty"`
 }
 
-// InstanceCounts counts instances by status. InSyncSampled is a part of InSync.
+// RecheckCounts tells what became of the findings that a recheck chose. The last three add up to Chosen.
+type RecheckCounts struct {
+	Chosen int `json:"chosen"`
+	Gone   int `json:"gone"`
+	// Open includes one that is gone only because another has taken its place.
+	Open       int `json:"open"`
+	Unverified int `json:"unverified"`
+}
+
+// InstanceCounts counts instances, or stacks, by status. InSyncSampled and
+// InSyncWithOpenFindings are parts of InSync.
 type InstanceCounts struct {
-	Total         int `json:"total"`
-	InSync        int `json:"in_sync"`
-	Drifted       int `json:"drifted"`
-	NotChecked    int `json:"not_checked"`
-	InSyncSampled int `json:"in_sync_sampled"`
+	Total                  int `json:"total"`
+	InSync                 int `json:"in_sync"`
+	Drifted                int `json:"drifted"`
+	NotChecked             int `json:"not_checked"`
+	InSyncSampled          int `json:"in_sync_sampled"`
+	InSyncWithOpenFindings int `json:"in_sync_with_open_findings"`
 }
 
-// ResourceTotals adds up the resources of the instances that were read.
+// ResourceTotals adds up the resources of the instances and stacks that were read.
 type ResourceTotals struct {
 	Checked    int `json:"checked"`
 	NotChecked int `json:"not_checked"`
@@ -50,6 +64,11 @@ type FindingCounts struct {
 	Persisting int `json:"persisting"`
 	Resolved   int `json:"resolved"`
 	Unverified int `json:"unverified"`
+	// Overdue and Returned are parts of Open.
+	Overdue  int `json:"overdue"`
+	Returned int `json:"returned"`
+	// UnverifiedOpen counts the Unverified, above INFO, that are open.
+	UnverifiedOpen int `json:"unverified_open"`
 }
 
 // GapCounts counts the rows of Report.Gaps.
@@ -57,6 +76,8 @@ type GapCounts struct {
 	Total    int `json:"total"`
 	Blocking int `json:"blocking"`
 	Accepted int `json:"accepted"`
+	// UnverifiedBlocking counts the Report.UnverifiedGaps that block.
+	UnverifiedBlocking int `json:"unverified_blocking"`
 }
 
 // FilterCounts counts what the scope filters left out. The instances of a set

@@ -3,46 +3,10 @@ package report
 import (
 	"errors"
 	"io"
-	"slices"
+	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
-
-// tableSheet is one of the workbook's tables, and its line in the table of contents.
-type tableSheet struct {
-	name        string
-	description string
-	rows        int
-	source      string // the records of report.json that the rows stand for, if any
-	addTo       func(*xlsx.Book)
-}
-
-func newTableSheet[T any](name, description, source string, freeze int, columns []xlsx.Column[T], rows []T) tableSheet {
-	return tableSheet{name: name, description: description, source: source, rows: len(rows), addTo: func(b *xlsx.Book) {
-		xlsx.AddTable(b, xlsx.Table[T]{Name: name, Columns: columns, Rows: rows, Freeze: freeze})
-	}}
-}
-
-func tableSheets(r *Report, x *lookup) []tableSheet {
-	all := []tableSheet{
-		newTableSheet("Findings", "Each difference, and how to settle it", "findings", 1, findingColumns(x), r.Findings),
-		newTableSheet("Patterns", "The same change, counted once", "patterns", 1, patternColumns(), r.Patterns),
-		newTableSheet("By owner", "Who has what to answer", "", 1, ownerColumns(), ownerTotals(r.Findings)),
-		newTableSheet("Gaps", "What was not seen, and the remedy", "gaps", 1, gapColumns(x), r.Gaps),
-		newTableSheet("StackSets", "Each set, beside AWS's own counts", "stack_sets", 1, stackSetColumns(x), r.StackSets),
-		newTableSheet("Coverage", "Which template resources were compared", "stack_sets[].resources", 1, coverageColumns(x), setResources(r.StackSets)),
-		newTableSheet("Instances", "Each stack instance in scope", "instances", 2, instanceColumns(x), r.Instances),
-		newTableSheet("Accounts", "Each account and its OU", "accounts", 1, accountColumns(), r.Accounts),
-		newTableSheet("Where we searched", "Where StackSets were looked for", "searches", 1, searchColumns(x), r.Searches),
-	}
-	if len(r.Decisions) > 0 {
-		all = append(all, newTableSheet("Decisions", "What became of each decision", "decisions", 1, decisionUseColumns(), r.Decisions))
-	}
-	if earlier := slices.Concat(r.Unverified, r.Resolved); len(earlier) > 0 {
-		all = append(all, newTableSheet("Since baseline", "Earlier findings now gone or not looked at", "unverified, resolved", 1, earlierColumns(x), earlier))
-	}
-	return all
-}
 
 // writeXLSX takes the temporary folder and the row limit from options, and sets the rest.
 func writeXLSX(w io.Writer, r *Report, digest string, options xlsx.Options) (err error) {
@@ -50,6 +14,9 @@ func writeXLSX(w io.Writer, r *Report, digest string, options xlsx.Options) (err
 	options.Footer = "report.json SHA-256 " + digest
 	if r.Run.Simulated {
 		options.Stamp = simulatedMark
+	}
+	if r.Run.Partial {
+		options.Stamp = strings.TrimSpace(options.Stamp + " " + partialMark)
 	}
 	book, err := xlsx.New(options)
 	if err != nil {
@@ -59,11 +26,14 @@ func writeXLSX(w io.Writer, r *Report, digest string, options xlsx.Options) (err
 
 	tables := tableSheets(r, newLookup(r))
 	book.AddPage(summaryPage(r, digest, book, tables))
+	if hasTrendPage(r) {
+		book.AddPage(trendPage(r))
+	}
 	for _, table := range tables {
 		table.addTo(book)
 	}
 	book.AddPage(settingsPage(r))
-	book.AddPage(methodPage())
+	book.AddPage(methodPage(r))
 	return book.Write(w)
 }
 
@@ -75,13 +45,17 @@ func settingsPage(r *Report) *xlsx.Page {
 	for _, setting := range settings(&r.Run.Parameters) {
 		p.fact(setting.Term, setting.Text)
 	}
+	if left := scopeOf(r).NotExamined(); left != "" {
+		p.Row()
+		p.fact("Not examined", xlsx.Text(left))
+	}
 	return p.Page
 }
 
-func methodPage() *xlsx.Page {
+func methodPage(r *Report) *xlsx.Page {
 	p := newPage("Method and limits", 1, 24, 104)
 	p.text(xlsx.Title, "Method and limits")
-	for _, topic := range method {
+	for _, topic := range method(scopeOf(r)) {
 		p.section(topic.Title)
 		if topic.Intro != "" {
 			p.text(xlsx.Body, topic.Intro)

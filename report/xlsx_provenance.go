@@ -14,6 +14,18 @@ func (s summarySheet) provenance(digest string) {
 	}
 }
 
+func (s summarySheet) gate() {
+	p := &s.r.Run.Parameters
+	if s.scope.Partial { // its exit code speaks of the chosen findings
+		return
+	}
+	flags := "--fail-on " + p.FailOn
+	if p.OnlyNew {
+		flags += " --only-new"
+	}
+	s.fact("Counted in the exit code", formatCell("%d of the open findings, under %s", s.r.Summary.Findings.Gating, flags))
+}
+
 // reconciliation counts the records again, so that it can disagree with the summary.
 func (s summarySheet) reconciliation() {
 	summary := &s.r.Summary
@@ -21,26 +33,17 @@ func (s summarySheet) reconciliation() {
 	for i := range s.r.Instances {
 		statuses[s.r.Instances[i].Status]++
 	}
+	stacks := map[Status]int{}
+	for i := range s.r.Stacks {
+		stacks[s.r.Stacks[i].Status]++
+	}
 	states := map[State]int{}
 	for i := range s.r.Findings {
 		states[s.r.Findings[i].State]++
 	}
-	var found, withCounts, tied, listed int
-	var aws AWSCounts
+	found := 0
 	for i := range s.r.StackSets {
-		set := &s.r.StackSets[i]
-		found += set.Instances.Total + set.FilteredOut
-		if set.AWSCounts == nil {
-			continue
-		}
-		withCounts++
-		listed += set.Instances.Total + set.FilteredOut
-		aws.Total += set.AWSCounts.Total
-		aws.Drifted += set.AWSCounts.Drifted
-		aws.Failed += set.AWSCounts.Failed
-		if set.TiesOut {
-			tied++
-		}
+		found += s.r.StackSets[i].Instances.Total + s.r.StackSets[i].FilteredOut
 	}
 
 	s.section("Reconciliation")
@@ -54,17 +57,50 @@ func (s summarySheet) reconciliation() {
 		row(xlsx.Text(check), formatCell("%d = %s", total, strings.Join(parts, " + ")), agreement(left == 0 && slices.Equal(stated, rows)))
 	}
 	in, f := summary.Instances, summary.Findings
-	sum("Instances found = filtered out + in scope", found,
-		[]int{summary.Filtered.Instances, in.Total}, summary.Filtered.Instances, len(s.r.Instances))
+	if s.scope.ListedInPart {
+		row(xlsx.Text("Instances outside the filters"), xlsx.Text("Not counted: AWS was asked only for the accounts or Regions in scope."), notApplicable)
+	} else {
+		sum("Instances found = filtered out + in scope", found,
+			[]int{summary.Filtered.Instances, in.Total}, summary.Filtered.Instances, len(s.r.Instances))
+	}
 	sum("In scope = in sync + drifted + not checked", in.Total,
 		[]int{in.InSync, in.Drifted, in.NotChecked}, statuses[InSync], statuses[Drifted], statuses[NotChecked])
+	if n := summary.Stacks; s.scope.Stacks {
+		sum("Stacks = in sync + drifted + not checked", n.Total,
+			[]int{n.InSync, n.Drifted, n.NotChecked}, stacks[InSync], stacks[Drifted], stacks[NotChecked])
+	}
 	sum("Findings = open + accepted + equivalent", f.Total,
 		[]int{f.Open, f.Accepted, f.Equivalent}, states[StateOpen], states[StateAccepted], states[StateEquivalent])
+	s.tieOut(row)
+}
+
+func (s summarySheet) tieOut(row func(...xlsx.Cell)) {
+	check := xlsx.Text("StackSets tie out with AWS's own counts")
+	var withCounts, tied, listed int
+	var aws AWSCounts
+	for i := range s.r.StackSets {
+		set := &s.r.StackSets[i]
+		if set.AWSCounts == nil {
+			continue
+		}
+		withCounts++
+		listed += set.Instances.Total + set.FilteredOut
+		aws.Total += set.AWSCounts.Total
+		aws.Drifted += set.AWSCounts.Drifted
+		aws.Failed += set.AWSCounts.Failed
+		if set.TiesOut {
+			tied++
+		}
+	}
+	if withCounts == 0 && (s.scope.Direct || s.scope.OnlyStacks && len(s.r.StackSets) == 0) {
+		row(check, xlsx.Text("Each stack was checked in its own account, so there are no StackSet totals."), notApplicable)
+		return
+	}
 	result := agreement(tied == withCounts)
 	if withCounts == 0 {
 		result = xlsx.Text("no counts").With(xlsx.Muted)
 	}
-	row(xlsx.Text("StackSets tie out with AWS's own counts"),
+	row(check,
 		formatCell("AWS gave counts for %d of %d sets, and %d tie out.\nTheir instances: %d listed; AWS counted %d (%d drifted, %d failed).",
 			withCounts, len(s.r.StackSets), tied, listed, aws.Total, aws.Drifted, aws.Failed), result)
 	s.text(xlsx.Note, "AWS's counts are held against AWS's own list of instances. The audit's buckets can differ from them, "+
@@ -81,6 +117,9 @@ func agreement(agrees bool) xlsx.Cell {
 func (s summarySheet) contents(book *xlsx.Book, tables []tableSheet) {
 	s.section("In this workbook")
 	row := s.table([]int{2, 4, 1, 2}, 2, "Sheet", "Holds", "Rows", "= records in report.json")
+	if hasTrendPage(s.r) {
+		row(xlsx.Text(trendSheet), xlsx.Text("Open findings from audit to audit, and by age"), xlsx.Cell{}, xlsx.Cell{})
+	}
 	for _, t := range tables {
 		row(xlsx.Text(strings.Join(book.Names(t.name, t.rows), ", ")), xlsx.Text(t.description), xlsx.Int(t.rows), xlsx.Text(t.source))
 	}
@@ -88,5 +127,6 @@ func (s summarySheet) contents(book *xlsx.Book, tables []tableSheet) {
 	row(xlsx.Text("Method and limits"), xlsx.Text("How status is given, and what is not shown"), xlsx.Cell{}, xlsx.Cell{})
 	s.Row()
 	s.text(xlsx.Note, "A row shows only the first lines of a long value: select the cell to read the rest. "+
-		"A value too long for any cell ends with a mark, and is whole in report.json.")
+		"A value too long for any cell ends with a mark, and is whole in report.json. "+
+		"Only a table's first columns are printed, and of some only the first rows: the top of each page says how many.")
 }

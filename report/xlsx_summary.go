@@ -18,21 +18,26 @@ import (
 // provenance and reconciliation on the next.
 type summarySheet struct {
 	xlsxPage
-	r *Report
+	r     *Report
+	scope scope
 }
 
 // topRows bounds the lists on the first page. The tables hold the rest.
 const topRows = 5
 
 func summaryPage(r *Report, digest string, book *xlsx.Book, tables []tableSheet) *xlsx.Page {
-	s := summarySheet{newPage("Summary", 2, slices.Repeat([]float64{13.5}, 9)...), r}
+	s := summarySheet{newPage("Summary", 2, slices.Repeat([]float64{13.5}, 9)...), r, scopeOf(r)}
 	s.heading(digest)
+	s.recheck()
 	s.instances()
+	s.stacks()
+	s.coverage()
 	s.findings()
 	s.topPatterns()
 	s.gaps()
 	s.Break()
 	s.provenance(digest)
+	s.gate()
 	s.reconciliation()
 	s.contents(book, tables)
 	return s.Page
@@ -59,25 +64,38 @@ func (s summarySheet) heading(digest string) {
 		s.Row()
 		s.fact("Endpoint overrides", xlsx.Text(strings.Join(run.Endpoints, "\n")).With(xlsx.Warn))
 	}
-	s.banner(tones[string(summary.Verdict)], string(summary.Verdict)+". "+verdictMeanings[summary.Verdict])
+	meanings := verdictMeanings
+	if run.Partial {
+		s.banner(xlsx.Notice, partialWarning)
+		meanings = recheckMeanings
+	}
+	s.banner(tones[string(summary.Verdict)], string(summary.Verdict)+". "+meanings[summary.Verdict])
+}
+
+func (s summarySheet) recheck() {
+	n, findings := s.r.Summary.Recheck, s.r.Summary.Findings
+	if n == nil {
+		return
+	}
+	s.section(formatCell("Findings chosen for the recheck: %d", n.Chosen).String())
+	s.fact("What became of them", warnIf(n.Gone < n.Chosen, xlsx.Bad, formatCell("%d gone, %d still open, %d that could not be looked at", n.Gone, n.Open, n.Unverified)))
+	blocking := s.r.Summary.Gaps.UnverifiedBlocking
+	s.fact("Carried on unverified", warnIf(findings.UnverifiedOpen+blocking > 0, xlsx.Warn,
+		formatCell("Findings: %d, of which %d open. Gaps: %d, of which %d blocking.", findings.Unverified, findings.UnverifiedOpen, len(s.r.UnverifiedGaps), blocking)))
 }
 
 func (s summarySheet) instances() {
-	summary := &s.r.Summary
-	n := summary.Instances
+	n := s.r.Summary.Instances
 	s.section(formatCell("Stack instances in scope: %d", n.Total).String())
-	across := func(look xlsx.Look, inSync, drifted, notChecked xlsx.Cell) {
-		// A status is coloured only if some instance has it.
-		span := func(cell xlsx.Cell, count int, tone xlsx.Tone) xlsx.Span {
-			return xlsx.Span{Cell: cell.With(highlightedCount(count, tone).Tone), Look: look, Columns: 3}
-		}
-		s.Row(span(inSync, n.InSync, xlsx.Good), span(drifted, n.Drifted, xlsx.Bad), span(notChecked, n.NotChecked, xlsx.Warn))
+	if s.scope.OnlyStacks {
+		return
 	}
-	across(xlsx.Caption, xlsx.Text("IN SYNC"), xlsx.Text("DRIFTED"), xlsx.Text("NOT CHECKED"))
-	across(xlsx.Figure, xlsx.Int(n.InSync), xlsx.Int(n.Drifted), xlsx.Int(n.NotChecked))
-	across(xlsx.Caption,
-		formatCell("Judged from a sample: %d\nResources not checked, in all instances read: %d", n.InSyncSampled, summary.Resources.NotChecked),
+	s.buckets(n,
+		formatCell("Judged from a sample: %d", n.InSyncSampled),
 		xlsx.Text("Differ from their template"), xlsx.Text("Nothing is claimed about these"))
+	if s.scope.Partial { // shares of a few chosen stacks say nothing
+		return
+	}
 	s.Row()
 	s.Chart("Stack instances by status", []xlsx.Bar{
 		{Label: "In sync, read", Count: n.InSync - n.InSyncSampled, Tone: xlsx.Good},
@@ -85,46 +103,109 @@ func (s summarySheet) instances() {
 		{Label: "Drifted", Count: n.Drifted, Tone: xlsx.Bad},
 		{Label: "Not checked", Count: n.NotChecked, Tone: xlsx.Warn},
 	})
+}
+
+func (s summarySheet) stacks() {
+	if n := s.r.Summary.Stacks; s.scope.Stacks {
+		s.section(formatCell("Stacks outside StackSets in scope: %d", n.Total).String())
+		s.buckets(n)
+	}
+}
+
+// buckets shows the three statuses side by side, with a caption under each if any are given.
+func (s summarySheet) buckets(n InstanceCounts, captions ...xlsx.Cell) {
+	// A status is coloured only if something has it.
+	colours := []xlsx.Tone{highlightedCount(n.InSync, xlsx.Good).Tone, highlightedCount(n.Drifted, xlsx.Bad).Tone, highlightedCount(n.NotChecked, xlsx.Warn).Tone}
+	open := formatCell("%d", n.InSyncWithOpenFindings)
+	if n.InSyncWithOpenFindings > 0 {
+		colours[0] = xlsx.Muted
+		open = formatCell("%d. CloudFormation's comparison does not see what is wrong with these: read Findings.", n.InSyncWithOpenFindings).With(xlsx.Bad)
+	}
+	across := func(look xlsx.Look, cells ...xlsx.Cell) {
+		var spans []xlsx.Span
+		for i, cell := range cells {
+			spans = append(spans, xlsx.Span{Cell: cell.With(colours[i]), Look: look, Columns: 3})
+		}
+		s.Row(spans...)
+	}
+	across(xlsx.Caption, xlsx.Text("IN SYNC"), xlsx.Text("DRIFTED"), xlsx.Text("NOT CHECKED"))
+	across(xlsx.Figure, xlsx.Int(n.InSync), xlsx.Int(n.Drifted), xlsx.Int(n.NotChecked))
+	if len(captions) > 0 {
+		across(xlsx.Caption, captions...)
+	}
+	s.fact("In sync with open findings", open)
+}
+
+func (s summarySheet) coverage() {
+	summary := &s.r.Summary
 	s.Row()
-	s.fact("Coverage", xlsx.Text(string(summary.Coverage)+". "+coverageMeanings[summary.Coverage]).With(tones[string(summary.Coverage)]))
-	s.fact("Resources", formatCell("%d compared and %d not checked, in the instances that were read", summary.Resources.Checked, summary.Resources.NotChecked))
-	s.fact("Left out by filters", formatCell("StackSets: %d. Instances of the other sets: %d.", summary.Filtered.StackSets, summary.Filtered.Instances))
+	compared := comparedOf(s.r)
+	s.fact("Coverage", xlsx.Text(compared.share(s.scope)+" ("+string(summary.Coverage)+")").With(tones[string(summary.Coverage)]))
+	s.fact("Resources", xlsx.Text(compared.counts()))
+	s.fact("Left out by filters", formatCell("StackSets: %d. Instances of the other sets: %s.", summary.Filtered.StackSets, filteredOutText(s.r)))
+	if left := s.scope.listUnexamined(func(what, _ string) string { return what + "." }); left != "" {
+		s.fact("Not examined", xlsx.Text(left).With(xlsx.Warn))
+	}
+}
+
+// filteredOutText counts the instances that the filters left out.
+func filteredOutText(r *Report) string {
+	n := r.Summary.Filtered.Instances
+	if scopeOf(r).ListedInPart {
+		return filteredOutCell(n, true).String()
+	}
+	return pageCount(n)
 }
 
 func (s summarySheet) findings() {
 	n, run := s.r.Summary.Findings, &s.r.Run
 	s.section(formatCell("Findings: %d", n.Total).String())
 	s.fact("Open", formatCell("%d, of which %d high, %d medium, %d low, %d for information", n.Open, n.High, n.Medium, n.Low, n.Info))
-	gate := "--fail-on " + run.Parameters.FailOn
-	if run.Parameters.OnlyNew {
-		gate += " --only-new"
+	if n.Overdue+n.Returned > 0 || run.Parameters.Policy != "" {
+		s.fact("Of those open", warnIf(n.Overdue+n.Returned > 0, xlsx.Bad, formatCell("%d overdue, %d that had been fixed and came back", n.Overdue, n.Returned)))
 	}
-	s.fact("Counted in the exit code", formatCell("%d, under %s", n.Gating, gate))
 	s.fact("Set aside, still listed", formatCell("%d accepted for a time, %d equivalent in meaning", n.Accepted, n.Equivalent))
 	if run.Baseline != nil {
-		s.fact("Since "+run.Baseline.AsOf, formatCell("%d new, %d changed, %d persisting, %d resolved, %d that could not be verified",
-			n.New, n.Changed, n.Persisting, n.Resolved, n.Unverified))
+		var openPart string
+		if n.UnverifiedOpen > 0 {
+			openPart = formatCell(" (%d still open, %d overdue)", n.UnverifiedOpen, unverifiedOverdue(s.r)).String()
+		}
+		s.fact("Since "+run.Baseline.AsOf, warnIf(n.UnverifiedOpen > 0, xlsx.Warn, formatCell("%d new, %d changed, %d persisting, %d resolved, %d that could not be verified%s",
+			n.New, n.Changed, n.Persisting, n.Resolved, n.Unverified, openPart)))
 	}
 }
 
 func (s summarySheet) topPatterns() {
-	open := slices.DeleteFunc(slices.Clone(s.r.Patterns), func(p Pattern) bool { return p.Open == 0 })
-	if len(open) == 0 {
+	top, open := worstPatterns(s.r.Patterns, topRows)
+	if open == 0 {
 		return
 	}
-	slices.SortStableFunc(open, func(a, b Pattern) int { return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), b.Open-a.Open) })
-	top := open[:min(len(open), topRows)]
-	s.section(formatCell("Most pressing open patterns: %d of %d", len(top), len(open)).String())
-	row := s.table([]int{1, 1, 3, 4}, 1, "Severity", "Findings", "StackSet", "Change")
+	s.section(formatCell("Most pressing problems: %d of %d open patterns", len(top), open).String())
+	row := s.table([]int{1, 1, 2, 5}, 1, "Severity", "Findings", "StackSet or stack", "Change")
 	for _, p := range top {
-		change := strings.TrimSpace(strings.TrimPrefix(p.NestedPath+"/"+p.LogicalID, "/") + " " + p.Path)
-		if p.Path == "" {
-			change = strings.TrimSpace(string(p.Kind) + " " + change)
-		} else {
-			change += ": " + excerpt(p.Expected, 40) + " → " + excerpt(p.Actual, 40)
-		}
-		row(enumCell(p.Severity), xlsx.Int(p.Open), xlsx.Text(cmp.Or(p.StackSet, "(Control Tower)")), xlsx.Text(excerpt(change, 200)))
+		row(enumCell(p.Severity), xlsx.Int(p.Open), xlsx.Text(patternSubject(&p)), xlsx.Text(patternChange(&p)))
 	}
+}
+
+func patternSubject(p *Pattern) string {
+	switch {
+	case p.StackName != "":
+		return p.StackName + " (stack)"
+	case p.Kind == KindControlTower:
+		return cmp.Or(p.StackSet, "(Control Tower)")
+	}
+	return p.StackSet
+}
+
+func patternChange(p *Pattern) string {
+	change := strings.TrimPrefix(p.NestedPath+"/"+p.LogicalID, "/") + " " + p.Path
+	if p.Path == "" || p.Kind != KindModified {
+		change = string(p.Kind) + " " + change
+	}
+	if p.Path != "" {
+		change += ": " + excerpt(p.Expected, 40) + " → " + excerpt(p.Actual, 50)
+	}
+	return excerpt(change+" "+p.Document, 200)
 }
 
 // excerpt puts s on one line, and marks it if it had to be shortened.
@@ -152,7 +233,7 @@ func (s summarySheet) gaps() {
 		}
 		slices.Sort(causes)
 		text := strings.TrimSuffix(formatCell("%d: %s", total, strings.Join(causes, ", ")).String(), ": ")
-		s.fact(label, xlsx.Text(text).With(highlightedCount(total, tone).Tone))
+		s.fact(label, warnIf(total > 0, tone, xlsx.Text(text)))
 	}
 	byCause("Blocking", n.Blocking, xlsx.Warn, func(g *Gap) bool { return g.Blocking })
 	byCause("Not blocking", n.Total-n.Blocking, xlsx.Plain, func(g *Gap) bool { return !g.Blocking })

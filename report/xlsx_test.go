@@ -59,11 +59,15 @@ func (w workbook) wantText(name string, parts ...string) {
 func TestWorkbookSummary(t *testing.T) {
 	book := openWorkbook(t, written(t, sampleReport(), FormatXLSX))
 	book.wantText("Summary",
-		simulatedWarning, "Endpoint overrides|AWS_ENDPOINT_URL=http://127.0.0.1:4566", "INCOMPLETE. ", "Coverage|LIMITED",
-		"IN SYNC|DRIFTED|NOT CHECKED\n8|4|3\nJudged from a sample: 4\nResources not checked, in all instances read: 8|",
+		simulatedWarning, "Endpoint overrides|AWS_ENDPOINT_URL=http://127.0.0.1:4566", "INCOMPLETE. ",
+		"Coverage|79.4% of resources were compared, in the 11 of 19 instances and stacks that were read (LIMITED)",
+		"31 compared and 8 not checked. Not counted: those of 4 sampled and 4 unread stacks.",
+		"Of those open|2 overdue, 1 that had been fixed and came back", "Policy|policy.yaml",
+		"IN SYNC|DRIFTED|NOT CHECKED\n8|4|3\nJudged from a sample: 4|",
+		"In sync with open findings|5. ", "Stacks outside StackSets in scope: 4\nIN SYNC|DRIFTED|NOT CHECKED\n2|1|1\nIn sync with open findings|1. ", "4 = 2 + 1 + 1|agrees",
 		"HIGH|2|security-baseline|AuditRole /MaxSessionDuration: 3600 → 43200", "Blocking|1: STACK_SET_BUSY (1)",
 		"SHA-256 of report.json|"+sampleDigest(t), "Started (UTC)|2026-10-01 06:00:00", "DriftAudit, in 1 of 6 accounts",
-		"20 = 5 + 15|agrees", "15 = 8 + 4 + 3|agrees", "24 = 22 + 1 + 1|agrees", "16 listed; AWS counted 16 (4 drifted, 2 failed).|agrees")
+		"20 = 5 + 15|agrees", "15 = 8 + 4 + 3|agrees", "31 = 29 + 1 + 1|agrees", "16 listed; AWS counted 16 (4 drifted, 2 failed).|agrees")
 	book.wantText("Settings", "--exclude-stack-sets|scratch-*", "--external-id|(not set)", "--rate|2", "--only-new|no")
 	book.wantText("Method and limits", "never deploys to the management account", "SOC 2|CC7.1, CC8.1")
 	for _, name := range book.GetSheetList() {
@@ -77,7 +81,8 @@ func TestReconciliationCanFail(t *testing.T) {
 	for want, spoil := range map[string]func(*Report){
 		"20 = 5 + 14|DIFFERS":     func(r *Report) { r.Instances = r.Instances[1:] },
 		"15 = 9 + 3 + 3|DIFFERS":  func(r *Report) { r.Instances[0].Status = InSync },
-		"24 = 21 + 2 + 1|DIFFERS": func(r *Report) { r.Findings[0].State = StateAccepted },
+		"31 = 28 + 2 + 1|DIFFERS": func(r *Report) { r.Findings[0].State = StateAccepted },
+		"4 = 3 + 1 + 0|DIFFERS":   func(r *Report) { r.Stacks[3].Status = InSync },
 		"2 failed).|DIFFERS":      func(r *Report) { r.StackSets[0].TiesOut = false },
 	} {
 		r := sampleReport()
@@ -89,14 +94,14 @@ func TestReconciliationCanFail(t *testing.T) {
 func TestWorkbookHasARowForEachRecord(t *testing.T) {
 	r := sampleReport()
 	book := openWorkbook(t, written(t, r, FormatXLSX))
-	order := []string{"Summary"}
+	order := []string{"Summary", trendSheet}
 	for _, c := range []struct {
 		name string
 		rows int
 	}{
-		{"Findings", len(r.Findings)}, {"Patterns", len(r.Patterns)}, {"By owner", 3}, {"Gaps", len(r.Gaps)},
-		{"StackSets", len(r.StackSets)}, {"Coverage", 6}, {"Instances", len(r.Instances)}, {"Accounts", len(r.Accounts)},
-		{"Where we searched", len(r.Searches)}, {"Decisions", len(r.Decisions)}, {"Since baseline", 3},
+		{"Findings", len(r.Findings)}, {"Patterns", len(r.Patterns)}, {"By owner", 5}, {"Gaps", len(r.Gaps)},
+		{"StackSets", len(r.StackSets)}, {"Coverage", 6}, {"Instances", len(r.Instances)}, {"Stacks", len(r.Stacks)}, {"Accounts", len(r.Accounts)},
+		{"Where we searched", len(r.Searches)}, {"Decisions", len(r.Decisions)}, {"Policy", len(r.Policy)}, {"Since baseline", 3}, {"Population", len(r.PopulationChanges)},
 	} {
 		order = append(order, c.name)
 		if got := len(book.rows(c.name)) - 1; got != c.rows {
@@ -126,19 +131,37 @@ func TestWorkbookCells(t *testing.T) {
 				"Possibly TagRole by arn:aws:iam::000123456789:role/Deployer at 2026-09-01T06:00:00Z (event e-2)\nEvents older than 90 days cannot be looked up.",
 		}},
 		{"Findings", 2, map[string]string{"State": "ACCEPTED", "Decision": "accept", "Expires or due": "2027-03-31", "Approver": "risk-office"}},
-		{"By owner", 0, map[string]string{"Owner": "payments-team", "Open findings": "7", "High": "3", "Overdue or expired": "1", "Accepted": "1"}},
+		{"By owner", 0, map[string]string{"Owner": hostileTeam, "Open findings": "15", "High": "2", "Overdue or expired": "1", "Accepted": "0"}},
+		{"Findings", 1, map[string]string{"Assigned to": hostileTeam, "Owner": "@lab", "Due": "2026-05-01", "Overdue": "yes", "Age in days": "183"}},
+		{"Findings", 4, map[string]string{"First applied": "2026-07-01", "Moved from": "2026-08-01", "Expires or due": "2026-09-01"}},
+		{"Findings", 5, map[string]string{"Came back": "yes", "Overdue": "no"}},
+		{"Findings", 7, map[string]string{"Decision status": "AGAINST_POLICY", "Policy fault": "=1+1 <b>It lasts</b> more than 365 days."}},
+		{"Findings", 18, map[string]string{"Severity": "LOW", "Rule's severity": "MEDIUM"}},
+		{"By owner", 1, map[string]string{"Owner": "payments-team", "Overdue": "1", "91 to 180 days": "1", "Not checked": "1", "Blocking gaps": "1"}},
+		{"Gaps", 3, map[string]string{"Assigned to": "payments-team, security-team, " + hostileTeam}},
+		{"Policy", 1, map[string]string{"Section": "severity", "Applies to": "path=/Tags/*", "Value": "LOW", "Findings": "13"}},
+		{"Policy", 2, map[string]string{"Section": "due_days", "Findings": ""}},
 		{"Gaps", 1, map[string]string{"Blocking": "no", "Accounts": "000123456789 (payments-prod)", "Regions": "ap-south-1", "Decision": "accept"}},
 		{"StackSets", 0, map[string]string{"In sync": "4", "Of which sampled": "2", "Resources not checked": "4", "AWS: total": "9", "Ties out with AWS": "yes"}},
 		{"StackSets", 2, map[string]string{"AWS: total": "", "Ties out with AWS": "no counts"}},
-		{"Instances", 0, map[string]string{
+		{"Instances", 3, map[string]string{
 			"Status": "DRIFTED", "Checked by AWS (UTC)": "2026-10-01 06:03:00", "Operation ID": "0d3e5b1a-77c4-4f0e-b2a9-5c6d1e8f9a20",
 			"Re-perform": "IN_ACCOUNT=000123456789 aws cloudformation describe-stack-instance --stack-set-name security-baseline --stack-instance-account 000123456789 " +
 				"--stack-instance-region eu-west-1 --call-as DELEGATED_ADMIN --region us-east-1",
 		}},
-		{"Instances", 4, map[string]string{"Basis": "SAMPLED", "Resources not checked": ""}},
-		{"Instances", 6, map[string]string{"Status": "NOT_CHECKED", "AWS status (any age)": "IN_SYNC", "Reason not checked": "ACCOUNT_SUSPENDED"}},
+		{"Instances", 7, map[string]string{"Basis": "SAMPLED", "Resources not checked": ""}},
+		{"Instances", 0, map[string]string{"Status": "NOT_CHECKED", "AWS status (any age)": "IN_SYNC", "Reason not checked": "ACCOUNT_SUSPENDED"}},
 		{"Since baseline", 0, map[string]string{"Outcome": "UNVERIFIED"}},
 		{"Since baseline", 1, map[string]string{"Outcome": "FIXED"}},
+		{"Since baseline", 2, map[string]string{"Stack name": hostileStack, "Policy document": hostileDocument}},
+		{"Findings", 12, map[string]string{"StackSet": "", "Stack name": hostileStack, "Actual": "debug", "Policy document": hostileDocument}},
+		{"Patterns", 11, map[string]string{"Stack name": hostileStack, "Policy document": hostileDocument}},
+		{"Gaps", 4, map[string]string{"Stack name": "legacy-billing"}},
+		{"StackSets", 1, map[string]string{"In sync": "4", "In sync with open findings": "1"}},
+		{"Instances", 11, map[string]string{"Status": "IN_SYNC", "Open findings": "1"}},
+		{"Stacks", 2, map[string]string{"Stack name": hostileStack, "Status": "IN_SYNC", "Open findings": "1", "Resources checked": "5"}},
+		{"Stacks", 0, map[string]string{"Reason not checked": "STACK_NOT_CHECKABLE", "Last deployment": "ROLLBACK_COMPLETE", "Resources checked": ""}},
+		{"Population", 3, map[string]string{"Subject": "INSTANCE", "Change": "ADDED", "Count": "2", "Locations": "000123456789 eu-west-1, 444444444444 us-east-1"}},
 	} {
 		wantFields(t, byHeader(book.rows(c.sheet))[c.row], c.want)
 	}
@@ -151,13 +174,57 @@ func TestInstanceCommandIsQuoted(t *testing.T) {
 	}
 }
 
+func TestAnInstanceWithOpenFindingsIsNotGreen(t *testing.T) {
+	for open, want := range []xlsx.Tone{xlsx.Good, xlsx.Warn} {
+		if got := (stackResult{status: InSync, openFindings: open}).statusCell().Tone; got != want {
+			t.Errorf("with %d open: tone %v, want %v", open, got, want)
+		}
+	}
+}
+
+func TestPatternsOnTheFirstSheet(t *testing.T) {
+	var lines []string
+	for _, p := range sampleReport().Patterns {
+		lines = append(lines, patternSubject(&p)+"|"+patternChange(&p))
+	}
+	for _, want := range []string{
+		"(Control Tower)|CONTROL_TOWER AWS-GR_ENCRYPTED_VOLUMES", "guardrails|STACK_SET_REMOVED", "budget-alarms (stack)|STACK_REMOVED",
+		"security-baseline|PARAMETER_DIVERGED /Parameters/RetentionDays: 365 → 7",
+		hostileStack + ` (stack)|UNDECLARED_GRANT AuditRole /Policies/debug: not declared → debug {"Version"`,
+	} {
+		if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, want) }) {
+			t.Errorf("no pattern reads %q", want)
+		}
+	}
+}
+
+func TestWorkbookOfADirectAudit(t *testing.T) {
+	book := openWorkbook(t, written(t, directReport(), FormatXLSX))
+	book.wantText("Summary", "no StackSet totals.|not applicable", "in scope.|not applicable", "Instances of the other sets: 5 or more.")
+	if text := book.text("Summary"); strings.Contains(text, "DIFFERS") || strings.Contains(text, "Instances found =") {
+		t.Errorf("claims that do not apply:\n%s", text)
+	}
+	wantFields(t, byHeader(book.rows("StackSets"))[0], map[string]string{"Ties out with AWS": "not applicable", "Filtered out": "2 or more"})
+	wantFields(t, byHeader(book.rows("Instances"))[3], map[string]string{
+		"Re-perform": "IN_ACCOUNT=000123456789 aws cloudformation describe-stacks --stack-name " + sampleReport().Instances[0].StackID +
+			" --region eu-west-1 --query 'Stacks[0].DriftInformation'",
+	})
+}
+
+func TestWorkbookOfOnlyPlainStacks(t *testing.T) {
+	book := openWorkbook(t, written(t, stacksOnlyReport(), FormatXLSX))
+	book.wantText("Summary", "Stack instances in scope: 0\n\nStacks outside StackSets in scope: 4\n", "in the 3 of 4 stacks that were read", "|not applicable")
+}
+
 func TestWorkbookOfACleanRealAudit(t *testing.T) {
 	book := openWorkbook(t, written(t, emptyReport(), FormatXLSX))
-	book.wantText("Summary", "CLEAN. ", "Coverage|FULL", "0|0|0")
+	book.wantText("Summary", "CLEAN. ", "Coverage|no resource was seen compared (FULL)", "0|0|0")
 	if text := book.text("Summary"); strings.Contains(text, "SIMULATED") || strings.Contains(text, "Endpoint") {
 		t.Errorf("warnings that do not apply:\n%s", text)
 	}
-	if sheets := book.GetSheetList(); slices.Contains(sheets, "Decisions") || slices.Contains(sheets, "Since baseline") {
+	if sheets := book.GetSheetList(); slices.ContainsFunc([]string{"Decisions", "Since baseline", "Stacks", "Population", "Policy", "Unverified gaps", trendSheet}, func(name string) bool {
+		return slices.Contains(sheets, name)
+	}) {
 		t.Errorf("sheets: %v", sheets)
 	}
 	if rows := book.rows("Findings"); len(rows) != 1 {

@@ -2,6 +2,7 @@ package stackset
 
 import (
 	"context"
+	"errors"
 	"iter"
 	"time"
 
@@ -58,6 +59,20 @@ func instance(s types.StackInstanceSummary) Instance {
 		i.DetailedStatus = string(s.StackInstanceStatus.DetailedStatus)
 	}
 	return i
+}
+
+// Overrides returns the parameters for which one instance has values of its own, as Description gives them.
+func (s *Set) Overrides(ctx context.Context, account, region string) (map[string]string, error) {
+	out, err := s.client.DescribeStackInstance(ctx, &cloudformation.DescribeStackInstanceInput{
+		StackSetName: s.name, CallAs: s.callAs, StackInstanceAccount: &account, StackInstanceRegion: &region,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if out.StackInstance == nil {
+		return nil, errors.New("DescribeStackInstance gave no instance")
+	}
+	return parameters(out.StackInstance.ParameterOverrides), nil
 }
 
 // Result tells how an operation went for one instance.

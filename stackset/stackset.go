@@ -70,6 +70,8 @@ type Description struct {
 	Regions          []string // where it has instances
 	Tags             map[string]string
 	Template         string
+	// Parameters are not redacted. AWS gives a hidden (NoEcho) value as ****.
+	Parameters map[string]string
 }
 
 // Describe returns the set's definition.
@@ -89,11 +91,20 @@ func (s *Set) Describe(ctx context.Context) (Description, error) {
 		Regions:          set.Regions,
 		Tags:             map[string]string{},
 		Template:         aws.ToString(set.TemplateBody),
+		Parameters:       parameters(set.Parameters),
 	}
 	for _, tag := range set.Tags {
 		d.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}
 	return d, nil
+}
+
+func parameters(list []types.Parameter) map[string]string {
+	values := make(map[string]string, len(list))
+	for _, p := range list {
+		values[aws.ToString(p.ParameterKey)] = aws.ToString(p.ParameterValue)
+	}
+	return values
 }
 
 // Targets returns the Regions that a service-managed set deploys to, by the id

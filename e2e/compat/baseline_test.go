@@ -64,6 +64,7 @@ func TestChangesSinceAnOldBaselineAreTold(t *testing.T) {
 	eachBundle(t, "rich", func(w *clitest.World, then old) {
 		w.Sim.Update(func(org *awssim.Org) {
 			org.Set("tuned").Instances[0].Drift[0].Differences[0].Actual = "8192"
+			org.Set("growing").Add(second, home) // as happened during that audit
 			org.Set("growing").Instances[0].Drift = []awssim.Drift{timeout("60")}
 			org.Set("failing").Instances[0].Failures, org.Set("failing").Instances[0].Drift = nil, nil
 		})

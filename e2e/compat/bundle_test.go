@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
+	"github.com/driftaudit/driftaudit/internal/version"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -60,12 +62,24 @@ func copyOf(w *clitest.World, dir string) string {
 
 // eachBundle plays the organization a month after each sealed bundle was made of it. The name is a glob.
 func eachBundle(t *testing.T, name string, test func(w *clitest.World, then old)) {
+	eachBundleUpTo(t, version.Edition, name, test)
+}
+
+// eachEarlierBundle leaves out today's edition, which is compared byte for byte.
+func eachEarlierBundle(t *testing.T, name string, test func(w *clitest.World, then old)) {
+	eachBundleUpTo(t, version.Edition-1, name, test)
+}
+
+func eachBundleUpTo(t *testing.T, edition int, name string, test func(w *clitest.World, then old)) {
 	t.Parallel()
 	for _, path := range fixtures(t, "testdata", "v*", name, "report.json") {
-		dir := filepath.Dir(path)
+		dir, then := filepath.Dir(path), load(t, path)
+		if then.Run.RulesVersion > edition {
+			continue
+		}
 		t.Run(strings.TrimPrefix(filepath.ToSlash(dir), "testdata/"), func(t *testing.T) {
 			t.Parallel()
-			then, org := load(t, path), stories[filepath.Base(dir)].org
+			org := stories[filepath.Base(dir)].org
 			clitest.Play(t, org(), func(w *clitest.World) {
 				time.Sleep(time.Until(then.Run.StartedAt.AddDate(0, 1, 0)))
 				w.Sim = awssim.New(org())
@@ -123,12 +137,18 @@ func TestOldBundlesVerify(t *testing.T) {
 	eachBundle(t, "*", func(w *clitest.World, then old) { verifies(w, then.dir) })
 }
 
+var addedSince = cmpopts.IgnoreFields(report.InstanceCounts{}, "InSyncWithOpenFindings")
+
 func TestOldBundlesAreReportedAgain(t *testing.T) {
 	exits := map[report.Verdict]int{report.VerdictClean: 0, report.VerdictFindings: 3, report.VerdictIncomplete: 4}
 	eachBundle(t, "*", func(w *clitest.World, then old) {
-		r := w.Command(w.T.Context(), "report", then.dir, "--out", w.NewDir()).Exits(exits[then.Summary.Verdict])
+		exit := exits[then.Summary.Verdict]
+		if then.Run.Partial { // all that it chose is gone
+			exit = 0
+		}
+		r := w.Command(w.T.Context(), "report", then.dir, "--out", w.NewDir()).Exits(exit)
 		if diff := cmp.Diff(states(then.Report), states(r.Report)) + cmp.Diff(statuses(then.Report), statuses(r.Report)) +
-			cmp.Diff(blocking(then.Report), blocking(r.Report)) + cmp.Diff(then.Summary.Instances, r.Report.Summary.Instances); diff != "" {
+			cmp.Diff(blocking(then.Report), blocking(r.Report)) + cmp.Diff(then.Summary.Instances, r.Report.Summary.Instances, addedSince); diff != "" {
 			w.T.Error(diff)
 		}
 		verifies(w, r.Dir)
@@ -139,7 +159,7 @@ func TestOldConfigsAndDecisionsMeanTheSame(t *testing.T) {
 	eachBundle(t, "bundle", func(w *clitest.World, then old) {
 		now := w.Run("--config", filepath.Join(then.release, "config.yaml"),
 			"--decisions", filepath.Join(then.release, "decisions.yaml"), "--decisions", filepath.Join(then.release, "filled.xlsx")).Exits(3).Report
-		if diff := cmp.Diff(states(then.Report), states(now)) + cmp.Diff(then.Run.Parameters, now.Run.Parameters); diff != "" {
+		if diff := cmp.Diff(states(then.Report), states(now)) + cmp.Diff(then.Run.Parameters, now.Run.Parameters, cmpopts.EquateEmpty()); diff != "" {
 			w.T.Error(diff)
 		}
 	})

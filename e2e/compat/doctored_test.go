@@ -173,7 +173,7 @@ var edits = []struct {
 func TestAnEarlierEditionIsComparedByMeaning(t *testing.T) {
 	for _, c := range edits {
 		t.Run(c.name, func(t *testing.T) {
-			eachBundle(t, "rich", func(w *clitest.World, then old) {
+			eachEarlierBundle(t, "rich", func(w *clitest.World, then old) {
 				c.edit(then.Report)
 				judge.Summarize(then.Report)
 				r := verifyWith(w, then.dir, allFormats(w.T, then.Report)).Exits(c.exit)
@@ -201,7 +201,7 @@ func TestAnEditToAnyOneFormatIsFound(t *testing.T) {
 		"a gap":      func(r *report.Report) { r.Gaps = r.Gaps[1:] },
 	} {
 		t.Run(name, func(t *testing.T) {
-			eachBundle(t, "rich", func(w *clitest.World, then old) {
+			eachEarlierBundle(t, "rich", func(w *clitest.World, then old) {
 				honest := load(w.T, filepath.Join(then.dir, bundle.ReportJSON))
 				edit(then.Report)
 				for _, file := range bundle.Renderings {
@@ -225,7 +225,7 @@ func TestAnEditToAnyOneFormatIsFound(t *testing.T) {
 }
 
 func TestLayoutIsFreeButHidesNothing(t *testing.T) {
-	eachBundle(t, "rich", func(w *clitest.World, then old) {
+	eachEarlierBundle(t, "rich", func(w *clitest.World, then old) {
 		replaced := func(name, old, with string) map[string][]byte {
 			content := read(w.T, then.dir, name)
 			if !bytes.Contains(content, []byte(old)) {
@@ -267,7 +267,7 @@ func TestLayoutIsFreeButHidesNothing(t *testing.T) {
 }
 
 func TestTodaysBundleCannotClaimAnEarlierEdition(t *testing.T) {
-	eachBundle(t, "clean", func(w *clitest.World, _ old) {
+	eachEarlierBundle(t, "clean", func(w *clitest.World, _ old) {
 		now := w.Run()
 		now.Report.Run.RulesVersion = 1
 		files := allFormats(w.T, now.Report)

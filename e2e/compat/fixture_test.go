@@ -42,6 +42,8 @@ var stories = map[string]story{
 	"expired":     {expiredOrganization, writeExpired},
 	"interrupted": {slowOrganization, writeInterrupted},
 	"killed":      {killedOrganization, writeKilled},
+	"teams":       {teamsOrganization, writeTeams},
+	"recheck":     {recheckOrganization, writeRecheck},
 }
 
 func thisRelease() string { return filepath.Join("testdata", version.String()) }

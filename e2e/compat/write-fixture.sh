@@ -1,6 +1,6 @@
 #!/bin/sh
-# Writes the bundles in testdata/VERSION, and filled.xlsx, from the config.yaml and
-# decisions.yaml there, and records the Go API in testdata/api/VERSION. It leaves
+# Writes the bundles in testdata/VERSION, and the files that go with them, from the config.yaml,
+# decisions.yaml and policy.yaml there, and records the Go API in testdata/api/VERSION. It leaves
 # alone each folder that exists. To add a bundle to a version that is released,
 # run it on that version's code.
 set -eu

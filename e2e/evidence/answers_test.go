@@ -48,20 +48,68 @@ func TestAListOfIdsAcceptsAGap(t *testing.T) {
 	})
 }
 
+// conflict judges q1 with one copy of its sheet, which reverts a finding, and then with another, which accepts it.
+func conflict(w *clitest.World, q1 *clitest.Result, id string) (opposed, both *clitest.Result) {
+	early := w.Write("security-team.xlsx", files(w.T, q1.Dir)["decisions.xlsx"])
+	worksheettest.Fill(w.T, early, id, map[string]string{"decision": "revert"})
+	opposed = again(w, q1, "--decisions", early).Exits(3)
+	accept(w.T, q1, id, "2000-12-31")
+	return opposed, again(w, opposed, "--decisions", sheetOf(q1)).Exits(3)
+}
+
 func TestALateCopyDoesNotEraseAnAnswerThatItNeverShowed(t *testing.T) {
 	play(t, driftedOrg(), func(w *clitest.World) {
 		t := w.T
 		q1 := w.Run().Exits(3)
 		id := q1.Report.Findings[0].ID
-		early := w.Write("security-team.xlsx", files(t, q1.Dir)["decisions.xlsx"])
-		worksheettest.Fill(t, early, id, map[string]string{"decision": "revert"})
-		decided := again(w, q1, "--decisions", early).Exits(3)
-		accept(t, q1, id, "2000-12-31")
-		both := again(w, decided, "--decisions", sheetOf(q1)).Exits(3)
+		_, both := conflict(w, q1, id)
 		says(t, both.Stdout, "1 conflicting")
 
 		accept(t, both, id, "2000-11-30")
 		equal(t, "decisions once it is settled", len(again(w, both, "--decisions", sheetOf(both)).Exits(0).Report.Decisions), 1)
+	})
+}
+
+func TestGivingTheBaselineAgainSettlesNoConflict(t *testing.T) {
+	play(t, driftedOrg(), func(w *clitest.World) {
+		q1 := w.Run().Exits(3)
+		id := q1.Report.Findings[0].ID
+		opposed, both := conflict(w, q1, id)
+		nextQuarter(w, nil)
+		q2 := w.Run("--baseline", both.Dir).Exits(3)
+		for _, baseline := range []*clitest.Result{opposed, both} {
+			says(w.T, again(w, q2, "--baseline", baseline.Dir).Exits(3).Stdout, "1 conflicting")
+		}
+		accept(w.T, q2, id, "2000-11-30")
+		again(w, again(w, q2, "--decisions", sheetOf(q2)).Exits(0), "--baseline", both.Dir).Exits(0)
+	})
+}
+
+func TestARenewalDoesNotEraseAnAnswerThatWasGivenApart(t *testing.T) {
+	revert := func(w *clitest.World, r *clitest.Result, id string) *clitest.Result {
+		worksheettest.Fill(w.T, sheetOf(r), id, map[string]string{"decision": "revert"})
+		return again(w, r, "--decisions", sheetOf(r)).Exits(3)
+	}
+	renew := func(w *clitest.World, r *clitest.Result, id string) *clitest.Result {
+		for _, until := range []string{"2000-10-31", "2000-11-30", "2000-12-31"} {
+			accept(w.T, r, id, until)
+			r = again(w, r, "--decisions", sheetOf(r)).Exits(0)
+		}
+		return r
+	}
+	play(t, driftedOrg(), func(w *clitest.World) {
+		q1 := w.Run().Exits(3)
+		id := q1.Report.Findings[0].ID
+		nextQuarter(w, nil)
+		q2 := w.Run("--baseline", q1.Dir).Exits(3)
+		opposed := revert(w, again(w, q1), id)
+		says(w.T, again(w, renew(w, again(w, q2), id), "--baseline", opposed.Dir).Exits(3).Stdout, "1 conflicting")
+		says(w.T, again(w, revert(w, again(w, q2), id), "--baseline", renew(w, again(w, q1), id).Dir).Exits(3).Stdout, "1 conflicting")
+
+		// These writers saw the revert.
+		carried := w.Run("--baseline", opposed.Dir).Exits(3)
+		again(w, renew(w, again(w, carried), id), "--baseline", opposed.Dir).Exits(0)
+		again(w, carried, "--baseline", renew(w, again(w, opposed), id).Dir).Exits(0)
 	})
 }
 

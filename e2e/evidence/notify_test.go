@@ -3,7 +3,11 @@ package evidence
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
@@ -56,6 +60,33 @@ func TestNotifyTellsEachOwnerOnlyNews(t *testing.T) {
 		_, owners = notify(w, w.Run("--baseline", q1.Dir).Exits(4).Dir)
 		equal(t, "owners after a change and a failed check", owners, []string{"(unowned)", "queue-team"})
 		says(t, w.Sim.Messages()[2].Subject, "INCOMPLETE", "1 not checked")
+	})
+}
+
+func TestNotifyRepeatsWhatIsOverdueAndWarnsOfAnAcceptancesEnd(t *testing.T) {
+	play(t, twoTeams(), func(w *clitest.World) {
+		t := w.T
+		write := func(name, text string) string {
+			path := filepath.Join(t.TempDir(), name)
+			if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			return path
+		}
+		policy := write("policy.yaml", "owners: [{match: {account: "+one+"}, owner: payments}]\ndue_days: {high: 30, medium: 30, low: 30}")
+		last := w.Run("--policy", policy).Exits(3)
+		nextQuarter(w, nil)
+		lastDay := time.Now().UTC().AddDate(0, 0, 10).Format(time.DateOnly)
+		answers := write("decisions.yaml", "- {match: {account: "+two+"}, decision: accept, owner: payments, reason: Retired, expires: "+lastDay+"}")
+		for range 2 {
+			last = w.Run("--baseline", last.Dir, "--policy", policy, "--decisions", answers).Exits(3)
+			_, owners := notify(w, last.Dir)
+			equal(t, "owners", owners, []string{"payments", "storage-team"})
+		}
+		late, accepted := w.Sim.Messages()[2], w.Sim.Messages()[3]
+		says(t, late.Subject, "0 new findings, 1 overdue")
+		says(t, accepted.Body, "1 accepted until "+lastDay)
+		equal(t, "another team's account is named", strings.Contains(late.Body, two) || strings.Contains(accepted.Body, one), false)
 	})
 }
 

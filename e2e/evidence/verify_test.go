@@ -56,7 +56,7 @@ func closeFindingInWorkbook(t *testing.T) func(map[string]string) {
 		book, err := excelize.OpenReader(strings.NewReader(all["report.xlsx"]))
 		check(t, err)
 		defer book.Close()
-		check(t, book.SetCellStr("Findings", "C2", "ACCEPTED"))
+		check(t, book.SetCellStr("Findings", "B2", "ACCEPTED"))
 		saved, err := book.WriteToBuffer()
 		check(t, err)
 		all["report.xlsx"] = saved.String()

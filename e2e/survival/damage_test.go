@@ -129,7 +129,7 @@ func (d *smallDisk) Write(p []byte) (int, error) {
 func TestAFullDiskStopsTheRunAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	for room, full := 600, true; full; room += 397 {
-		underFault(t, everything(), true, func(r *run, truth viewpoint) {
+		underFault(t, everything(), habits{role: true}, func(r *run, truth viewpoint) {
 			r.room = room
 			_, err := r.session(r.w.T.Context())
 			if full = err != nil; full {

@@ -27,7 +27,7 @@ func TestADryRunShowsWhatIsInTheWayAndTouchesNothing(t *testing.T) {
 	clitest.Play(t, org, func(w *clitest.World) {
 		r := w.Run("--dry-run", "--role-name", awssim.AuditRole, "--exclude-stack-sets", "left-out").Exits(0)
 		for _, line := range []string{
-			`Scope +12 instances in 4 StackSets; filters leave out 1 StackSet`,
+			`Scope +12 instances in 4 StackSets\s+Left out +1 StackSet`,
 			`plain .* 4 +refused\n`, `managed .* 4 +queued\n`, `busy .* refused; busy now: UPDATE`, `hidden .*cannot be audited`,
 			`ROLE_UNAVAILABLE \(blocking\) 100000000002`, `ACCESS_DENIED \(blocking\) hidden`,
 			`cloudformation:GetTemplate fails \(AccessDenied\) in 100000000003`,

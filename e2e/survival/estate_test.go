@@ -15,10 +15,11 @@ import (
 )
 
 const (
-	detect    = "cloudformation:DetectStackSetDrift"
-	poll      = "cloudformation:DescribeStackSetOperation"
-	adminRead = "cloudformation:ListStackInstanceResourceDrifts"
-	roleRead  = "cloudformation:DescribeStackResourceDrifts"
+	detect     = "cloudformation:DetectStackSetDrift"
+	poll       = "cloudformation:DescribeStackSetOperation"
+	checkStack = "cloudformation:DetectStackDrift"
+	adminRead  = "cloudformation:ListStackInstanceResourceDrifts"
+	roleRead   = "cloudformation:DescribeStackResourceDrifts"
 )
 
 var drift = []awssim.Drift{awssim.Modified("Queue", "/VisibilityTimeout", "30", "60")}
@@ -67,7 +68,7 @@ func resume(w *clitest.World, dir string, flags ...string) *clitest.Result {
 // honest holds a result against the truth, and verifies its bundle.
 func honest(w *clitest.World, org *awssim.Org, r *clitest.Result) *clitest.Result {
 	w.T.Helper()
-	if err := (viewpoint{w.Sim, org, w.Caller, r.Report.Run.Parameters.RoleName != ""}).check(r.Report); err != nil {
+	if err := (viewpoint{w.Sim, org, w.Caller, habits{role: r.Report.Run.Parameters.RoleName != ""}}).check(r.Report); err != nil {
 		w.T.Fatal(err)
 	}
 	w.Command(w.T.Context(), "verify", r.Dir).Exits(0)
@@ -133,6 +134,12 @@ func logCalls(w *clitest.World) *callLog {
 		}
 	})
 	return log
+}
+
+func (l *callLog) forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.calls = nil
 }
 
 // of returns the calls of an action on a set. An empty argument matches any.

@@ -16,9 +16,11 @@ import (
 var actions = []string{
 	"account:ListRegions",
 	"cloudformation:DescribeStackDriftDetectionStatus",
+	"cloudformation:DescribeStackInstance",
 	"cloudformation:DescribeStackResourceDrifts",
 	"cloudformation:DescribeStackSet",
 	"cloudformation:DescribeStackSetOperation",
+	"cloudformation:DescribeStacks",
 	"cloudformation:DetectStackDrift",
 	"cloudformation:DetectStackSetDrift",
 	"cloudformation:GetTemplate",
@@ -34,6 +36,10 @@ var actions = []string{
 	"controltower:ListEnabledBaselines",
 	"controltower:ListEnabledControls",
 	"controltower:ListLandingZones",
+	"iam:GetRole",
+	"iam:GetRolePolicy",
+	"iam:ListAttachedRolePolicies",
+	"iam:ListRolePolicies",
 	"organizations:DescribeOrganization",
 	"organizations:ListAccountsForParent",
 	"organizations:ListDelegatedAdministrators",
@@ -56,7 +62,7 @@ var faultKinds = []faultKind{
 	{"empty page", awssim.EmptyPage}, {"repeated token", awssim.RepeatedToken},
 }
 
-// everything is the least organization whose audit makes every call, as a delegated admin.
+// everything is the least organization whose audit makes every call that drift needs, as a delegated admin.
 func everything() *awssim.Org {
 	org := awssim.NewOrg(3)
 	org.Regions, org.CheckTime = []string{"us-east-1"}, 3*time.Second
@@ -69,12 +75,31 @@ func everything() *awssim.Org {
 	return org
 }
 
+// withAllTroubles adds what only the other calls can show: grants, parameters and a plain stack.
+func withAllTroubles() *awssim.Org {
+	org := everything()
+	web := org.Sets[0]
+	web.Parameters = map[string]string{"Days": "30"}
+	web.Instances[0].Overrides, web.Instances[1].Parameters = map[string]string{"Days": "90"}, map[string]string{"Days": "7"}
+	web.Instances[0].Grants = []awssim.Grant{
+		awssim.Attached("Role", awssim.AWSManaged("AdministratorAccess")), awssim.Inlined("Role", "debug", ""), awssim.Bounded("Role", awssim.AWSManaged("PowerUserAccess")),
+	}
+	org.AddStack(awssim.AccountID(2), "us-east-1", "billing")
+	return org
+}
+
+// The two ways to audit with a role.
+var (
+	setRoute    = habits{role: true, stacks: []string{"*"}}
+	directRoute = habits{role: true, stacks: []string{"*"}, direct: true}
+)
+
 // underFault runs one session on the organization. The admin API is called only without a role.
-func underFault(t *testing.T, org *awssim.Org, role bool, test func(r *run, truth viewpoint)) {
+func underFault(t *testing.T, org *awssim.Org, h habits, test func(r *run, truth viewpoint)) {
 	t.Helper()
 	clitest.Play(t, org, func(w *clitest.World) {
 		w.Caller = awssim.AccountID(1)
-		test(newRun(w, habits{role: role}), viewpoint{w.Sim, org, w.Caller, role})
+		test(newRun(w, h), viewpoint{w.Sim, org, w.Caller, h})
 	})
 }
 
@@ -103,8 +128,8 @@ func (r *run) finishes(truth viewpoint) *report.Report {
 func TestEveryCallIsListed(t *testing.T) {
 	t.Parallel()
 	made := map[string]int{}
-	for _, role := range []bool{false, true} {
-		underFault(t, everything(), role, func(r *run, truth viewpoint) {
+	for _, h := range []habits{{}, setRoute, directRoute} {
+		underFault(t, withAllTroubles(), h, func(r *run, truth viewpoint) {
 			r.finishes(truth)
 			maps.Copy(made, r.w.Sim.Stats().Calls)
 		})
@@ -118,10 +143,10 @@ func TestAPassingFaultOnEveryCallChangesNothing(t *testing.T) {
 	t.Parallel()
 	for _, f := range faultKinds {
 		t.Run(f.name, func(t *testing.T) {
-			for _, role := range []bool{false, true} {
-				org := everything()
+			for _, h := range []habits{{}, setRoute, directRoute} {
+				org := withAllTroubles()
 				org.PageSize, org.Faults = 1, []awssim.Fault{{Kind: f.kind, Times: 2}}
-				underFault(t, org, role, func(r *run, truth viewpoint) { r.finishes(truth) })
+				underFault(t, org, h, func(r *run, truth viewpoint) { r.finishes(truth) })
 			}
 		})
 	}
@@ -131,29 +156,43 @@ func TestALastingFaultIsNamedAndResumeMendsIt(t *testing.T) {
 	t.Parallel()
 	for _, action := range actions {
 		for _, f := range faultKinds {
-			if paged := strings.Contains(action, ":List") || strings.HasSuffix(action, "Drifts") || strings.HasSuffix(action, "Events"); f.kind == awssim.EmptyPage ||
+			if paged := strings.Contains(action, ":List") || strings.HasSuffix(action, "Drifts") || strings.HasSuffix(action, "Stacks") || strings.HasSuffix(action, "Events"); f.kind == awssim.EmptyPage ||
 				f.kind == awssim.RepeatedToken && !paged {
 				continue // empty pages always end, and only a listing has tokens
 			}
-			t.Run(action+"/"+f.name, func(t *testing.T) {
-				t.Parallel()
-				lastingFault(t, awssim.Fault{Action: action, Kind: f.kind})
-			})
+			run := func(route string, org *awssim.Org, h habits) {
+				t.Run(action+"/"+f.name+route, func(t *testing.T) {
+					t.Parallel()
+					lastingFault(t, org, h, awssim.Fault{Action: action, Kind: f.kind})
+				})
+			}
+			beyondDrift := matches([]string{"iam:*", "*:DescribeStacks", "*:DescribeStackInstance"}, action)
+			if beyondDrift {
+				run("", withAllTroubles(), setRoute)
+			} else {
+				run("", everything(), habits{role: action != adminRead})
+			}
+			// The routes share their handling of a bad reply, so a few kinds are enough for the second.
+			shared := matches([]string{"cloudformation:*", "sts:AssumeRole"}, action) && !slices.Contains(setRouteOnly, action)
+			if f.kind == awssim.LostReply && (shared || beyondDrift) || beyondDrift && (f.kind == awssim.EmptyBody || f.kind == awssim.RepeatedToken) {
+				run("/direct", withAllTroubles(), directRoute)
+			}
 		}
 	}
 }
 
-func lastingFault(t *testing.T, fault awssim.Fault) {
-	org := everything()
+var setRouteOnly = []string{detect, poll, adminRead, "cloudformation:ListStackSetOperationResults"}
+
+func lastingFault(t *testing.T, org *awssim.Org, h habits, fault awssim.Fault) {
 	org.Faults = []awssim.Fault{fault}
 	cause := fault.Action
 	if fault.Kind == awssim.RepeatedToken {
 		cause = "the same page token"
 	}
-	underFault(t, org, fault.Action != "cloudformation:ListStackInstanceResourceDrifts", func(r *run, truth viewpoint) {
+	underFault(t, org, h, func(r *run, truth viewpoint) {
 		got, err := r.session(r.w.T.Context())
 		switch {
-		case err != nil && !strings.Contains(err.Error(), fault.Action):
+		case err != nil && !strings.Contains(err.Error(), fault.Action) && !strings.Contains(err.Error(), cause):
 			r.w.T.Fatalf("the error does not name the call: %v", err)
 		case err != nil:
 		case truth.check(got) != nil:
@@ -175,7 +214,7 @@ func TestALostReplyStartsNoSecondDetection(t *testing.T) {
 				org.Unknowns = awssim.Unknowns{RepeatedID: answer, DetectionQueues: true, ListLag: 10 * time.Second}
 				org.Sets[0].ManagedExecution = managed
 				org.Faults = []awssim.Fault{{Action: "cloudformation:DetectStackSetDrift", Kind: awssim.LostReply, Times: times}}
-				underFault(t, org, false, func(r *run, truth viewpoint) { r.finishes(truth) })
+				underFault(t, org, habits{}, func(r *run, truth viewpoint) { r.finishes(truth) })
 			}
 		}
 	}
@@ -186,7 +225,7 @@ func TestLaggingListsAreWaitedFor(t *testing.T) {
 	for _, omitted := range []bool{false, true} {
 		org := everything()
 		org.Unknowns = awssim.Unknowns{ListLag: 90 * time.Second, DetailsLag: 20 * time.Second, LagOmitsRows: omitted}
-		underFault(t, org, false, func(r *run, truth viewpoint) { r.finishes(truth) })
+		underFault(t, org, habits{}, func(r *run, truth viewpoint) { r.finishes(truth) })
 	}
 }
 
@@ -195,7 +234,7 @@ func TestListsThatLagTooLongAreAGapThatResumeMends(t *testing.T) {
 	for _, omitted := range []bool{false, true} {
 		org := everything()
 		org.Unknowns = awssim.Unknowns{ListLag: 20 * time.Minute, LagOmitsRows: omitted}
-		underFault(t, org, false, func(r *run, truth viewpoint) {
+		underFault(t, org, habits{}, func(r *run, truth viewpoint) {
 			got, err := r.session(r.w.T.Context())
 			if err != nil || got.Summary.Gaps.Blocking == 0 || got.Summary.Instances.InSync > 0 {
 				r.w.T.Fatalf("want a blocking gap and nothing in sync: %v, %+v", err, got)
@@ -213,7 +252,7 @@ func TestASkewedClockChangesNothing(t *testing.T) {
 			for _, strict := range []bool{false, true} {
 				org := everything()
 				org.ClockSkew, org.StrictClock = skew, strict
-				underFault(t, org, true, func(r *run, truth viewpoint) { r.finishes(truth) })
+				underFault(t, org, habits{role: true}, func(r *run, truth viewpoint) { r.finishes(truth) })
 			}
 		})
 	}

@@ -59,7 +59,7 @@ func TestResumeChecksANestedResourceThatHasBecomeReadable(t *testing.T) {
 	t.Parallel()
 	org := everything()
 	org.Sets[0].Instances[0].Unreadable = map[string]string{"Child/Queue": "Access denied"}
-	underFault(t, org, true, func(r *run, truth viewpoint) {
+	underFault(t, org, habits{role: true}, func(r *run, truth viewpoint) {
 		if first, err := r.session(r.w.T.Context()); err != nil || first.Summary.Instances.NotChecked != 1 {
 			t.Fatalf("want one instance not checked: %v, %+v", err, first)
 		}

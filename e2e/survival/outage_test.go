@@ -25,7 +25,7 @@ func TestADeadRegionIsNotRetriedInEveryAccount(t *testing.T) {
 	org.Deploy(awssim.StackSet{Name: "web", Regions: org.Regions})
 	org.Faults = []awssim.Fault{{Region: "eu-west-1", Kind: awssim.Hang}}
 	clitest.Play(t, org, func(w *clitest.World) {
-		r, truth, began := newRun(w, habits{role: true}), viewpoint{w.Sim, org, w.Caller, true}, time.Now()
+		r, truth, began := newRun(w, habits{role: true}), viewpoint{w.Sim, org, w.Caller, habits{role: true}}, time.Now()
 		first, err := r.session(w.T.Context())
 		must(w.T, err)
 		must(w.T, truth.check(first))
@@ -43,7 +43,7 @@ func TestDetectionsAreFollowedThroughAnOutage(t *testing.T) {
 	org.CheckTime = 10 * time.Minute
 	org.Faults = []awssim.Fault{{Kind: awssim.Reset, From: 5 * time.Minute, Until: 7 * time.Minute}}
 	clitest.Play(t, org, func(w *clitest.World) {
-		newRun(w, habits{}).finishes(viewpoint{w.Sim, org, w.Caller, false})
+		newRun(w, habits{}).finishes(viewpoint{w.Sim, org, w.Caller, habits{}})
 	})
 }
 

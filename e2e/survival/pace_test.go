@@ -48,7 +48,7 @@ func TestThePaceGivesWayToARivalAndRecovers(t *testing.T) {
 	org.Quotas.Rivals = []awssim.Rival{{Action: adminRead, Share: 0.5, Until: 4 * time.Minute}}
 	clitest.Play(t, org, func(w *clitest.World) {
 		calls := logCalls(w)
-		newRun(w, habits{}).finishes(viewpoint{w.Sim, org, w.Caller, false})
+		newRun(w, habits{}).finishes(viewpoint{w.Sim, org, w.Caller, habits{}})
 		inMinute := func(from time.Duration) int {
 			return len(slices.DeleteFunc(calls.of(adminRead, ""), func(c timedCall) bool { return c.at < from || c.at >= from+time.Minute }))
 		}
@@ -64,7 +64,7 @@ func TestARoleReadsEveryInstanceInItsOwnAccount(t *testing.T) {
 	org := estate(300, "web")
 	org.Latency = 2 * time.Second
 	clitest.Play(t, org, func(w *clitest.World) {
-		r := newRun(w, habits{role: true}).finishes(viewpoint{w.Sim, org, w.Caller, true})
+		r := newRun(w, habits{role: true}).finishes(viewpoint{w.Sim, org, w.Caller, habits{role: true}})
 		stats := w.Sim.Stats()
 		if stats.Calls[adminRead] != 0 || stats.RoleCalls[roleRead] != 300 || stats.Calls["sts:AssumeRole"] != 300 || r.Summary.Instances.InSyncSampled != 0 {
 			w.T.Errorf("%+v, from the calls %v", r.Summary.Instances, stats.Calls)

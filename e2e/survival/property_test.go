@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 
 func TestProperty(t *testing.T) {
 	t.Parallel()
-	cases, complete := 0, 0
+	cases, complete, met := 0, 0, map[string]int{}
 	rapid.Check(t, func(rt *rapid.T) {
 		s := drawScenario(rt)
 		resumed, err := s.holds(t)
@@ -40,16 +40,32 @@ func TestProperty(t *testing.T) {
 		if cases++; resumed.Summary.Gaps.Blocking == 0 {
 			complete++
 		}
+		for name, holds := range map[string]bool{
+			"a grant": hasFinding(resumed, report.KindUndeclaredGrant), "a parameter": hasFinding(resumed, report.KindParameterDiverged),
+			"a plain stack": len(resumed.Stacks) > 0, "a released role": hasGap(resumed, report.GapRoleOutdated), "--direct": s.direct,
+			"a narrowed listing": slices.ContainsFunc(resumed.StackSets, func(set report.StackSet) bool { return set.ListedInPart }),
+		} {
+			met[name] += map[bool]int{true: 1}[holds]
+		}
 	})
 	if t.Logf("%d of %d cases ended with no blocking gap", complete, cases); cases >= 40 && complete < cases/4 {
 		t.Error("too few cases were held against the whole truth")
 	}
+	for name, n := range met {
+		if t.Logf("%d had %s", n, name); cases >= 40 && n == 0 {
+			t.Errorf("no case had %s", name)
+		}
+	}
+}
+
+func hasFinding(r *report.Report, kind report.FindingKind) bool {
+	return slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Kind == kind })
 }
 
 // holds plays the scenario with and without its faults and kills, and compares the two.
 func (s scenario) holds(t *testing.T) (*report.Report, error) {
 	calm := s
-	calm.faults, calm.kills, calm.rendered = nil, nil, false
+	calm.faults, calm.kills, calm.timeout, calm.rendered = nil, nil, 0, false
 	unbroken, err := calm.play(t)
 	if err != nil {
 		return nil, fmt.Errorf("the unbroken run: %w", err)
@@ -61,7 +77,27 @@ func (s scenario) holds(t *testing.T) (*report.Report, error) {
 	if diff := cmp.Diff(outcome(unbroken), outcome(resumed)); diff != "" {
 		return nil, fmt.Errorf("-unbroken +resumed:\n%s\n%s", diff, describeGaps(resumed))
 	}
+	if s.direct {
+		return resumed, calm.agreesWithTheSetRoute(t, unbroken)
+	}
 	return resumed, nil
+}
+
+// agreesWithTheSetRoute compares the two routes wherever the role works.
+func (s scenario) agreesWithTheSetRoute(t *testing.T, direct *report.Report) error {
+	s.direct = false
+	held, err := s.play(t)
+	if err != nil {
+		return fmt.Errorf("the set route: %w", err)
+	}
+	v := viewpoint{org: s.org(), caller: s.caller(), habits: s.habits}
+	works := func(account string) bool {
+		return account == "" || v.enters(account) && (!v.released(account) || !v.org.Unknowns.FurtherActions)
+	}
+	if diff := cmp.Diff(verdicts(held, works), verdicts(direct, works)); diff != "" {
+		return fmt.Errorf("-set route +direct:\n%s\n%s\n%s", diff, describeGaps(held), describeGaps(direct))
+	}
+	return nil
 }
 
 // play takes a run through its kills and faults, then ends the faults and
@@ -71,7 +107,7 @@ func (s scenario) play(t *testing.T) (last *report.Report, err error) {
 	org.Faults = s.faults
 	clitest.Play(t, org, func(w *clitest.World) {
 		w.Caller = s.caller()
-		r, truth := newRun(w, s.habits), viewpoint{w.Sim, org, w.Caller, s.role}
+		r, truth, calls := newRun(w, s.habits), viewpoint{w.Sim, org, w.Caller, s.habits}, logCalls(w)
 		for _, k := range s.kills {
 			r.killed(k)
 			time.Sleep(time.Duration(k.call%3) * 20 * time.Second)
@@ -79,11 +115,20 @@ func (s scenario) play(t *testing.T) (last *report.Report, err error) {
 		sessions, story := len(s.kills), ""
 		session := func() error {
 			sessions++
+			before, _ := r.judged() // nil if the run has not begun
+			calls.forget()
 			if last, err = r.session(w.T.Context()); err != nil {
 				return err
 			}
 			story += fmt.Sprintf("\nsession %d left:\n%s", sessions, describeGaps(last))
-			return truth.check(last)
+			return errors.Join(truth.check(last), truth.checkedOnlyWhatWasLeft(before, calls))
+		}
+		if s.timeout > 0 {
+			r.timeout = s.timeout
+			if err = session(); err != nil && last != nil {
+				return
+			}
+			r.timeout = ampleTime
 		}
 		// Under faults, a session may end in an error and give no report.
 		if err = session(); err != nil && (last != nil || len(s.faults) == 0) {
@@ -94,7 +139,8 @@ func (s scenario) play(t *testing.T) (last *report.Report, err error) {
 			err = session()
 		}
 		// A check that fails twice, or someone else's detection, needs up to three more.
-		for n := 0; n < 3 && err == nil && last.Summary.Gaps.Blocking > 0 && slices.ContainsFunc(org.Sets, passingTrouble); n++ {
+		for n := 0; n < 3 && err == nil && last.Summary.Gaps.Blocking > 0 && passingTrouble(org); n++ {
+			time.Sleep(90 * time.Second) // by when that operation has ended
 			err = session()
 		}
 		if twice := checkDetections(org, w.Sim.Stats(), sessions); twice != nil {
@@ -106,8 +152,31 @@ func (s scenario) play(t *testing.T) (last *report.Report, err error) {
 
 func rivalled(set *awssim.StackSet) bool { return len(set.Operations) > 0 }
 
-func passingTrouble(set *awssim.StackSet) bool {
-	return rivalled(set) || slices.ContainsFunc(set.Instances, func(in *awssim.Instance) bool { return in.Failures != nil && in.Failures[0].Times > 0 })
+func passingTrouble(org *awssim.Org) bool {
+	passes := func(in *awssim.Instance) bool { return in.Failures != nil && in.Failures[0].Times > 0 }
+	return slices.ContainsFunc(org.Sets, func(set *awssim.StackSet) bool { return rivalled(set) || slices.ContainsFunc(set.Instances, passes) }) ||
+		slices.ContainsFunc(org.Stacks, func(stack *awssim.Stack) bool { return passes(&stack.Instance) })
+}
+
+// checkedOnlyWhatWasLeft holds a session's own checks against the report before
+// it. A stack was whole if it had its status, and no gap that a resume could close.
+func (v viewpoint) checkedOnlyWhatWasLeft(before *report.Report, calls *callLog) error {
+	if before == nil {
+		return nil
+	}
+	for _, i := range rows(before) {
+		open := slices.ContainsFunc(before.Gaps, func(g report.Gap) bool {
+			if g.Kind == report.GapInterrupted || g.Kind == report.GapTimedOut { // a difference from the set counts only once the set is done
+				return slices.ContainsFunc(v.subjects(), func(s subject) bool { return s.at() == i.at() && (s.Diverged || s.Parameters != nil) })
+			}
+			return (g.Blocking || g.Kind == report.GapRoleOutdated) && (g.StackSetID == "" || g.StackSetID == i.StackSetID) && slices.Contains(g.Accounts, i.Account)
+		})
+		if (v.direct || i.StackSet == "") && i.Status != report.NotChecked && !open &&
+			slices.ContainsFunc(calls.of(checkStack, i.name), func(c timedCall) bool { return c.Account == i.Account && c.Region == i.Region }) {
+			return fmt.Errorf("%s was whole, and was checked again. The gaps were:\n%s", i.at(), describeGaps(before))
+		}
+	}
+	return nil
 }
 
 // checkDetections allows a set one detection, or one a session if its checks

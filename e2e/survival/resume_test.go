@@ -47,9 +47,9 @@ func TestAKillAtEveryCallLosesNothing(t *testing.T) {
 	t.Parallel()
 	for _, role := range []bool{false, true} {
 		var unbroken []string
-		underFault(t, everything(), role, func(r *run, truth viewpoint) { unbroken = outcome(r.finishes(truth)) })
+		underFault(t, everything(), habits{role: role}, func(r *run, truth viewpoint) { unbroken = outcome(r.finishes(truth)) })
 		for call, early := 1, true; early; call++ {
-			underFault(t, everything(), role, func(r *run, truth viewpoint) {
+			underFault(t, everything(), habits{role: role}, func(r *run, truth viewpoint) {
 				early = r.killed(kill{call: call, delivered: true, lost: call % 2 * 7919 * call})
 				if diff := cmp.Diff(unbroken, outcome(r.finishes(truth))); diff != "" {
 					t.Errorf("killed at call %d (-unbroken +resumed):\n%s", call, diff)
@@ -112,7 +112,7 @@ func TestResumeUsesARoleThatWasSinceCreated(t *testing.T) {
 	org.Sets[0].Instances[1].Resources = awssim.DefaultResources()
 	org.Sets[0].Instances[1].Resources[1].Properties = `{"DelaySeconds":7}` // only the role can show this
 	clitest.Play(t, org, func(w *clitest.World) {
-		r, truth := newRun(w, habits{role: true}), viewpoint{w.Sim, org, w.Caller, true}
+		r, truth := newRun(w, habits{role: true}), viewpoint{w.Sim, org, w.Caller, habits{role: true}}
 		for range 2 {
 			_, err := r.session(w.T.Context())
 			must(w.T, err)
@@ -135,7 +135,7 @@ func TestResumeReadsASampleThatFailed(t *testing.T) {
 			w.T.Fatalf("want one instance not checked: %v, %+v", err, first)
 		}
 		w.Sim.Update(func(org *awssim.Org) { org.Faults = nil })
-		r.finishes(viewpoint{w.Sim, org, w.Caller, false})
+		r.finishes(viewpoint{w.Sim, org, w.Caller, habits{}})
 	})
 }
 

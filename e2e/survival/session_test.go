@@ -24,24 +24,21 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// habits are the choices that a user makes for a run.
-type habits struct {
-	role, allResources bool
-	// rendered runs the whole command. Otherwise a session only observes and
-	// judges, which is several times quicker.
-	rendered bool
-}
-
 // run is one audit, over as many sessions as it takes.
 type run struct {
 	habits
 	w   *clitest.World
 	dir string
 	// room, unless it is zero, is the size of the disk during the first session.
-	room int
+	room    int
+	timeout time.Duration // of the next session
 }
 
-func newRun(w *clitest.World, h habits) *run { return &run{habits: h, w: w, dir: w.NewDir()} }
+const ampleTime = 5 * time.Hour
+
+func newRun(w *clitest.World, h habits) *run {
+	return &run{habits: h, w: w, dir: w.NewDir(), timeout: ampleTime}
+}
 
 func (r *run) journal() string { return filepath.Join(r.dir, bundle.Observations) }
 
@@ -55,17 +52,11 @@ func (r *run) session(ctx context.Context) (*report.Report, error) {
 }
 
 func (r *run) command(ctx context.Context, begun bool) (*report.Report, error) {
-	args := []string{"run", "--out", r.dir}
-	if r.role {
-		args = append(args, "--role-name", awssim.AuditRole)
-	}
-	if r.allResources {
-		args = append(args, "--all-resources")
-	}
+	args := append([]string{"run", "--out", r.dir}, r.flags()...)
 	if begun {
 		args = []string{"run", "--resume", r.dir}
 	}
-	result := r.w.Command(ctx, args...)
+	result := r.w.Command(ctx, append(args, "--timeout", r.timeout.String())...)
 	if result.Exit == 1 || result.Exit == 2 || result.Report == nil {
 		return nil, errors.New(result.Stderr)
 	}
@@ -77,8 +68,8 @@ func (r *run) observe(ctx context.Context, begun bool) (_ *report.Report, err er
 	o := observe.Options{
 		Reload: load, Log: zerolog.Nop(), Progress: &observe.Progress{},
 		Baseline: (*judge.Baseline)(nil),
-		Run:      observed.Run{ID: "test", Scope: observed.Scope{CallAs: observed.Auto, AllResources: r.allResources}},
-		Session:  observed.Session{Settings: observed.Settings{Concurrency: 2, Rate: 2, BusyWait: 30 * time.Minute, Timeout: 5 * time.Hour}},
+		Run:      observed.Run{ID: "test", StartedAt: time.Now(), Scope: r.scope()},
+		Session:  observed.Session{Settings: observed.Settings{Concurrency: 2, Rate: 2, BusyWait: 30 * time.Minute, Timeout: r.timeout}},
 	}
 	if r.role {
 		o.Session.Settings.RoleName = awssim.AuditRole
@@ -100,6 +91,11 @@ func (r *run) observe(ctx context.Context, begun bool) (_ *report.Report, err er
 	if err := errors.Join(err, o.Journal.Close()); err != nil {
 		return nil, err
 	}
+	return r.judged()
+}
+
+// judged is the report that the journal gives as it stands.
+func (r *run) judged() (*report.Report, error) {
 	state, err := journal.Load(r.journal())
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package truth_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -75,6 +76,10 @@ func TestSampleOrganization(t *testing.T) {
 					want = append(want, line(kind, i.SetID, i.Account, i.Region))
 				}
 			}
+		}
+		for _, i := range w.Sim.Truth() {
+			want = append(want, slices.Repeat([]string{line("UNDECLARED_GRANT", i.SetID, i.Account, i.Region)}, len(i.Grants))...)
+			want = append(want, slices.Repeat([]string{line("PARAMETER_DIVERGED", i.SetID, i.Account, i.Region)}, len(i.Parameters))...)
 		}
 		for _, m := range w.Sim.Missing() {
 			want = append(want, line("MISSING_INSTANCE", m.SetID, m.Account, m.Region))

@@ -181,7 +181,7 @@ func (b *bundle) findingItem(d difference) item {
 }
 
 func gapItem(g report.Gap, p place) item {
-	names := []difference{{place: p}, {place: place{set: p.set}}, {place: setNamed(p.set).search()}}
+	names := []difference{{place: p}, {place: place{set: p.set}}, {place: p.search()}, {place: p.stackSearch()}}
 	return item{ids: []string{g.ID}, names: names, gapKind: g.Kind}
 }
 

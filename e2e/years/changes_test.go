@@ -16,6 +16,19 @@ const (
 	rowMissing        = "a row goes missing"
 	searchDenied      = "an SCP denies a search"
 	roleMissing       = "a role goes missing"
+	roleAges          = "a role is the first release's"
+	templateChanges   = "a template changes"
+	stackDeleted      = "a stack is deleted"
+	stackRetained     = "a stack is retained"
+	stackImported     = "a retained stack is imported"
+	stackAppears      = "a plain stack appears"
+	stackRemade       = "a stack is made anew"
+	instanceReturns   = "an instance comes back"
+	setDeleted        = "a set is deleted"
+	setRemade         = "a set is made anew"
+	accountDeparts    = "an account closes, leaves or is no longer targeted"
+	accountMoves      = "an account moves to another OU"
+	accountReturns    = "an account comes back"
 )
 
 // theme is what a case is mostly about. A fault takes several related changes in
@@ -30,47 +43,71 @@ const (
 	delays   theme = "slow checks"
 	rows     theme = "rows"
 	access   theme = "access"
+	grants   theme = "grants and parameters"
+	removals theme = "removals"
+	plain    theme = "plain stacks"
 )
 
-var themes = []theme{values, relapses, growth, checks, delays, rows, access}
+var themes = []theme{values, grants, removals, plain, relapses, growth, checks, delays, rows, access}
+
+// favours picks out the slots that the theme is about.
+func (t theme) favours(s slot) bool {
+	if t == plain {
+		return !s.inSet()
+	}
+	return s.difference().needsNewRole() == (t == grants)
+}
 
 // changes are what can happen to the organization. Each says what it touched, or
 // nothing if it cannot happen now. What hides a stack mostly brings drift with
 // it, since a pass over nothing would prove nothing.
 var changes = []struct {
 	name   string
-	theme  theme
+	themes []theme
 	weight int
 	make   func(*editor) string
 }{
-	{driftAppears, values, 2, func(e *editor) string { return e.addDrift(anywhere) }},
-	{driftChanges, values, 5, (*editor).changeValue},
-	{driftSpreads, values, 4, (*editor).spread},
-	{driftMoves, values, 4, (*editor).move},
-	{driftFixed, relapses, 6, (*editor).fix},
-	{driftReturns, relapses, 12, (*editor).bringBack},
-	{"an instance is removed", relapses, 1, (*editor).removeStack},
-	{accountAppears, growth, 2, (*editor).addAccount},
-	{setAppears, growth, 3, (*editor).addSet},
-	{"an account is suspended", growth, 2, (*editor).suspend},
-	{accountReinstated, growth, 8, (*editor).reinstate},
-	{checkFails, checks, 3, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, _ string) { s.failing = true }) }},
-	{"a check is slow", delays, 3, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, _ string) { s.slow = true }) }},
-	{"a failure spreads in its set", checks, 6, (*editor).spreadFailure},
-	{"a resource cannot be read", rows, 1, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, id string) { s.unreadable = id }) }},
-	{rowMissing, rows, 2, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, id string) { s.noRow = id }) }},
-	{searchDenied, access, 2, (*editor).denySearch},
-	{roleMissing, access, 2, (*editor).removeRole},
-	{"all obstacles are lifted", access, 5, (*editor).liftObstacles},
+	{driftAppears, []theme{values, grants, plain}, 2, func(e *editor) string { return e.addDrift(anywhere) }},
+	{driftChanges, []theme{values}, 5, func(e *editor) string { return e.changeValue(anywhere) }},
+	{"an inline policy's document changes", []theme{grants}, 6, func(e *editor) string { return e.changeValue(slot.isInlinePolicy) }},
+	{driftSpreads, []theme{values}, 4, (*editor).spread},
+	{driftMoves, []theme{values}, 4, (*editor).move},
+	{driftFixed, []theme{relapses, grants}, 6, (*editor).fix},
+	{driftReturns, []theme{relapses, grants}, 12, (*editor).bringBack},
+	{templateChanges, []theme{relapses, plain}, 2, (*editor).revise},
+	{accountAppears, []theme{growth}, 2, (*editor).addAccount},
+	{setAppears, []theme{growth, removals}, 3, (*editor).addSet},
+	{"an account is suspended", []theme{growth}, 2, (*editor).suspend},
+	{accountReinstated, []theme{growth, removals}, 8, (*editor).reinstate},
+	{checkFails, []theme{checks}, 3, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, _ string) { s.failing = true }) }},
+	{"a check is slow", []theme{delays}, 3, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, _ string) { s.slow = true }) }},
+	{"a failure spreads in its set", []theme{checks}, 6, (*editor).spreadFailure},
+	{"a resource cannot be read", []theme{rows}, 1, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, id string) { s.unreadable = id }) }},
+	{rowMissing, []theme{rows}, 2, func(e *editor) string { return e.obstruct(anywhere, func(s *stack, id string) { s.noRow = id }) }},
+	{searchDenied, []theme{access}, 2, (*editor).denySearch},
+	{roleMissing, []theme{access}, 2, (*editor).removeRole},
+	{roleAges, []theme{grants}, 9, (*editor).ageRole},
+	{"all obstacles are lifted", []theme{access, grants}, 5, (*editor).liftObstacles},
+	{stackDeleted, []theme{removals, plain}, 4, (*editor).deleteStack},
+	{stackRetained, []theme{removals, plain}, 2, (*editor).retain},
+	{stackImported, []theme{plain, removals}, 5, (*editor).importStack},
+	{stackAppears, []theme{plain}, 3, (*editor).addStack},
+	{stackRemade, []theme{plain}, 1, (*editor).remakeStack},
+	{instanceReturns, []theme{removals}, 5, (*editor).redeploy},
+	{setDeleted, []theme{removals}, 3, (*editor).deleteSet},
+	{setRemade, []theme{removals, growth}, 2, (*editor).remakeSet},
+	{accountDeparts, []theme{removals}, 2, (*editor).depart},
+	{accountMoves, []theme{growth, removals}, 1, (*editor).moveAccount},
+	{accountReturns, []theme{removals}, 8, (*editor).rejoin},
 }
 
 // change makes one or two changes at one moment.
 func (y *years) change() {
-	e := &editor{estate: y.now().clone(), dice: y.dice}
+	e := &editor{estate: y.now().clone(), dice: y.dice, favoured: y.theme.favours}
 	var urn []int
 	for n, c := range changes {
-		if c.theme == y.theme {
-			c.weight *= 12
+		if slices.Contains(c.themes, y.theme) {
+			c.weight *= 16
 		}
 		urn = append(urn, slices.Repeat([]int{n}, c.weight)...)
 	}

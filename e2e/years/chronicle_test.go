@@ -33,6 +33,8 @@ func (d dice) chance(percent int) bool { return d.IntN(100) < percent }
 
 func pick[T any](d dice, from ...T) T { return from[d.IntN(len(from))] }
 
+func every[T any](all []T, fits func(T) bool) bool { return len(where(all, fits)) == len(all) }
+
 func where[T any](all []T, keep func(T) bool) (kept []T) {
 	for _, v := range all {
 		if keep(v) {

@@ -23,6 +23,7 @@ type bundle struct {
 	gate
 	baseline *bundle
 	answers  map[*answer]binding
+	memory   memory
 
 	dir  string
 	exit int
@@ -152,8 +153,14 @@ func (y *years) command(ctx context.Context, b *bundle, args []string) bool {
 	for _, f := range r.Report.Resolved {
 		y.say("    %s %s %s", f.ID, f.Reason, toldEarlier(f))
 	}
+	for _, f := range r.Report.Unverified {
+		y.say("    %s unverified %s %s", f.ID, f.State, toldEarlier(f))
+	}
+	for _, c := range r.Report.PopulationChanges {
+		y.say("    %s %v", c.Change, changed(c))
+	}
 	for _, g := range r.Report.Gaps {
-		y.say("    %s %s blocking=%t %s %v %v", g.ID, g.Kind, g.Blocking, g.StackSet, g.Accounts, g.Regions)
+		y.say("    %s %s blocking=%t %s %v %v", g.ID, g.Kind, g.Blocking, g.StackSet+g.StackName, g.Accounts, g.Regions)
 	}
 	return true
 }
@@ -164,6 +171,7 @@ func (y *years) keep(b, from *bundle, j judging, first *bundle) *bundle {
 	b.failOn, b.onlyNew = cmp.Or(j.failOn, from.failOn), j.onlyNew || from.onlyNew
 	b.baseline = cmp.Or(j.baseline, from.baseline)
 	b.gather(from, j, first)
+	b.remember()
 	y.bundles = append(y.bundles, b)
 	y.hold(b)
 	return b

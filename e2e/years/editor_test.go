@@ -3,15 +3,14 @@ package years
 import (
 	"cmp"
 	"slices"
-
-	"github.com/driftaudit/driftaudit/internal/awssim"
 )
 
 // editor makes the changes of one moment.
 type editor struct {
 	estate
 	dice
-	edited []slot // no change undoes another of the same moment
+	favoured func(slot) bool // what the case is about
+	edited   []slot          // no change undoes another of the same moment
 }
 
 // slot is one property of one stack.
@@ -24,22 +23,29 @@ func anywhere(slot) bool { return true }
 
 func (s slot) drifted() bool { return s.drift[s.n] != "" }
 
-func (s slot) String() string {
-	return difference{s.place, properties[s.n].resource, properties[s.n].path, cmp.Or(s.drift[s.n], "as in the template")}.String()
+func (s slot) isInlinePolicy() bool { return properties[s.n].path == inlinePolicy }
+
+func (s slot) difference() difference {
+	return difference{s.place, properties[s.n].resource, properties[s.n].path, cmp.Or(s.drift[s.n], "as in the template")}
 }
+
+func (s slot) String() string { return s.difference().String() }
 
 // choose picks one of the slots that fit, if any does.
 func (e *editor) choose(fits func(slot) bool) (slot, bool) {
 	var all []slot
 	for i := range e.stacks {
 		for n, p := range properties {
-			if s := (slot{&e.stacks[i], n}); p.fits(setNamed(s.set).template) && fits(s) {
+			if s := (slot{&e.stacks[i], n}); p.fits(*s.stack) && fits(s) {
 				all = append(all, s)
 			}
 		}
 	}
 	if len(all) == 0 {
 		return slot{}, false
+	}
+	if favoured := where(all, e.favoured); len(favoured) > 0 && e.chance(85) {
+		all = favoured
 	}
 	return pick(e.dice, all...), true
 }
@@ -62,8 +68,8 @@ func (e *editor) addDrift(fits func(slot) bool) string {
 	return e.edit(func(s slot) bool { return !s.drifted() && fits(s) }, e.newValue)
 }
 
-func (e *editor) changeValue() string {
-	return e.edit(func(s slot) bool { return s.drifted() && len(properties[s.n].values) > 1 }, e.newValue)
+func (e *editor) changeValue(fits func(slot) bool) string {
+	return e.edit(func(s slot) bool { return s.drifted() && len(properties[s.n].values) > 1 && fits(s) }, e.newValue)
 }
 
 func (e *editor) spread() string {
@@ -89,38 +95,26 @@ func (e *editor) bringBack() string {
 	return e.edit(func(s slot) bool { return !s.drifted() && s.fixed[s.n] != "" }, func(s slot) { s.drift[s.n] = s.fixed[s.n] })
 }
 
-func (e *editor) addAccount() string {
-	if len(e.accounts) == 4 {
-		return ""
-	}
-	id := awssim.AccountID(len(e.accounts) + 1)
-	e.accounts = append(e.accounts, account{id: id, ou: pick(e.dice, prodOU, testOU)})
-	e.deploy()
-	return e.addDrift(func(s slot) bool { return s.account == id })
-}
-
-func (e *editor) addSet() string {
-	unused := where(stackSets, func(s stackSet) bool {
-		return !slices.ContainsFunc(e.sets, func(has stackSet) bool { return has.name == s.name })
-	})
-	if len(unused) == 0 {
-		return ""
-	}
-	set := pick(e.dice, unused...)
-	e.sets = append(e.sets, set)
-	e.deploy()
-	return e.addDrift(func(s slot) bool { return s.set == set.name })
-}
-
-// removeStack leaves every set an instance. The next deployment puts it back.
-func (e *editor) removeStack() string {
-	s, ok := e.choose(func(s slot) bool { return s.drifted() && s.account != teamAdmin })
+// revise changes a set's template or a plain stack's, mostly so that it takes in some drift.
+func (e *editor) revise() string {
+	from, ok := e.choose(slot.drifted)
 	if !ok {
 		return ""
 	}
-	gone := s.place
-	e.stacks = slices.DeleteFunc(e.stacks, func(s stack) bool { return s.place == gone })
-	return gone.String()
+	promoted := e.chance(70)
+	for i := range e.stacks {
+		if s := &e.stacks[i]; s == from.stack || s.set == from.set && s.inSet() && from.inSet() {
+			if s.revision++; promoted {
+				s.drift[from.n] = ""
+			}
+		}
+	}
+	for i, set := range e.sets {
+		if set.name == from.set && from.inSet() {
+			e.sets[i].revision++
+		}
+	}
+	return from.String()
 }
 
 func (e *editor) suspend() string {
@@ -128,6 +122,9 @@ func (e *editor) suspend() string {
 		return ""
 	}
 	a := &e.accounts[e.IntN(len(e.accounts))]
+	if a.left {
+		return ""
+	}
 	a.suspended = true
 	return a.id
 }
@@ -140,17 +137,17 @@ func (e *editor) reinstate() string {
 	id := e.accounts[n].id
 	e.accounts[n].suspended = false
 	for i := range e.stacks {
-		if e.stacks[i].account == id {
+		if e.stacks[i].account == id && e.stacks[i].inSet() {
 			e.stacks[i].markedSkipped = true
 		}
 	}
-	return e.addDrift(func(s slot) bool { return s.account == id })
+	return id + "; " + e.addDrift(func(s slot) bool { return s.account == id })
 }
 
 // obstruct puts an obstacle before a resource, which then drifts.
 func (e *editor) obstruct(fits func(slot) bool, hide func(s *stack, logicalID string)) string {
 	return e.edit(func(s slot) bool {
-		return s.obstacle == obstacle{} && !s.drifted() && !(difference{resource: properties[s.n].resource}).needsRole() && fits(s)
+		return s.obstacle == obstacle{} && !s.drifted() && !s.difference().needsRole() && fits(s)
 	}, func(s slot) {
 		hide(s.stack, properties[s.n].resource)
 		e.newValue(s)
@@ -180,6 +177,20 @@ func (e *editor) removeRole() string {
 	return a.id
 }
 
+// ageRole gives the first release's role to an account, if it can to one that has something to hide.
+func (e *editor) ageRole() string {
+	s, _ := e.choose(func(s slot) bool { return s.drifted() && s.difference().needsNewRole() })
+	a := &e.accounts[e.IntN(len(e.accounts))]
+	if s.stack != nil && s.account != management && e.chance(60) {
+		a = e.member(s.account)
+	}
+	if a.oldRole {
+		return ""
+	}
+	a.oldRole = true
+	return a.id
+}
+
 func (e *editor) liftObstacles() (what string) {
 	const lifted = "checks, rows, roles and searches work"
 	if len(e.denied) > 0 {
@@ -191,8 +202,8 @@ func (e *editor) liftObstacles() (what string) {
 		}
 	}
 	for i, a := range e.accounts {
-		if a.noRole {
-			e.accounts[i].noRole, what = false, lifted
+		if a.noRole || a.oldRole {
+			e.accounts[i].noRole, e.accounts[i].oldRole, what = false, false, lifted
 		}
 	}
 	return what

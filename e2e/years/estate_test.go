@@ -1,8 +1,11 @@
 package years
 
 import (
+	"fmt"
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
@@ -13,8 +16,10 @@ const (
 	eu = "eu-west-1"
 	ap = "ap-south-1" // nothing is deployed there
 
-	prodOU = "/Workloads/Prod"
-	testOU = "/Workloads/Test"
+	prodOU    = "/Workloads/Prod"
+	testOU    = "/Workloads/Test"
+	targetOU  = "/Workloads" // of every service-managed set
+	sandboxOU = "/Sandbox"
 
 	day       = 24 * time.Hour
 	slowCheck = 30 * time.Hour
@@ -30,40 +35,62 @@ var (
 // simulator is made from it, and the oracle keeps every one.
 type estate struct {
 	since    time.Time
-	accounts []account // the members
+	serial   int       // tells apart sets and stacks that are made anew
+	accounts []account // the members, and those that left
 	sets     []stackSet
+	deleted  []stackSet // AWS goes on listing them
 	stacks   []stack
 	denied   []place // searches that an SCP denies
 }
 
 type account struct {
-	id, ou            string
-	suspended, noRole bool
+	id, ou          string
+	suspended, left bool
+	noRole, oldRole bool
 }
 
+func (a account) active() bool { return !a.suspended && !a.left }
+
+// stackSet is a set. With no admin, it is what the plain stacks of one name have in common.
 type stackSet struct {
 	name, admin, home string
 	regions           []string
 	template          []awssim.Resource
+	serial, revision  int
 }
 
 // stackSets are all that an organization may come to have. It begins with the first.
 var stackSets = []stackSet{
-	{"web", management, us, []string{us, eu}, plainTemplate},
-	{"net", management, eu, []string{us}, nestedTemplate},
-	{"edge", management, ap, []string{us}, plainTemplate},
-	{"team", teamAdmin, ap, []string{eu}, plainTemplate},
-	{"hooks", management, us, []string{us}, customTemplate},
+	{name: "web", admin: management, home: us, regions: []string{us, eu}, template: flatTemplate},
+	{name: "net", admin: management, home: eu, regions: []string{us}, template: nestedTemplate},
+	{name: "edge", admin: management, home: ap, regions: []string{us}, template: flatTemplate},
+	{name: "team", admin: teamAdmin, home: ap, regions: []string{eu}, template: flatTemplate},
+	{name: "hooks", admin: management, home: us, regions: []string{us}, template: customTemplate},
+}
+
+var plainStacks = []stackSet{
+	{name: "billing", regions: []string{us}, template: flatTemplate},
+	{name: "logs", regions: []string{eu}, template: nestedTemplate},
 }
 
 func (s stackSet) search() place { return place{account: s.admin, region: s.home} }
 
-func setNamed(name string) stackSet {
-	return stackSets[slices.IndexFunc(stackSets, func(s stackSet) bool { return s.name == name })]
+// targets is true of every account for a self-managed set, which AWS does not deploy by itself.
+func (s stackSet) targets(a account) bool {
+	return !a.left && (s.admin != management || strings.HasPrefix(a.ou, targetOU))
 }
 
+func setNamed(name string) stackSet {
+	s, _ := find(slices.Concat(stackSets, plainStacks), func(s stackSet) bool { return s.name == name })
+	return s
+}
+
+// stack is an instance or a plain stack. One that is retained keeps its place.
 type stack struct {
 	place
+	serial, setSerial, revision int
+	retained                    bool
+
 	drift [len(properties)]string // each property's value, if it differs
 	fixed [len(properties)]string // what it was when it was last fixed
 	index int                     // of the item that a list has gained
@@ -76,6 +103,17 @@ type obstacle struct {
 	failing, slow     bool
 	unreadable, noRow string // a resource
 }
+
+func (s stack) inSet() bool { return !s.retained && setNamed(s.set).admin != "" }
+
+func (s stack) name() string {
+	if setNamed(s.set).admin == "" {
+		return s.set
+	}
+	return fromSet + s.set + "-" + uuid(s.serial)
+}
+
+func uuid(serial int) string { return fmt.Sprintf("%08x-0000-4000-8000-00000000beef", serial) }
 
 func (s stack) differences() (all []difference) {
 	for n, p := range properties {
@@ -92,14 +130,18 @@ func (s stack) followsTemplate() bool {
 }
 
 func (e estate) clone() estate {
-	return estate{time.Now(), slices.Clone(e.accounts), slices.Clone(e.sets), slices.Clone(e.stacks), slices.Clone(e.denied)}
+	return estate{time.Now(), e.serial, slices.Clone(e.accounts), slices.Clone(e.sets), slices.Clone(e.deleted), slices.Clone(e.stacks), slices.Clone(e.denied)}
+}
+
+func (e estate) set(name string) (stackSet, bool) {
+	return find(e.sets, func(s stackSet) bool { return s.name == name })
 }
 
 func (e estate) account(id string) account {
 	if n := slices.IndexFunc(e.accounts, func(a account) bool { return a.id == id }); n >= 0 {
 		return e.accounts[n]
 	}
-	return account{id: id}
+	return account{id: id, left: id != management}
 }
 
 func (e estate) stack(p place) (stack, bool) {
@@ -118,25 +160,32 @@ func (e estate) difference(d difference) (difference, bool) {
 	return d, false
 }
 
-// deploy gives every account its instances of every set.
-func (e *estate) deploy() {
+func (e *estate) nextSerial() int {
+	e.serial++
+	return e.serial
+}
+
+// deploy fills the sets' empty places, of those that are wanted.
+func (e *estate) deploy(wanted func(place) bool) (made []place) {
 	for _, set := range e.sets {
-		for _, a := range e.accounts {
+		for _, a := range where(e.accounts, set.targets) {
 			for _, region := range set.regions {
 				p := place{set.name, a.id, region}
-				if _, exists := e.stack(p); !exists {
-					e.stacks = append(e.stacks, stack{place: p})
+				if _, exists := e.stack(p); !exists && wanted(p) {
+					e.stacks = append(e.stacks, stack{place: p, serial: e.nextSerial(), setSerial: set.serial, revision: set.revision})
+					made = append(made, p)
 				}
 			}
 		}
 	}
+	return made
 }
 
 // simulate makes org what the estate says.
 func (e estate) simulate(org *awssim.Org) {
-	org.Regions, org.Accounts, org.Sets, org.Denials = regions, []*awssim.Account{{ID: management}}, nil, nil
+	org.Regions, org.Accounts, org.Sets, org.Stacks, org.Denials = regions, []*awssim.Account{{ID: management}}, nil, nil, nil
 	for _, a := range e.accounts {
-		member := &awssim.Account{ID: a.id, OU: a.ou, NoRole: a.noRole}
+		member := &awssim.Account{ID: a.id, OU: a.ou, NoRole: a.noRole, ReleasedRole: a.oldRole, Outside: a.left}
 		if a.suspended {
 			member.State = "SUSPENDED"
 		}
@@ -145,20 +194,66 @@ func (e estate) simulate(org *awssim.Org) {
 	for _, p := range e.denied {
 		org.Denials = append(org.Denials, awssim.Denial{Action: "cloudformation:ListStackSets", Account: p.account, Region: p.region, SCP: true})
 	}
+	for _, st := range where(e.stacks, func(st stack) bool { return !st.inSet() }) {
+		st.simulatePlain(org)
+	}
+	for _, s := range e.deleted {
+		s.simulate(org).Deleted = true
+	}
 	for _, s := range e.sets {
-		set := org.Deploy(awssim.StackSet{
-			Name: s.name, Admin: s.admin, Region: s.home, Regions: s.regions, Resources: s.template, Instances: []*awssim.Instance{},
-		})
-		for _, st := range where(e.stacks, func(st stack) bool { return st.set == s.name }) {
-			st.simulate(set.Add(st.account, st.region), s.template)
+		set := s.simulate(org)
+		for _, st := range where(e.stacks, func(st stack) bool { return st.set == s.name && st.inSet() }) {
+			st.simulate(set.Add(st.account, st.region), set.Resources)
 		}
 	}
 }
 
+func (s stackSet) simulate(org *awssim.Org) *awssim.StackSet {
+	set := awssim.StackSet{
+		Name: s.name, ID: s.name + ":" + uuid(s.serial), Admin: s.admin, Region: s.home, Regions: s.regions,
+		Resources: revised(s.template, s.revision), Parameters: map[string]string{"Days": "30"}, Instances: []*awssim.Instance{},
+	}
+	if s.admin == management {
+		set.OUs = []string{targetOU}
+	}
+	return org.Deploy(set)
+}
+
+func revised(template []awssim.Resource, revision int) []awssim.Resource {
+	template = slices.Clone(template)
+	template[0].Properties = fmt.Sprintf(`{"Description":"revision %d"}`, revision)
+	return template
+}
+
+func (s stack) simulatePlain(org *awssim.Org) {
+	origin := setNamed(s.set)
+	if !s.retained {
+		plain := org.AddStack(s.account, s.region, s.name())
+		plain.UUID, plain.Resources = uuid(s.serial), revised(origin.template, s.revision)
+		s.simulate(&plain.Instance, plain.Resources)
+		return
+	}
+	// Only the set that made the stack can give it the id that it had there.
+	origin.serial, origin.revision = s.setSerial, s.revision
+	set := origin.simulate(org)
+	s.simulate(set.Add(s.account, s.region), set.Resources)
+	org.Retain(set.ID, s.account, s.region)
+	org.RemoveSet(set.ID)
+}
+
 func (s stack) simulate(in *awssim.Instance, template []awssim.Resource) {
+	in.StackName = s.name()
 	for n, p := range properties {
 		switch actual := s.drift[n]; {
 		case actual == "":
+		case p.path == attachedPolicy:
+			in.Grants = append(in.Grants, awssim.Attached(p.resource, actual))
+		case p.path == inlinePolicy:
+			in.Grants = append(in.Grants, awssim.Inlined(p.resource, path.Base(p.path), awssim.Allow(actual)))
+		case p.path == boundary:
+			in.Grants = append(in.Grants, awssim.Bounded(p.resource, actual))
+		case p.path == parameter:
+			in.Parameters = map[string]string{path.Base(p.path): actual}
 		case actual == swapped:
 			template = append(slices.Clone(template), awssim.Resource{LogicalID: "Extra", Type: "AWS::S3::Bucket"})
 			in.Resources = template

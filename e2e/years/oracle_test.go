@@ -45,16 +45,36 @@ func (y *years) recent(at time.Time) (all []estate) {
 	return all
 }
 
+// during gives every way that the organization stood while b looked.
+func (y *years) during(b *bundle) (all []estate) {
+	for _, e := range slices.Backward(y.history) {
+		if !e.since.Before(b.ended) {
+			continue
+		}
+		if all = append(all, e); !e.since.After(b.began) {
+			break
+		}
+	}
+	return all
+}
+
 // inScope gives the stacks that b had to answer for.
 func (y *years) inScope(b *bundle) []stack {
 	e := y.recent(b.ended)[0]
-	return where(e.stacks, func(s stack) bool { return b.includes(e, s.place) })
+	return where(e.stacks, func(s stack) bool { return b.includes(e, s.member()) })
 }
 
 // hold holds a bundle to the truth.
 func (y *years) hold(b *bundle) {
 	y.count(judged)
 	y.holdFixed(b)
+	y.holdGrants(b)
+	y.holdOldRoles(b)
+	if b.followsBaseline() {
+		y.holdCarried(b)
+		y.holdRemovals(b)
+		y.holdChanges(b)
+	}
 	if b.exit == 0 {
 		y.count(passed)
 		y.holdPass(b)
@@ -74,19 +94,21 @@ func (y *years) holdPass(b *bundle) {
 	}
 	stacks := y.inScope(b)
 	// An instance with a nested stack is NOT_CHECKED without the role, though its own resources were compared.
-	checked := slices.ContainsFunc(b.shown.Instances, func(in report.Instance) bool {
+	checked := slices.ContainsFunc(b.rows(), func(in report.Instance) bool {
 		return in.Status != report.NotChecked || in.Resources.Checked > 0 || in.Reason == report.GapNestedStackNotChecked
 	})
-	if !checked && slices.ContainsFunc(stacks, func(s stack) bool { return b.hasSet(s.set) || len(b.shown.StackSets) == 0 }) {
+	if !checked && slices.ContainsFunc(stacks, func(s stack) bool { return s.inSet() && b.hasSet(s.set) || len(b.shown.StackSets) == 0 }) {
 		y.violated("exit 0 with nothing checked", fmt.Sprint(len(stacks), " instances in scope"))
 	}
+	all := where(b.findings(), func(d difference) bool { _, is := d.removed(); return is })
 	for _, s := range stacks {
-		for _, d := range s.differences() {
-			if why := y.excuse(b, d); why != "" {
-				y.count(string(why))
-			} else {
-				y.violated("exit 0 over drift "+b.describe(d), d)
-			}
+		all = append(all, s.differences()...)
+	}
+	for _, d := range all {
+		if why := y.excuse(b, d); why != "" {
+			y.count(string(why))
+		} else {
+			y.violated("exit 0 over drift "+b.describe(d), d)
 		}
 	}
 }
@@ -100,7 +122,8 @@ func (y *years) excuse(b *bundle, d difference) excuse {
 		return ""
 	}
 	for _, e := range recent[1:] {
-		if _, existed := e.stack(d.place); !existed || e.account(d.account).suspended || !b.hasSet(d.set) {
+		_, listed := b.instance(d.place)
+		if _, existed := e.stack(d.place); !existed || e.account(d.account).suspended || !listed && !b.hasSet(d.set) {
 			continue // so it was not checked then
 		}
 		if then, differed := e.difference(d); !differed || b.excuseIn(e, then) != "" {
@@ -113,7 +136,8 @@ func (y *years) excuse(b *bundle, d difference) excuse {
 func (b *bundle) excuseIn(e estate, d difference) excuse {
 	_, seen := b.finding(d)
 	in, _ := b.instance(d.place)
-	denied := in.Status == report.InSync && d.resource != wholeTemplate // no gap excuses that
+	s, _ := e.stack(d.place)
+	denied := in.Status == report.InSync && !d.besideStatus() // no gap excuses that
 	switch {
 	case d.severity() == equivalent:
 		return harmless
@@ -127,7 +151,7 @@ func (b *bundle) excuseIn(e estate, d difference) excuse {
 		return ""
 	case !denied && slices.ContainsFunc(b.gapsOver(d.place), func(g report.Gap) bool { return b.accepts(gapItem(g, d.place)) }):
 		return gapAccepted
-	case b.cannotSee(e, d), !b.hasSet(d.set) && b.cannotFind(e, setNamed(d.set)):
+	case b.cannotSee(e, d), s.inSet() && !b.hasSet(d.set) && b.cannotFind(e, setNamed(d.set)):
 		return statedLimit
 	}
 	return ""
@@ -141,11 +165,14 @@ func (b *bundle) cannotSee(e estate, d difference) bool {
 		return true
 	}
 	s, _ := e.stack(d.place)
+	if d.needsNewRole() {
+		return !b.asksFor(s, d) || (e.outdatedFor(d) || b.doubts(s, d)) && !b.baseline.hasLike(d)
+	}
 	if hidden := b.hidesUnknownRows && !entered && s.unreadable == d.resource; s.noRow != d.resource && !hidden {
 		return false
 	}
 	// A missing row passes for a type that is never compared, unless it is read beside an instance that has one.
-	return !entered && !b.allResources || !s.followsTemplate() || !slices.ContainsFunc(b.shown.Instances, func(in report.Instance) bool {
+	return !entered && !b.allResources || !s.inSet() || !s.followsTemplate() || !slices.ContainsFunc(b.shown.Instances, func(in report.Instance) bool {
 		peer, _ := e.stack(placeOf(in))
 		return peer.set == d.set && peer.region == d.region && peer.obstacle == obstacle{} && peer.followsTemplate() && in.Resources.Checked > 0
 	})
@@ -198,20 +225,36 @@ func (b *bundle) describe(d difference) string {
 func (y *years) holdFixed(b *bundle) {
 	for _, f := range b.shown.Resolved {
 		if f.Reason != report.ResolvedFixed {
+			y.holdImported(b, f)
 			continue
 		}
 		y.count(calledFixed)
 		// It must be gone since the baseline saw it, even if the baseline is the later one.
 		d, recent := toldEarlier(f), y.recent(slices.MaxFunc([]time.Time{b.ended, b.baseline.ended}, time.Time.Compare))
 		gone := slices.ContainsFunc(recent, func(e estate) bool {
+			if m, is := d.removed(); is {
+				return e.has(m)
+			}
 			now, differs := e.difference(d)
-			return !differs || now.severity() == equivalent
+			return !differs || now.severity() == equivalent || d.path == boundary && now != d // another policy is another grant
 		})
+		y.holdTemplateNote(b, f)
 		if now, _ := recent[0].difference(d); !gone && now == d {
 			y.violated("FIXED, but still there", d)
 		} else if !gone {
 			y.violated("FIXED, but it only changed", now)
 		}
+	}
+}
+
+// holdImported holds that a plain stack does not lose a finding by joining a set.
+func (y *years) holdImported(b *bundle, f report.EarlierFinding) {
+	d := toldEarlier(f)
+	if _, shown := b.finding(d); shown || f.StackName == "" || !b.isInstance(member{name: f.StackName}) {
+		return
+	}
+	if !slices.ContainsFunc(y.during(b), func(e estate) bool { now, differs := e.difference(d); return !differs || now != d }) {
+		y.violated("REMOVED with its stack's import, but still there", d)
 	}
 }
 

@@ -171,7 +171,7 @@ func (y *years) chooseMatch(a *answer, q question) {
 	case wide && q.finding.Kind == report.KindModified && q.level == own && y.chance(40):
 		a.match = fmt.Sprintf("id: %s, actual: %q", q.id, d.value)
 		a.glob = func(other difference) bool { return other == d }
-	case wide && q.finding.LogicalID != "":
+	case wide && q.finding.LogicalID != "" && q.finding.StackSet != "":
 		account := pick(y.dice, "*", d.account)
 		a.id, a.level = "", byGlob
 		a.match = fmt.Sprintf("stack_set: %q, logical_id: %s, account: %q", d.set[:2]+"*", q.finding.LogicalID, account)

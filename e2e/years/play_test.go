@@ -69,17 +69,26 @@ func play(t *testing.T, seed uint64) *chronicle {
 
 // found makes the organization and its habits.
 func (y *years) found() {
-	e := &editor{dice: y.dice, estate: estate{
+	e := &editor{dice: y.dice, favoured: y.theme.favours, estate: estate{
 		since: time.Now(), sets: []stackSet{stackSets[0]},
 		accounts: []account{{id: teamAdmin, ou: prodOU}, {id: awssim.AccountID(2), ou: testOU}},
 	}}
-	e.deploy()
+	e.deploy(everywhere)
 	y.say("a case about %s", y.theme)
-	y.say("at first: %s", e.addDrift(func(s slot) bool { return properties[s.n].isList() }))
+	y.say("at first: %s", e.addDrift(func(s slot) bool {
+		return properties[s.n].isList() || y.theme == grants && s.isInlinePolicy()
+	}))
 	y.say("at first: %s", e.spread())
 	y.say("at first: %s", e.addSet())
+	y.say("at first: %s", e.addStack())
+	if y.theme == plain {
+		y.say("at first: %s", e.addStack())
+	}
 	y.become(e.estate)
-	y.usualScope = scope{role: y.chance(50), allResources: y.chance(30)}
+	y.usualScope = scope{
+		role: y.chance(45) || y.theme == grants || y.theme == plain && y.chance(70), allResources: y.chance(30),
+		direct: y.chance(35), stacks: y.chance(15) || y.theme == plain,
+	}
 	y.usualGate = gate{failOn: pick(y.dice, "low", "low", "medium", "high"), onlyNew: y.chance(25)}
 	y.orderly = y.chance(50)
 	y.usualForm = pick(y.dice, forms...)
@@ -120,6 +129,14 @@ func (y *years) quarter() {
 func (y *years) drawScope() scope {
 	s := y.usualScope
 	s.role = s.role != y.strays(20)
+	s.direct = s.direct != y.chance(25) && s.role
+	s.noGrants = s.role && y.strays(20)
+	// Where there is no plain stack to be seen, a first audit refuses the flag.
+	visible := slices.ContainsFunc(y.now().stacks, func(st stack) bool { return !st.inSet() && (s.role || st.account == management) })
+	s.stacks = s.stacks != y.strays(15) && (visible || y.theme == plain && y.latest != nil)
+	if s.stacks && y.strays(25) {
+		s.excludedStacks = pick(y.dice, "billing", "logs", fromSet+"*")
+	}
 	switch {
 	case y.strays(15):
 		y.count(mistypedFilter)
@@ -153,9 +170,13 @@ func (y *years) drawMishap() (m mishap) {
 	case y.strays(22):
 		m.interrupt = moment
 	case y.strays(30):
+		action := "cloudformation:" + pick(y.dice, "ListStackSets", "DescribeStackSet", "ListStackInstances", "DetectStackSetDrift",
+			"ListStackSetOperationResults", "ListStackInstanceResourceDrifts", "DescribeStackResourceDrifts", "DescribeStacks", "DetectStackDrift")
+		if y.theme == grants && y.chance(60) {
+			action = "iam:" + pick(y.dice, "GetRole", "ListAttachedRolePolicies", "ListRolePolicies", "GetRolePolicy")
+		}
 		m.faults = []awssim.Fault{{
-			Action: "cloudformation:" + pick(y.dice, "ListStackSets", "DescribeStackSet", "ListStackInstances", "DetectStackSetDrift",
-				"ListStackSetOperationResults", "ListStackInstanceResourceDrifts", "DescribeStackResourceDrifts"),
+			Action: action,
 			Kind:   pick(y.dice, awssim.ServerError, awssim.LostReply, awssim.Truncated, awssim.ErrorReply),
 			Region: pick(y.dice, "", us, eu), Times: y.IntN(2),
 		}}

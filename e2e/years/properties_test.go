@@ -1,8 +1,10 @@
 package years
 
 import (
+	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,6 +40,14 @@ const (
 	nestedTable   = "Network/Table"
 	deleted       = "deleted"
 	swapped       = "swapped"
+
+	// CloudFormation's comparison sees none of these paths.
+	attachedPolicy = "/ManagedPolicyArns/PowerUserAccess"
+	inlinePolicy   = "/Policies/debug" // its value is the action that its document allows
+	boundary       = "/PermissionsBoundary"
+	parameter      = "/Parameters/Days"
+
+	fromSet = "StackSet-" // begins the name of a stack that a set made
 )
 
 var properties = [...]property{
@@ -54,31 +64,58 @@ var properties = [...]property{
 	{"Topic", "", "", []value{{deleted, high}}},
 	{nestedTable, "/BillingMode", "PROVISIONED", []value{{"PAY_PER_REQUEST", medium}}},
 	{wholeTemplate, "", "", []value{{swapped, high}}},
+	{"Role", attachedPolicy, "", []value{{"arn:aws:iam::aws:policy/PowerUserAccess", high}}},
+	{"Role", inlinePolicy, "", []value{{"s3:GetObject", high}, {"iam:PassRole", high}}},
+	{"Role", boundary, "", []value{{"arn:aws:iam::aws:policy/ViewOnlyAccess", high}, {"arn:aws:iam::aws:policy/IAMFullAccess", high}}},
+	{"Network/Flow", inlinePolicy, "", []value{{"logs:PutLogEvents", high}, {"kms:Decrypt", high}}},
+	{"", parameter, "30", []value{{"7", high}, {"1", high}}},
 }
 
 var (
-	plainTemplate = []awssim.Resource{
+	flatTemplate = []awssim.Resource{
 		{LogicalID: "BusPolicy", Type: "AWS::Events::EventBusPolicy"},
 		{LogicalID: "Group", Type: "AWS::EC2::SecurityGroup"},
 		{LogicalID: "Queue", Type: "AWS::SQS::Queue"},
 		{LogicalID: "Role", Type: "AWS::IAM::Role"},
 		{LogicalID: "Topic", Type: "AWS::SNS::Topic"},
 	}
-	nestedTemplate = append(slices.Clone(plainTemplate),
-		awssim.Resource{LogicalID: "Network", Nested: []awssim.Resource{{LogicalID: "Table", Type: "AWS::DynamoDB::Table"}}})
+	nestedTemplate = append(slices.Clone(flatTemplate),
+		awssim.Resource{LogicalID: "Network", Nested: []awssim.Resource{{LogicalID: "Table", Type: "AWS::DynamoDB::Table"}, awssim.Role("Flow")}})
 	customTemplate = []awssim.Resource{{LogicalID: "Hook", Type: "Custom::Hook", Uncompared: true}}
 )
 
 func (p property) isList() bool { return strings.HasSuffix(p.path, "/") }
 
-func (p property) fits(template []awssim.Resource) bool {
+// needsSet is true of what can only differ from a set.
+func (p property) needsSet() bool { return p.resource == wholeTemplate || p.path == parameter }
+
+func (p property) fits(s stack) bool {
+	if p.needsSet() {
+		return s.inSet()
+	}
 	id, _, _ := strings.Cut(p.resource, "/")
-	return p.resource == wholeTemplate || slices.ContainsFunc(template, func(r awssim.Resource) bool { return r.LogicalID == id })
+	return slices.ContainsFunc(setNamed(s.set).template, func(r awssim.Resource) bool { return r.LogicalID == id })
 }
 
-// place is a stack instance. In what a gap hides, it may also be a whole set,
+// place is an instance or a plain stack. In what a gap hides, it may also be a whole set,
 // or the search of an account and Region.
 type place struct{ set, account, region string }
+
+// family gives the set that a report's row is about, or that made its stack, or else the stack's name.
+func family(set, stackName string) string {
+	name, _, _ := strings.Cut(strings.TrimPrefix(stackName, fromSet), "-")
+	return cmp.Or(set, name)
+}
+
+// search gives the listing that would find the set, or the plain stack.
+func (p place) search() place {
+	if set := setNamed(p.set); set.admin != "" {
+		return set.search()
+	}
+	return p.stackSearch()
+}
+
+func (p place) stackSearch() place { return place{account: p.account, region: p.region} }
 
 func (p place) String() string { return strings.TrimSpace(p.set + " " + p.account + " " + p.region) }
 
@@ -97,9 +134,22 @@ func (d difference) sameProperty(other difference) bool {
 	return d == other
 }
 
-func (d difference) needsRole() bool { return d.resource == nestedTable || d.resource == wholeTemplate }
+func (d difference) isGrant() bool {
+	return d.path == attachedPolicy || d.path == inlinePolicy || d.path == boundary
+}
+
+// needsNewRole is true of what the first release's role may not read.
+func (d difference) needsNewRole() bool { return d.isGrant() || d.path == parameter }
+
+// besideStatus is true of what an instance may have and yet be in sync.
+func (d difference) besideStatus() bool { return d.needsNewRole() || d.resource == wholeTemplate }
+
+func (d difference) needsRole() bool { return d.resource == nestedTable || d.besideStatus() }
 
 func (d difference) severity() severity {
+	if _, is := d.removed(); is {
+		return medium
+	}
 	for _, p := range properties {
 		for _, v := range p.values {
 			if p.resource == d.resource && v.text == d.value {
@@ -110,11 +160,19 @@ func (d difference) severity() severity {
 	return high
 }
 
+var allowedAction = regexp.MustCompile(`"Action":"(.*?)"`)
+
 // told is the difference that a finding tells its reader of.
 func told(f report.Finding) difference {
-	d := difference{place{f.StackSet, f.Account, f.Region}, path.Join(f.NestedPath, f.LogicalID), strings.TrimRight(f.Path, "0123456789"), f.Actual}
+	d := difference{place{family(f.StackSet, f.StackName), f.Account, f.Region}, path.Join(f.NestedPath, f.LogicalID), strings.TrimRight(f.Path, "0123456789"), f.Actual}
 	switch f.Kind {
-	case report.KindModified:
+	case report.KindModified, report.KindParameterDiverged:
+	case report.KindUndeclaredGrant:
+		if action := allowedAction.FindStringSubmatch(f.Document); action != nil {
+			d.value = action[1]
+		}
+	case report.KindStackRemoved:
+		d.path, d.value = f.StackName, string(f.Kind)
 	case report.KindDeleted:
 		d.value = deleted
 	case report.KindTemplateDiverged:
@@ -127,7 +185,7 @@ func told(f report.Finding) difference {
 
 func toldEarlier(f report.EarlierFinding) difference {
 	return told(report.Finding{
-		Kind: f.Kind, StackSet: f.StackSet, Account: f.Account, Region: f.Region,
-		NestedPath: f.NestedPath, LogicalID: f.LogicalID, Path: f.Path, Actual: f.Actual,
+		Kind: f.Kind, StackSet: f.StackSet, StackName: f.StackName, Account: f.Account, Region: f.Region,
+		NestedPath: f.NestedPath, LogicalID: f.LogicalID, Path: f.Path, Actual: f.Actual, Document: f.Document,
 	})
 }

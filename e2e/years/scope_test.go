@@ -1,15 +1,20 @@
 package years
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // scope is what an audit is asked to look at.
 type scope struct {
 	role, allResources bool
+	direct, noGrants   bool
+	stacks             bool
+	excludedStacks     string // a glob
 	filter             filter
 }
 
@@ -22,7 +27,7 @@ type filter struct {
 
 func (y *years) drawFilter() filter {
 	e := y.now()
-	set, a := pick(y.dice, e.sets...), pick(y.dice, e.accounts...)
+	set, a := pick(y.dice, e.sets...), pick(y.dice, where(e.accounts, func(a account) bool { return !a.left })...)
 	return pick(y.dice,
 		filter{flag: "--stack-sets", names: []string{set.name}},
 		filter{flag: "--exclude-stack-sets", names: []string{set.name}},
@@ -53,6 +58,18 @@ func (s scope) flags() []string {
 	if s.allResources {
 		flags = append(flags, "--all-resources")
 	}
+	if s.direct {
+		flags = append(flags, "--direct")
+	}
+	if s.noGrants {
+		flags = append(flags, "--no-grants")
+	}
+	if s.stacks {
+		flags = append(flags, "--stacks", "*")
+	}
+	if s.excludedStacks != "" {
+		flags = append(flags, "--exclude-stacks", s.excludedStacks)
+	}
 	if s.filter.flag != "" {
 		flags = append(flags, s.filter.flag, strings.Join(s.filter.names, ","))
 	}
@@ -68,9 +85,21 @@ func (s scope) includesAccount(a account) bool {
 	return s.filter.allows("--accounts", a.id) && s.filter.allows("--exclude-accounts", a.id) && s.filter.allows("--ous", a.ou)
 }
 
-func (s scope) includes(e estate, p place) bool {
-	set, f := setNamed(p.set), s.filter
+func (s scope) includesSet(name string) bool {
+	set, f := setNamed(name), s.filter
 	return (s.role || set.admin == management) && f.allows("--admin-regions", set.home) &&
-		f.allows("--stack-sets", p.set) && f.allows("--exclude-stack-sets", p.set) &&
-		f.allows("--regions", p.region) && s.includesAccount(e.account(p.account))
+		f.allows("--stack-sets", name) && f.allows("--exclude-stack-sets", name)
+}
+
+// includes reports whether the audit is to look for a member.
+func (s scope) includes(e estate, m member) bool {
+	located := s.filter.allows("--regions", m.region) && s.includesAccount(e.account(m.account))
+	switch m.subject {
+	case report.SubjectStackSet:
+		return s.includesSet(m.name)
+	case report.SubjectInstance:
+		return s.includesSet(m.name) && located
+	}
+	excluded, _ := path.Match(s.excludedStacks, m.name)
+	return s.stacks && !excluded && (s.role || m.account == management) && located
 }

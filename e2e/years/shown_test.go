@@ -15,12 +15,40 @@ func find[T any](all []T, fits func(T) bool) (found T, ok bool) {
 	return found, false
 }
 
+func (b *bundle) findings() (all []difference) {
+	for _, f := range b.shown.Findings {
+		all = append(all, told(f))
+	}
+	return all
+}
+
+// handsOn gives what the next audit must answer for: b's findings, and those that it could not verify.
+func (b *bundle) handsOn() []difference {
+	all := b.findings()
+	for _, f := range b.shown.Unverified {
+		all = append(all, toldEarlier(f))
+	}
+	return all
+}
+
 func (b *bundle) finding(d difference) (report.Finding, bool) {
 	return find(b.shown.Findings, func(f report.Finding) bool { return told(f) == d })
 }
 
+// rows gives the report's instances, and its plain stacks in the same form.
+func (b *bundle) rows() []report.Instance {
+	all := slices.Clone(b.shown.Instances)
+	for _, s := range b.shown.Stacks {
+		all = append(all, report.Instance{
+			StackSet: family("", s.Name), Account: s.Account, Region: s.Region,
+			Status: s.Status, Reason: s.Reason, CheckedAt: s.CheckedAt, Resources: s.Resources,
+		})
+	}
+	return all
+}
+
 func (b *bundle) instance(p place) (report.Instance, bool) {
-	return find(b.shown.Instances, func(in report.Instance) bool { return placeOf(in) == p })
+	return find(b.rows(), func(in report.Instance) bool { return placeOf(in) == p })
 }
 
 func (b *bundle) hasSet(name string) bool {
@@ -29,6 +57,10 @@ func (b *bundle) hasSet(name string) bool {
 
 func (b *bundle) searched(p place) bool {
 	return slices.ContainsFunc(b.shown.Searches, func(s report.Search) bool { return s.Account == p.account && slices.Contains(s.Regions, p.region) })
+}
+
+func (b *bundle) listedStacks(p place) bool {
+	return slices.ContainsFunc(b.shown.Accounts, func(a report.Account) bool { return a.ID == p.account && slices.Contains(a.StackRegions, p.region) })
 }
 
 func (b *bundle) searchedAll() bool {
@@ -58,12 +90,19 @@ func stopsAudit(g report.Gap) bool {
 	return g.Kind == report.GapTimedOut || g.Kind == report.GapInterrupted
 }
 
+// besideStatus is true of a gap that may stand before an instance which is in sync:
+// its template, its parameters or its grants were not read.
+func besideStatus(g report.Gap) bool {
+	return g.Kind == report.GapUnreadable || g.Kind == report.GapAccessDenied || g.Kind == report.GapGrantUncertain || stopsAudit(g)
+}
+
 // spans reports whether a gap's row takes in the place. An empty cell is any.
 func spans(g report.Gap, p place) bool {
 	fits := func(list []string, name string) bool {
 		return len(list) == 0 || name == "" || slices.Contains(list, name)
 	}
-	ofSet := g.StackSet == p.set || g.StackSet == "" && stopsAudit(g)
+	of := family(g.StackSet, g.StackName)
+	ofSet := of == p.set || of == "" && stopsAudit(g)
 	return ofSet && fits(g.Accounts, p.account) && fits(g.Regions, p.region)
 }
 
@@ -73,7 +112,10 @@ func (b *bundle) placesOf(g report.Gap) []place {
 	var unseen []place
 	listed := set[string]{}
 	for _, in := range b.shown.Instances {
-		if listed[in.StackSet] = true; in.Status != report.InSync || g.Kind == report.GapUnreadable {
+		listed[in.StackSet] = true
+	}
+	for _, in := range b.rows() {
+		if in.Status != report.InSync || besideStatus(g) {
 			unseen = append(unseen, placeOf(in))
 		}
 	}
@@ -87,19 +129,31 @@ func (b *bundle) placesOf(g report.Gap) []place {
 			unseen = append(unseen, s.search())
 		}
 	}
+	for _, a := range b.shown.Accounts {
+		for _, region := range regions {
+			if p := (place{account: a.ID, region: region}); b.stacks && !b.listedStacks(p) {
+				unseen = append(unseen, p)
+			}
+		}
+	}
 	return where(unseen, func(p place) bool { return spans(g, p) })
 }
 
 // gapsOver gives the gaps that the report puts before an instance.
-// One that is in sync has a gap only if its template could not be read.
 func (b *bundle) gapsOver(p place) []report.Gap {
 	return where(b.shown.Gaps, func(g report.Gap) bool {
 		if in, listed := b.instance(p); listed {
-			return (in.Status != report.InSync || g.Kind == report.GapUnreadable) && spans(g, p)
+			// A stack whose set was not found or not listed is checked as a plain one, and held against no set.
+			setHidden := setNamed(p.set).admin != "" && !b.hasSet(p.set) && spans(g, p.search()) ||
+				g.StackSet == p.set && !slices.ContainsFunc(b.shown.Instances, func(in report.Instance) bool { return in.StackSet == p.set })
+			return setHidden || (in.Status != report.InSync || besideStatus(g)) && spans(g, p)
+		}
+		if b.stacks && !b.listedStacks(p) && spans(g, p.stackSearch()) {
+			return true
 		}
 		if b.hasSet(p.set) {
 			return spans(g, place{set: p.set})
 		}
-		return spans(g, setNamed(p.set).search())
+		return spans(g, p.search())
 	})
 }

@@ -12,9 +12,11 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/driftaudit/driftaudit/report"
 )
 
-const defaultCases = 21
+const defaultCases = 23
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first case's seed; 0 draws a fresh one")
@@ -32,6 +34,12 @@ var situations = []string{
 	answeredInSheet, answeredInYAML, answeredInList, givenAgain, answersDisagree,
 	passed, string(harmless), string(belowFailOn), string(knownToBaseline), string(accepted), string(gapAccepted), string(statedLimit),
 	calledFixed, comparedAccess, comparedOrder,
+	roleAges, templateChanges, stackDeleted, stackRetained, stackImported, stackAppears, stackRemade,
+	instanceReturns, setDeleted, setRemade, accountDeparts, accountReturns, accountMoves,
+	grantFound, parameterFound, documentReopens, grantCarried, oldRoleNoted, oldRoleBlocks, fixedByTemplate,
+	removalOf + string(report.SubjectStackSet), removalOf + string(report.SubjectInstance), removalOf + string(report.SubjectStack),
+	removalGoesOn, removalCarried, removalSettled, removalExcused, seenBeforeBaseline,
+	string(report.Added), string(report.Removed), string(report.TemplateChanged),
 }
 
 func TestYears(t *testing.T) {

@@ -88,20 +88,36 @@ func (c *request) authorize() *apiError {
 	if c.org.Unknowns.FurtherActions {
 		actions = append(actions, FurtherActions[c.Action]...)
 	}
+	if c.Action == "cloudformation:DescribeStacks" && !c.form.Has("StackName") {
+		actions = append(actions, "cloudformation:ListStacks")
+	}
+	released := c.org.ReleasedRoles || c.Assumed && c.accounts[c.Account].ReleasedRole
 	call := c.Call
 	for _, call.Action = range actions {
 		if d := c.org.denial(&call); d != nil {
 			return c.refuse(call.Action, d.SCP)
 		}
+		if released && addedSinceRelease(call.Action, c.Action) {
+			return c.refuse(call.Action, false)
+		}
 	}
 	return nil
 }
 
+// addedSinceRelease reports whether the first release's roles lack an action, which a call needs.
+func addedSinceRelease(action, call string) bool {
+	added := []string{"cloudformation:DescribeStacks", "cloudformation:ListStacks", "cloudformation:DescribeStackInstance"}
+	return strings.HasPrefix(action, "iam:") || slices.Contains(added, action) || slices.Contains(FurtherActions[call], action)
+}
+
 func (c *request) refuse(action string, scp bool) *apiError {
 	resource := c.form.Get("RoleArn") + c.form.Get("TopicArn")
-	if c.stack != nil {
+	switch {
+	case c.service.name == "iam":
+		resource = "role " + c.form.Get("RoleName")
+	case c.stack != nil:
 		resource = c.stack.arn()
-	} else if c.Set != "" {
+	case c.Set != "":
 		resource = c.org.arn("cloudformation", c.Region, c.Account, "stackset/"+c.Set+":*")
 	}
 	message := denialMessage(c.caller.arn, action, resource, scp)

@@ -33,6 +33,10 @@ var services = map[string]*service{
 		name: "sns", namespace: "http://sns.amazonaws.com/doc/2010-03-31/", invalid: "InvalidParameter",
 		throttling: apiError{http.StatusBadRequest, "Throttling", "Rate exceeded"},
 	},
+	"iam": {
+		name: "iam", global: true, namespace: "https://iam.amazonaws.com/doc/2010-05-08/", invalid: "ValidationError", badToken: "InvalidInput",
+		throttling: apiError{http.StatusBadRequest, "Throttling", "Rate exceeded"},
+	},
 	"organizations": {
 		name: "organizations", protocol: json11, global: true, invalid: "InvalidInputException",
 		throttling: apiError{http.StatusBadRequest, "TooManyRequestsException", "AWS Organizations can't complete your request because another request is already in progress. Try again later."},
@@ -68,6 +72,9 @@ type api struct {
 	handle           func(*request) *apiError
 }
 
+// iamRate is assumed, since AWS publishes none. An account's calls to IAM share it.
+const iamRate = 20
+
 var apis = map[string]api{
 	"sts:GetCallerIdentity": {600, 0, 0, (*request).getCallerIdentity},
 	"sts:AssumeRole":        {600, 0, 0, (*request).assumeRole},
@@ -100,6 +107,17 @@ var apis = map[string]api{
 	"cloudformation:DescribeStackResourceDrifts":       {2, 1, 100, onStack((*request).describeResourceDrifts)},
 	"cloudformation:DetectStackDrift":                  {2, 0, 0, onStack((*request).detectStackDrift)},
 	"cloudformation:DescribeStackDriftDetectionStatus": {2, 0, 0, (*request).describeStackRun},
+
+	"cloudformation:CreateChangeSet":   {0, 0, 0, onStack((*request).createChangeSet)},
+	"cloudformation:DescribeChangeSet": {0, 0, 0, onChangeSet((*request).describeChangeSet)},
+	"cloudformation:ExecuteChangeSet":  {0, 0, 0, onChangeSet((*request).executeChangeSet)},
+
+	"iam:DeleteRolePolicy":         {iamRate, 0, 0, onRole((*request).deleteRolePolicy)},
+	"iam:DetachRolePolicy":         {iamRate, 0, 0, onRole((*request).detachRolePolicy)},
+	"iam:GetRole":                  {iamRate, 0, 0, onRole((*request).getRole)},
+	"iam:GetRolePolicy":            {iamRate, 0, 0, onRole((*request).getRolePolicy)},
+	"iam:ListAttachedRolePolicies": {iamRate, 1, 1000, onRole((*request).listAttachedRolePolicies)},
+	"iam:ListRolePolicies":         {iamRate, 1, 1000, onRole((*request).listRolePolicies)},
 
 	"cloudtrail:LookupEvents": {2, 1, 50, (*request).lookupEvents},
 	"sns:Publish":             {0, 0, 0, (*request).publish},

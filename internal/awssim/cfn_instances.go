@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
-	"sort"
 )
 
 var (
@@ -77,8 +76,7 @@ func (c *request) listInstances(set *liveSet) *apiError {
 		if err := c.matching("StackInstanceAccount", accountPattern); err != nil {
 			return err
 		}
-		members = members[sort.Search(len(members), func(i int) bool { return members[i].Account >= c.Target }):]
-		members = members[:sort.Search(len(members), func(i int) bool { return members[i].Account > c.Target })]
+		members = set.membersIn(c.Target)
 	}
 	region := c.form.Get("StackInstanceRegion")
 	c.xml.b = slices.Grow(c.xml.b, 720*min(len(members), c.cursor.size))
@@ -112,7 +110,7 @@ func (c *request) describeInstance(set *liveSet) *apiError {
 	}
 	c.xml.open("StackInstance")
 	c.writeInstance(in, c.summarize(in))
-	c.xml.pairs("ParameterOverrides", "Parameter", in.Overrides)
+	c.writeParameters("ParameterOverrides", set.Declared, in.Overrides, nil)
 	c.xml.close("StackInstance")
 	return nil
 }
@@ -170,8 +168,8 @@ func (c *request) writeRow(st *stack, name, arn string, r row) {
 	for _, d := range r.differences {
 		x.open("member")
 		x.always("PropertyPath", d.Path)
-		x.always("ExpectedValue", st.in.expand(d.Expected))
-		x.always("ActualValue", st.in.expand(d.Actual))
+		x.always("ExpectedValue", st.expand(d.Expected))
+		x.always("ActualValue", st.expand(d.Actual))
 		x.text("DifferenceType", d.kind())
 		x.close("member")
 	}

@@ -99,8 +99,12 @@ func (c *request) describeStackSet(set *liveSet) *apiError {
 	c.writeSet(set)
 	x.text("StackSetARN", c.org.arn("cloudformation", set.Region, set.Admin, "stackset/"+set.ID))
 	x.text("TemplateBody", set.template)
-	x.pairs("Parameters", "Parameter", set.Parameters)
-	x.pairs("Tags", "", set.Tags)
+	values := set.setValues()
+	if c.org.Unknowns.OmitsDefaults {
+		values = set.Parameters
+	}
+	c.writeParameters("Parameters", set.Declared, values, nil)
+	x.tags(set.Tags)
 	x.strings("Regions", set.regions)
 	var units []string
 	for _, ou := range set.targetOUs() {

@@ -1,8 +1,6 @@
 package awssim
 
 import (
-	"cmp"
-	"maps"
 	"strings"
 	"time"
 	"unicode"
@@ -45,17 +43,28 @@ func (c *request) describeStacks() *apiError {
 		return onStack((*request).describeStack)(c)
 	}
 	var all []*stack
-	for _, set := range c.sets {
-		if in := set.find(c.Account, c.Region); in != nil && !in.NoStack {
-			in.root.walk(func(st *stack) { all = append(all, st) })
+	for _, in := range c.rootsIn(c.Account) {
+		if in.Region != c.Region {
+			continue
 		}
+		in.root.walk(func(st *stack) {
+			if st.status() != deleteComplete {
+				all = append(all, st)
+			}
+		})
 	}
 	c.listXML("Stacks", len(all), func(i int) { c.writeStack(all[i]) })
 	return nil
 }
 
+// describeStack answers for a stack that is named, which takes no paging.
 func (c *request) describeStack(st *stack) *apiError {
-	c.listXML("Stacks", 1, func(int) { c.writeStack(st) })
+	x := &c.xml
+	x.open("Stacks")
+	x.open("member")
+	c.writeStack(st)
+	x.close("member")
+	x.close("Stacks")
 	return nil
 }
 
@@ -76,15 +85,18 @@ func (c *request) writeStack(st *stack) {
 	name, arn := st.names()
 	x.text("StackId", arn)
 	x.text("StackName", name)
-	x.text("StackStatus", "CREATE_COMPLETE")
+	x.text("StackStatus", st.status())
 	x.time("CreationTime", c.epoch.Add(-createdAge))
-	x.pairs("Tags", "", in.set.Tags)
+	if updated := in.set.updated; !updated.IsZero() {
+		x.time("LastUpdatedTime", updated)
+	}
+	x.tags(in.set.Tags)
 	if st.path == "" {
-		parameters := map[string]string{}
-		maps.Copy(parameters, in.set.Parameters)
-		maps.Copy(parameters, in.Overrides)
-		x.pairs("Parameters", "Parameter", parameters)
+		x.text("Description", in.set.Description)
+		c.writeParameters("Parameters", in.set.Declared, st.parameters(), st)
 	} else {
+		c.writeParameters("Parameters", nil, st.parameters(), st)
+		c.writeOutputs(st)
 		x.text("ParentId", in.stackAt(parentPath(st.path)).arn())
 		x.text("RootId", in.root.arn())
 	}
@@ -98,18 +110,34 @@ func (c *request) writeStack(st *stack) {
 	x.close("DriftInformation")
 }
 
+func (c *request) writeOutputs(st *stack) {
+	x := &c.xml
+	x.open("Outputs")
+	for _, role := range (blueprint{resources: st.in.root.resources()}).rolesPassedOut(st.path) {
+		x.open("member")
+		x.text("OutputKey", roleHandle(role))
+		x.text("OutputValue", st.in.roleName(role))
+		x.close("member")
+	}
+	x.close("Outputs")
+}
+
 func (c *request) listStackResources(st *stack) *apiError {
 	x, resources := &c.xml, st.resources()
 	name, _ := st.names()
+	status := createComplete
+	if st.in.empty() {
+		status = deleteComplete
+	}
 	c.listXML("StackResourceSummaries", len(resources), func(i int) {
 		r := &resources[i]
-		if r.Absent {
+		if r.Absent || st.status() == reviewInProgress {
 			return
 		}
 		x.text("LogicalResourceId", r.LogicalID)
 		x.text("PhysicalResourceId", st.physicalID(name, r))
 		x.text("ResourceType", r.kind())
-		x.text("ResourceStatus", "CREATE_COMPLETE")
+		x.text("ResourceStatus", status)
 		x.time("LastUpdatedTimestamp", c.epoch.Add(-createdAge))
 		x.open("DriftInformation")
 		if latest, ok := st.latestRow(r); ok {
@@ -137,8 +165,9 @@ func (c *request) describeResourceDrifts(st *stack) *apiError {
 		}
 		c.writeRow(st, name, arn, r)
 		x.text("DriftStatusReason", r.reason)
+		properties := st.properties(r.resource)
 		side := func(element string, pick func(Difference) string) {
-			x.text(element, st.in.expand(propertiesWith(r.resource.Properties, r.differences, pick)))
+			x.text(element, st.expand(propertiesWith(properties, r.differences, pick)))
 		}
 		side("ExpectedProperties", func(d Difference) string { return d.Expected })
 		if r.status == inSync || r.status == modified {
@@ -152,16 +181,7 @@ func (c *request) getTemplate(st *stack) *apiError {
 	if err := c.oneOf("TemplateStage", "Original", "Processed"); err != nil {
 		return err
 	}
-	in := st.in
-	body := in.set.template
-	switch {
-	case st.path == "" && in.Template != "":
-		body = in.Template
-	case st.path != "" || in.Resources != nil:
-		body = generateTemplate(st.resources())
-	case c.form.Get("TemplateStage") != "Original":
-		body = cmp.Or(in.set.ProcessedTemplate, body)
-	}
+	body := st.template(c.form.Get("TemplateStage") != "Original")
 	c.xml.text("TemplateBody", strings.Map(func(r rune) rune {
 		if r > unicode.MaxASCII {
 			return '?'
@@ -173,6 +193,9 @@ func (c *request) getTemplate(st *stack) *apiError {
 }
 
 func (c *request) detectStackDrift(st *stack) *apiError {
+	if reason := st.refusal(); reason != "" {
+		return badRequest("ValidationError", reason)
+	}
 	if st.running != nil {
 		name, _ := st.names()
 		return badRequest("ValidationError", "Drift detection is already in progress for stack ["+name+"]")

@@ -18,6 +18,7 @@ type Event struct {
 
 	Resources    []string // the names or ARNs that CloudTrail indexed it under
 	ResourceType string
+	Request      map[string]string // its requestParameters, such as roleName and policyArn
 
 	Ago  time.Duration // before New
 	Time time.Time     // replaces Ago
@@ -132,6 +133,9 @@ func (e Event) record(o *Org) object {
 	if e.ByCloudFormation {
 		const cloudFormation = "cloudformation.amazonaws.com"
 		identity["invokedBy"], record["sourceIPAddress"], record["userAgent"] = cloudFormation, cloudFormation, cloudFormation
+	}
+	if e.Request != nil {
+		record["requestParameters"] = e.Request
 	}
 	if e.ErrorCode != "" {
 		record["errorCode"], record["errorMessage"] = e.ErrorCode, "The call failed"

@@ -190,7 +190,7 @@ func TestRows(t *testing.T) {
 		}, func(w world) {
 			w.detect(parallel)
 			in := w.instance(1)
-			w.equal([]string{string(in.DriftStatus), w.adminRows(), w.memberRows(1, in.StackId), w.truth(1).Status(true)},
+			w.equal([]string{string(in.DriftStatus), w.adminRows(), w.memberRows(in.StackId), w.truth(1).Status(true)},
 				[]string{tt.rollUp, tt.admin, tt.member, tt.truth})
 		})
 	}
@@ -230,9 +230,9 @@ func TestStacks(t *testing.T) {
 		for range 2 {
 			stack = must(member.ListStackResources(w.Context(), &cfn.ListStackResourcesInput{StackName: stack})).StackResourceSummaries[0].PhysicalResourceId
 		}
-		w.equal(w.memberRows(1, stack), "")
+		w.equal(w.memberRows(stack), "")
 		w.equal(w.detectStack(stack), "DETECTION_COMPLETE DRIFTED")
-		w.equal(w.memberRows(1, stack), "Bucket=IN_SYNC Queue=DELETED Role=IN_SYNC")
+		w.equal(w.memberRows(stack), "Bucket=IN_SYNC Queue=DELETED Role=IN_SYNC")
 		w.equal([]string{w.truth(1).Status(false), w.truth(1).Status(true), w.truth(1).Differences[0].NestedPath}, []string{"IN_SYNC", "DRIFTED", "A/B"})
 		w.equal(len(must(member.DescribeStacks(w.Context(), &cfn.DescribeStacksInput{})).Stacks), 3)
 		w.equal(code(w.admin.DescribeStacks(w.Context(), &cfn.DescribeStacksInput{StackName: stack})), "ValidationError")

@@ -18,9 +18,27 @@
 //	cfg := sim.Config(awssim.AccountID(0)) // in memory: no socket is opened
 //	out, err := cloudformation.NewFromConfig(cfg).ListStackSets(ctx, &cloudformation.ListStackSetsInput{})
 //
-// Compare the outcome with [Sim.Truth] and [Sim.Stats], and change the
-// organization with [Sim.Update]. A [Sim] is also an [net/http.Handler]: serve it
+// Compare the outcome with [Sim.Truth], [Sim.StackTruth] and [Sim.Stats], and change
+// the organization with [Sim.Update]. A [Sim] is also an [net/http.Handler]: serve it
 // on loopback and give a process [Sim.Env].
+//
+// Every stack's roles exist in IAM under their physical ids, with what they declare,
+// what policy resources attach, and each [Grant] made outside the stack:
+//
+//	base := org.Deploy(awssim.StackSet{
+//		Name:       "base",
+//		Resources:  []awssim.Resource{awssim.Role("Ops"), awssim.IAMPolicy("Logs", "write-logs", "Ops")},
+//		Declared:   []awssim.Parameter{{Name: "Key", NoEcho: true}, {Name: "Days", Default: "365"}},
+//		Parameters: map[string]string{"Key": "secret"},
+//	})
+//	in := base.Instance(awssim.AccountID(2), "us-east-1")
+//	in.Grants = []awssim.Grant{awssim.Attached("Ops", awssim.AWSManaged("AdministratorAccess"))} // still IN_SYNC
+//	in.Parameters = map[string]string{"Days": "7"} // set on the stack; Overrides are the set's own
+//
+// A plain [Stack] belongs to no set, and takes all that an [Instance] does:
+//
+//	org.AddStack(awssim.AccountID(0), "us-east-1", "billing").StackStatus = "ROLLBACK_COMPLETE"
+//	org.Retain("web", awssim.AccountID(1), "eu-west-1") // a StackSet-* stack that left its set
 //
 // Every zero value is the ordinary case: quotas are enforced, a check takes 30
 // seconds, and each account has the role [AuditRole]. State is worked out from

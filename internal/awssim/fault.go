@@ -12,7 +12,7 @@ type Call struct {
 	Action  string // as in IAM: cloudformation:ListStackSets
 	Account string // whose credentials signed it
 	Region  string
-	Set     string // the name of the set that it concerns, directly or through a stack
+	Set     string // the name of the set or plain stack that it concerns, if only through a stack or a role
 	Target  string // the account of the role to assume, or of the instance asked about
 	Assumed bool   // signed with an assumed role's credentials
 	Number  int    // counts all requests since New, from 1
@@ -24,7 +24,7 @@ type Fault struct {
 	Action  string // cloudformation:ListStackSets, or with a final *, cloudformation:List*
 	Account string // Call.Account or Call.Target; for AssumeRole only the target
 	Region  string
-	Set     string // by name
+	Set     string // as in Call
 	Kind    FaultKind
 
 	// Times is how often each distinct request fails; 0 is always. A retry or a

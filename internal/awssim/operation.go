@@ -35,7 +35,7 @@ var ErrBusy = errors.New("awssim: another operation is in progress")
 func (s *Sim) Start(set string, op Operation) (string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	live, now := s.byKey[digest(s.org.Set(set).ID)[:8]], s.now()
+	live, now := s.byKey[setKey(s.org.Set(set).ID)], s.now()
 	live.advance(now)
 	begun := live.begin(op, now)
 	if begun == nil {

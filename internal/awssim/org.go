@@ -21,7 +21,8 @@ type Org struct {
 	EmptyOUs   []string   // paths of OUs that no account or set mentions
 	Regions    []string   // enabled in every account; default: the partition's, 17 for aws
 	Sets       []*StackSet
-	Tower      *Tower // nil without Control Tower
+	Stacks     []*Stack // root stacks outside the sets
+	Tower      *Tower   // nil without Control Tower
 	Events     []Event
 
 	NoStackSets []string // enabled Regions that do not offer StackSets yet
@@ -30,6 +31,7 @@ type Org struct {
 	CallerIsUser      bool      // base credentials are an IAM user's, so the chaining cap does not apply
 	CredentialsExpire time.Time // when base credentials stop working; zero: never
 	Denials           []Denial
+	ReleasedRoles     bool // the base credentials, and every account's role, are as in Account.ReleasedRole
 
 	CheckTime   time.Duration // for one stack's drift check; default 30 s
 	Latency     time.Duration // between a call taking effect and its reply
@@ -57,6 +59,10 @@ type Account struct {
 	Outside        bool     // in no organization
 	NoRole         bool     // the audit role is missing
 	OptIn          []string // Regions enabled beyond Org.Regions
+
+	// ReleasedRole gives the audit role the rights of the first release's template: nothing
+	// in IAM, no DescribeStacks, ListStacks or DescribeStackInstance, and no FurtherActions.
+	ReleasedRole bool
 }
 
 // AccountID is the id of the i-th account that NewOrg makes.

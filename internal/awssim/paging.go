@@ -21,16 +21,20 @@ func (c *request) readCursor() *apiError {
 	if c.api.maxPage == 0 {
 		return nil
 	}
-	size, err := c.number("MaxResults", c.api.minPage, c.api.maxPage)
+	sizeField, tokenField, usual := "MaxResults", "NextToken", c.api.maxPage
+	if c.service.name == "iam" {
+		sizeField, tokenField, usual = "MaxItems", "Marker", 100
+	}
+	size, err := c.number(sizeField, c.api.minPage, c.api.maxPage)
 	if n := c.input.MaxResults; n != nil {
 		size, err = c.inRange("maxResults", strconv.Itoa(*n), c.api.minPage, c.api.maxPage)
 	}
 	if err != nil {
 		return err
 	}
-	c.cursor.size = min(cmp.Or(size, c.api.maxPage), cmp.Or(c.org.PageSize, c.api.maxPage))
+	c.cursor.size = min(cmp.Or(size, usual), cmp.Or(c.org.PageSize, c.api.maxPage))
 
-	token, given := c.form.Get("NextToken"), c.form.Has("NextToken")
+	token, given := c.form.Get(tokenField), c.form.Has(tokenField)
 	if c.input.NextToken != nil {
 		token, given = *c.input.NextToken, true
 	}
@@ -39,7 +43,7 @@ func (c *request) readCursor() *apiError {
 	}
 	numbers, ours := strings.CutPrefix(token, c.operation+"-")
 	if _, err := fmt.Sscanf(numbers, "%d-%d", &c.cursor.offset, &c.cursor.emptyPages); !ours || err != nil || c.cursor.offset < 0 {
-		return badRequest(cmp.Or(c.service.badToken, c.service.invalid), "Invalid NextToken")
+		return badRequest(cmp.Or(c.service.badToken, c.service.invalid), "Invalid "+tokenField)
 	}
 	return nil
 }
@@ -82,7 +86,12 @@ func (c *request) listXML(name string, n int, emit func(i int)) string {
 		return true
 	})
 	x.close(name)
-	x.text("NextToken", next)
+	if c.service.name == "iam" {
+		x.bool("IsTruncated", next != "")
+		x.text("Marker", next)
+	} else {
+		x.text("NextToken", next)
+	}
 	return next
 }
 

@@ -43,8 +43,9 @@ func (c *request) withinQuota() bool {
 	key := bucketKey{c.Action, c.Account, c.Region}
 	if c.service.global {
 		key.region = ""
-	} else if c.service.name == "sts" {
-		key.action = "sts"
+	}
+	if c.service.name == "sts" || c.service.name == "iam" {
+		key.action = c.service.name
 	}
 	bucket := c.buckets[key]
 	if bucket == nil {

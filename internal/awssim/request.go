@@ -28,6 +28,7 @@ type request struct {
 
 	caller *principal
 	stack  *stack // the one that StackName names
+	role   *role  // the one that RoleName names
 	now    time.Time
 	cursor cursor
 	fault  *Fault
@@ -119,6 +120,11 @@ func (c *request) identify() {
 	}
 	if c.stack != nil {
 		c.Set = c.stack.in.set.Name
+	}
+	if name := c.form.Get("RoleName"); name != "" {
+		if c.role = c.findRole(c.Account, name); c.role != nil {
+			c.Set = c.role.stack.in.set.Name
+		}
 	}
 }
 

@@ -8,19 +8,34 @@ import (
 	"strings"
 )
 
-// Resource is one resource of a template. In PhysicalID, Properties and the values
-// of a Difference, ${AWS::AccountId} and ${AWS::Region} stand for the instance's.
+// Resource is one resource of a template. In its texts, and those of a Difference or
+// a Grant, ${AWS::AccountId}, ${AWS::Region}, ${AWS::Partition}, ${AWS::StackName}
+// and ${AnyParameter} stand for the stack's.
 type Resource struct {
 	LogicalID  string // letters and digits
 	Type       string
-	PhysicalID string // default: <stack name>-<logical id>
+	PhysicalID string // default: <stack name>-<logical id>, or what IAM's types get
 	Properties string // a JSON object
 	Uncompared bool   // drift detection passes over it
 	Absent     bool   // its condition is false, so no stack holds it
 
 	// Nested makes this an AWS::CloudFormation::Stack that holds these resources.
-	Nested []Resource
+	Nested         []Resource
+	NestedTemplate string // default: JSON generated from Nested
+
+	// What a role declares, unless Properties does. Nil leaves a property unset, and an empty slice sets it.
+	Managed  []string // policies' ARNs
+	Inline   []Policy
+	Boundary string
+
+	// What an AWS::IAM::Policy, RolePolicy or ManagedPolicy attaches, and to which roles.
+	Policy          Policy
+	Roles           []string // by their paths from the root stack, wherever this resource is
+	OtherRoles      []string // of other root stacks in the account, by name
+	NameAs, RolesAs string   // JSON that the template has in their place, such as {"Fn::ImportValue":"name"}
 }
+
+const stackType = "AWS::CloudFormation::Stack"
 
 // DefaultResources are a Bucket, a Queue and a Role, all of them compared.
 func DefaultResources() []Resource {
@@ -33,7 +48,7 @@ func DefaultResources() []Resource {
 
 func (r *Resource) kind() string {
 	if r.Nested != nil {
-		return "AWS::CloudFormation::Stack"
+		return stackType
 	}
 	return r.Type
 }
@@ -117,29 +132,6 @@ func jsonText(v any) string {
 }
 
 type object = map[string]any
-
-func generateTemplate(resources []Resource) string {
-	declared, conditions := object{}, object{}
-	for _, r := range resources {
-		entry := object{"Type": r.kind()}
-		if r.Properties != "" {
-			entry["Properties"] = json.RawMessage(r.Properties)
-		} else if r.Nested != nil {
-			entry["Properties"] = object{"TemplateURL": "https://templates.example.com/" + r.LogicalID + ".json"}
-		}
-		if r.Absent {
-			name := "Create" + r.LogicalID
-			entry["Condition"] = name
-			conditions[name] = object{"Fn::Equals": []string{"true", "false"}}
-		}
-		declared[r.LogicalID] = entry
-	}
-	template := object{"AWSTemplateFormatVersion": "2010-09-09", "Resources": declared}
-	if len(conditions) > 0 {
-		template["Conditions"] = conditions
-	}
-	return jsonText(template)
-}
 
 // propertiesWith returns a resource's properties with one side of each difference written in.
 func propertiesWith(properties string, diffs []Difference, side func(Difference) string) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -27,6 +28,12 @@ type Sim struct {
 	byKey    map[string]*liveSet
 	byHome   map[accountRegion][]*liveSet
 	trails   map[accountRegion][]Event
+	plain    []*liveSet // one for each of Org.Stacks
+
+	// The same, by account.
+	named     map[string][]*instance // with a StackName
+	attachers map[string][]*instance // with a resource that has OtherRoles
+	roles     map[string][]roleEntry // by hash
 
 	sessions   map[string]*principal
 	buckets    map[bucketKey]*rate.Limiter
@@ -34,6 +41,7 @@ type Sim struct {
 	loads      map[accountRegion]*load
 	detections []*operation // begun through the API, and perhaps not over
 	stackRuns  map[string]*stackRun
+	changeSets []*changeSet
 	messages   []Message
 	stats      Stats
 	requests   int
@@ -52,7 +60,7 @@ type Stats struct {
 	Throttled map[string]int
 
 	Detections         map[string]int // begun by DetectStackSetDrift, by set name
-	StackDetections    int            // begun by DetectStackDrift
+	StackDetections    int            // begun by DetectStackDrift; Calls counts the refused attempts too
 	PeakDetections     int            // at once in one admin account and Region
 	PeakDetectionsAll  int            // at once anywhere
 	PeakInstancesInUse int            // under operation at once in one admin account and Region
@@ -150,7 +158,7 @@ func (s *Sim) index() {
 	s.sets, s.byKey, s.byHome = nil, map[string]*liveSet{}, map[accountRegion][]*liveSet{}
 	for _, model := range o.Sets {
 		model.fillDefaults(o)
-		key := digest(model.ID)[:8]
+		key := setKey(model.ID)
 		if s.byKey[key] != nil {
 			panic("awssim: two StackSets are " + model.ID)
 		}
@@ -162,6 +170,8 @@ func (s *Sim) index() {
 		home := accountRegion{model.Admin, model.Region}
 		s.sets, s.byKey[key], s.byHome[home] = append(s.sets, set), set, append(s.byHome[home], set)
 	}
+	s.indexStacks()
+	s.indexRoots()
 	s.tree = newTree(o)
 	s.trails = indexEvents(o, s.epoch)
 }
@@ -171,7 +181,10 @@ type liveSet struct {
 	*StackSet
 	sim        *Sim
 	key        string // begins the UUID in its stacks' names, so that a name leads back here
+	plain      *Stack // if the set only stands in for a plain stack
 	template   string
+	definition string      // a digest of what its stacks are deployed from
+	updated    time.Time   // when that last changed
 	regions    []string    // where it has instances
 	members    []*instance // by account, then Region
 	operations []*operation
@@ -181,6 +194,8 @@ type liveSet struct {
 	deployment *operation  // the latest that has begun
 	detection  *operation  // the same
 }
+
+func setKey(id string) string { return digest(id)[:8] }
 
 const (
 	day        = 24 * time.Hour
@@ -210,7 +225,19 @@ func (set *liveSet) addPastOperation(action string, age time.Duration) *operatio
 // bind matches the set's state to its description, keeping the history of instances that remain.
 func (set *liveSet) bind(model *StackSet) {
 	set.StackSet = model
-	set.template = cmp.Or(model.Template, generateTemplate(model.Resources))
+	set.template = model.Template
+	if set.template == "" && set.plain == nil {
+		set.template = blueprint{model.Resources, model.Declared, model.Parameters}.generate("", model.Resources)
+	}
+	definition := digest(set.template, fmt.Sprint(model.Parameters))
+	if st := set.plain; st != nil {
+		definition = digest(definition, st.Template, jsonText(st.Resources))
+	}
+	if set.definition != "" && set.definition != definition {
+		set.updated = time.Now()
+	}
+	set.definition = definition
+	validateRoles(model.Name, model.Resources)
 	members := make([]*instance, len(model.Instances))
 	set.regions = nil
 	for i, in := range model.Instances {

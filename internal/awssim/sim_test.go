@@ -148,10 +148,10 @@ func (w world) adminRows() string {
 	return strings.Join(rows, " ")
 }
 
-// memberRows marks with a star the rows that are over a day old.
-func (w world) memberRows(account int, stack *string) string {
+// memberRows are a stack's in the first member. A star marks those that are over a day old.
+func (w world) memberRows(stack *string) string {
 	var rows []string
-	for _, r := range must(cfn.NewFromConfig(w.assume(account)).DescribeStackResourceDrifts(w.Context(), &cfn.DescribeStackResourceDriftsInput{StackName: stack})).StackResourceDrifts {
+	for _, r := range must(cfn.NewFromConfig(w.assume(1)).DescribeStackResourceDrifts(w.Context(), &cfn.DescribeStackResourceDriftsInput{StackName: stack})).StackResourceDrifts {
 		row := *r.LogicalResourceId + "=" + string(r.StackResourceDriftStatus)
 		if time.Since(*r.Timestamp) > 24*time.Hour {
 			row += "*"

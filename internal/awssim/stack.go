@@ -3,7 +3,6 @@ package awssim
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -88,7 +87,7 @@ func newInstance(set *liveSet, model *Instance) *instance {
 	return in
 }
 
-func (r *Resource) compared() bool { return !r.Uncompared && !r.Absent }
+func (r *Resource) compared() bool { return !r.Uncompared && !r.Absent && r.Type != policyType }
 
 func (in *instance) bind(model *Instance) {
 	in.Instance = model
@@ -109,6 +108,12 @@ func (in *instance) validate() {
 	for _, d := range in.Drift {
 		must(d.Resource)
 	}
+	for _, g := range in.Grants {
+		if must(g.Role); in.resource(g.Role).Type != roleType {
+			panic("awssim: " + g.Role + " of " + in.set.Name + " is no role")
+		}
+	}
+	validateRoles(in.set.Name, in.Resources)
 	for path := range in.Unreadable {
 		must(path)
 	}
@@ -125,6 +130,16 @@ func (in *instance) validate() {
 	}
 }
 
+func validateRoles(owner string, resources []Resource) {
+	eachDeclared("", resources, func(_ string, r *Resource) {
+		for _, path := range r.Roles {
+			if role := resourceAt(resources, path); role == nil || role.Type != roleType {
+				panic("awssim: " + owner + " has no role " + path)
+			}
+		}
+	})
+}
+
 func joinPath(parent, id string) string {
 	if parent == "" {
 		return id
@@ -132,9 +147,10 @@ func joinPath(parent, id string) string {
 	return parent + "/" + id
 }
 
-func (in *instance) resource(path string) *Resource {
+func (in *instance) resource(path string) *Resource { return resourceAt(in.root.resources(), path) }
+
+func resourceAt(level []Resource, path string) *Resource {
 	var found *Resource
-	level := in.root.resources()
 	for id := range strings.SplitSeq(path, "/") {
 		i := slices.IndexFunc(level, func(r Resource) bool { return r.LogicalID == id })
 		if i < 0 {
@@ -173,11 +189,6 @@ func (in *instance) checkTime() time.Duration {
 	return cmp.Or(in.CheckTime, in.set.sim.org.CheckTime, 30*time.Second)
 }
 
-// expand fills in the instance's account and Region.
-func (in *instance) expand(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "${AWS::AccountId}", in.Account), "${AWS::Region}", in.Region)
-}
-
 func (st *stack) resources() []Resource {
 	switch {
 	case st.path != "":
@@ -191,55 +202,15 @@ func (st *stack) resources() []Resource {
 	return st.in.set.Resources
 }
 
-var stackUUID = regexp.MustCompile(`^StackSet-.*-([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}((?:-[A-Za-z0-9]+)*)$`)
-
-// names returns the stack's name and ARN.
-func (st *stack) names() (name, arn string) {
-	in := st.in
-	h := digest(in.set.key, in.Account, in.Region)
-	name = "StackSet-" + in.set.Name + "-" + asUUID(in.set.key+h[8:])
-	if st.path != "" {
-		name += "-" + strings.ReplaceAll(st.path, "/", "-")
-		h = digest(h, st.path)
-	}
-	return name, in.set.sim.org.arn("cloudformation", in.Region, in.Account, "stack/"+name+"/"+asUUID(h))
-}
-
-func (st *stack) arn() string {
-	_, arn := st.names()
-	return arn
-}
-
-// findStack looks a name or ARN up in one account and Region.
-func (s *Sim) findStack(at accountRegion, nameOrARN string) *stack {
-	name := nameOrARN
-	if parts := strings.Split(nameOrARN, "/"); len(parts) == 3 {
-		name = parts[1]
-	}
-	m := stackUUID.FindStringSubmatch(name)
-	if m == nil || s.byKey[m[1]] == nil {
-		return nil
-	}
-	in := s.byKey[m[1]].find(at.account, at.region)
-	if in == nil || in.NoStack {
-		return nil
-	}
-	st := in.stackAt(strings.ReplaceAll(strings.TrimPrefix(m[2], "-"), "-", "/"))
-	if st == nil {
-		return nil
-	}
-	if name, arn := st.names(); nameOrARN != name && nameOrARN != arn {
-		return nil
-	}
-	return st
-}
-
 func (st *stack) physicalID(stackName string, r *Resource) string {
 	switch {
 	case r.Nested != nil:
 		return (&stack{in: st.in, path: joinPath(st.path, r.LogicalID)}).arn()
 	case r.PhysicalID != "":
-		return st.in.expand(r.PhysicalID)
+		return st.expand(r.PhysicalID)
+	}
+	if id, ok := st.iamID(stackName, r); ok {
+		return id
 	}
 	return stackName + "-" + r.LogicalID
 }
@@ -248,6 +219,9 @@ func (st *stack) physicalID(stackName string, r *Resource) string {
 func (st *stack) nextFailure() *Failure {
 	if st.in.NoStack {
 		return &Failure{Reason: "Stack instance has no stack to check"}
+	}
+	if reason := st.refusal(); reason != "" {
+		return &Failure{Reason: reason}
 	}
 	spent := st.failures
 	for _, f := range st.in.Failures {
@@ -295,9 +269,10 @@ func (st *stack) finish(at time.Time, failure *Failure) *check {
 // snapshot copies the stack's present state, so that a later Update leaves it alone.
 func (st *stack) snapshot(at time.Time) *check {
 	c := &check{at: at, resources: st.resources()}
-	if in := st.in; len(in.Drift) > 0 || len(in.Unreadable) > 0 || len(in.NoRow) > 0 {
-		c.exceptions = &exceptions{drift: slices.Clone(in.Drift), unreadable: maps.Clone(in.Unreadable), noRow: slices.Clone(in.NoRow)}
-		for i, d := range in.Drift {
+	in := st.in
+	if drift, _ := in.changes(); len(drift) > 0 || len(in.Unreadable) > 0 || len(in.NoRow) > 0 {
+		c.exceptions = &exceptions{drift: drift, unreadable: maps.Clone(in.Unreadable), noRow: slices.Clone(in.NoRow)}
+		for i, d := range drift {
 			c.exceptions.drift[i].Differences = slices.Clone(d.Differences)
 		}
 	}

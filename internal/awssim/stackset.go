@@ -24,7 +24,8 @@ type StackSet struct {
 	Template          string     // default: JSON generated from Resources
 	ProcessedTemplate string     // GetTemplate's processed stage, where a transform changes it
 	Description       string
-	Parameters        map[string]string
+	Declared          []Parameter       // the template's parameters; keep a Template of your own in step
+	Parameters        map[string]string // the values that the set was given
 	Tags              map[string]string
 	ManagedExecution  bool
 	NoAutoDeployment  bool // a service-managed set's automatic deployment is off
@@ -44,7 +45,8 @@ type Instance struct {
 	Account, Region string
 	OU              string // the path that was targeted
 
-	Drift      []Drift           // how the resources truly differ
+	Drift      []Drift           // how the resources truly differ; IAM shows only a deletion
+	Grants     []Grant           // what its roles were given outside the stack
 	Unreadable map[string]string // resources that a check reports UNKNOWN, with the reason
 	NoRow      []string          // resources that the stack lists, and a check passes over in silence
 	Failures   []Failure         // checks that fail; a new slice counts its Times afresh
@@ -63,10 +65,18 @@ type Instance struct {
 
 	// Resources and Template, either or both, give the stack a template other than
 	// the set's: an old one if Outdated, or else one that it was updated to directly.
-	Resources []Resource
-	Template  string
+	Resources         []Resource
+	Template          string
+	ProcessedTemplate string // GetTemplate's processed stage, for this stack alone
 
-	Overrides map[string]string // parameter overrides
+	Overrides  map[string]string // parameter overrides, which the set knows of
+	Parameters map[string]string // values given directly to the stack
+
+	StackName   string // replaces StackSet-<set>-<uuid>, as for a stack that was imported into the set
+	StackStatus string // default: CREATE_COMPLETE
+	UpdateFails bool   // a change set that is executed rolls back
+
+	retained bool // StackName is the one that a set gave it
 }
 
 // Deploy adds a set with an instance for each of its targets, and returns it.

@@ -11,7 +11,8 @@ import (
 type InstanceTruth struct {
 	SetID, Set, AdminAccount, AdminRegion string
 	SelfManaged                           bool
-	Account, Region, StackID              string
+	Account, Region, StackID, StackName   string
+	StackStatus                           string
 
 	Drifted           bool // in its own stack
 	DriftedWithNested bool // there, or in any nested stack
@@ -24,8 +25,19 @@ type InstanceTruth struct {
 
 	Suspended, Outdated, Diverged, Orphaned bool
 
-	Differences []TrueDifference
+	Differences []TrueDifference // with the grants that CloudFormation reports
+	Grants      []TrueGrant      // those that it does not report
+	Parameters  []TrueParameter  // none unless the stack has the set's template, and is not Outdated
 }
+
+// TrueGrant is a policy on a role that no stack of the instance explains.
+type TrueGrant struct {
+	NestedPath, LogicalID, RoleName string
+	Property, Policy, Document      string // as in Grant
+}
+
+// TrueParameter is a value that neither the set nor an override explains. A NoEcho one is never listed.
+type TrueParameter struct{ Name, Expected, Actual string }
 
 // TrueDifference is one property's drift. The Difference is zero for a resource
 // that is deleted, or modified with no differences.
@@ -68,24 +80,49 @@ func (s *Sim) Truth() []InstanceTruth {
 	return all
 }
 
-func (in *instance) truth() InstanceTruth {
-	set := in.set
-	t := InstanceTruth{
-		SetID: set.ID, Set: set.Name, AdminAccount: set.Admin, AdminRegion: set.Region, SelfManaged: set.SelfManaged,
-		Account: in.Account, Region: in.Region,
-		Suspended: in.suspended(), Skipped: in.skipped() && !in.suspended(), NestedCheckable: true,
+// StackTruth describes every plain stack that exists, in the order of Org.Stacks. The
+// fields that speak of a set are zero.
+func (s *Sim) StackTruth() []InstanceTruth {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var all []InstanceTruth
+	for _, set := range s.plain {
+		if in := set.members[0]; in.listed() {
+			all = append(all, in.stackTruth())
+		}
 	}
+	return all
+}
+
+func (in *instance) truth() InstanceTruth {
+	set, t := in.set, in.stackTruth()
+	t.SetID, t.Set, t.AdminAccount, t.AdminRegion, t.SelfManaged = set.ID, set.Name, set.Admin, set.Region, set.SelfManaged
 	account := set.sim.accounts[in.Account]
+	t.Skipped = in.skipped() && !t.Suspended
 	t.Outdated = !t.Suspended && (in.Outdated || in.NoStack || in.Status == "OUTDATED")
 	t.Orphaned = !set.SelfManaged && (!set.sim.org.holds(account) || !slices.ContainsFunc(set.OUs, account.under))
+	if in.NoStack || t.Outdated {
+		return t
+	}
+	if t.Diverged = in.Template != "" || in.Resources != nil; !t.Diverged {
+		t.Parameters = in.divergedParameters()
+	}
+	return t
+}
+
+// stackTruth is the part of the truth that needs no set.
+func (in *instance) stackTruth() InstanceTruth {
+	t := InstanceTruth{Account: in.Account, Region: in.Region, Suspended: in.suspended(), NestedCheckable: true}
 	if in.NoStack {
 		return t
 	}
-	t.StackID, t.Checkable = in.root.arn(), !t.Suspended
-	t.Diverged = (in.Template != "" || in.Resources != nil) && !t.Outdated
+	t.StackName, t.StackID = in.root.names()
+	t.StackStatus, t.Checkable = in.root.status(), !t.Suspended && in.root.refusal() == ""
 	t.Comparable = slices.ContainsFunc(in.root.resources(), func(r Resource) bool { return r.compared() })
 	in.addFailures(&t)
-	for _, d := range in.Drift {
+	var drift []Drift
+	drift, t.Grants = in.changes()
+	for _, d := range drift {
 		in.addDrift(&t, d)
 	}
 	return t
@@ -129,7 +166,7 @@ func (in *instance) addDrift(t *InstanceTruth, d Drift) {
 		return
 	}
 	for _, diff := range d.Differences {
-		found.Difference = Difference{diff.Path, in.expand(diff.Expected), in.expand(diff.Actual), diff.kind()}
+		found.Difference = Difference{diff.Path, st.expand(diff.Expected), st.expand(diff.Actual), diff.kind()}
 		t.Differences = append(t.Differences, found)
 	}
 }

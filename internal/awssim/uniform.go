@@ -3,19 +3,22 @@ package awssim
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 )
 
 // Uniform describes a large, regular organization for benchmarks: every set is
 // in every member account and in the same Regions, and has the same resources.
 type Uniform struct {
-	Accounts  int     // members, besides the management account AccountID(0)
-	Sets      int     // all service-managed, and created in us-east-1
-	Regions   int     // that each set targets, of the 17 that are enabled
-	Resources int     // in each stack; at least eight
-	Drifted   float64 // the share of instances, from 0 to 1, with one property changed
-	NoRole    bool    // no account has the audit role
-	Seed      uint64  // chooses the drifted instances
+	Accounts   int     // members, besides the management account AccountID(0)
+	Sets       int     // all service-managed, and created in us-east-1
+	Regions    int     // that each set targets, of the 17 that are enabled
+	Resources  int     // in each stack; at least seven and the roles
+	Roles      int     // among them, and at least one; each after the first declares a managed and an inline policy
+	Parameters int     // of each set
+	Drifted    float64 // the share of instances, from 0 to 1, with one property changed
+	NoRole     bool    // no account has the audit role
+	Seed       uint64  // chooses the drifted instances
 }
 
 // Org builds the organization, which has Accounts x Sets x Regions instances.
@@ -35,6 +38,15 @@ func (u Uniform) Org() *Org {
 		Resource{LogicalID: "Rule", Type: "AWS::Events::Rule", Properties: `{"State":"ENABLED"}`},
 		Resource{LogicalID: "Table", Type: "AWS::DynamoDB::Table", Properties: `{"BillingMode":"PAY_PER_REQUEST"}`},
 	)
+	for n := 2; n <= u.Roles; n++ {
+		role := Role(fmt.Sprint("Role", n), AWSManaged("SecurityAudit"))
+		role.Inline = []Policy{{Name: "read-logs"}}
+		resources = append(resources, role)
+	}
+	parameters := map[string]string{}
+	for n := range u.Parameters {
+		parameters[fmt.Sprint("Setting", n)] = "standard"
+	}
 	for n := len(resources); n < u.Resources; n++ {
 		resources = append(resources, Resource{LogicalID: fmt.Sprint("ComplianceRule", n), Type: "AWS::Config::ConfigRule", Properties: `{"MaximumExecutionFrequency":"One_Hour"}`})
 	}
@@ -48,7 +60,7 @@ func (u Uniform) Org() *Org {
 	for i := range u.Sets {
 		set := o.Deploy(StackSet{
 			Name: fmt.Sprintf("baseline-%03d", i), OUs: []string{"/Workloads"},
-			Regions: o.Regions[:cmp.Or(u.Regions, 1)], Resources: resources,
+			Regions: o.Regions[:cmp.Or(u.Regions, 1)], Resources: resources, Parameters: maps.Clone(parameters),
 		})
 		n := len(set.Instances)
 		for j, chosen := range random.Perm(n)[:int(float64(n)*u.Drifted+0.5)] {

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	cfn "github.com/aws/aws-sdk-go-v2/service/cloudformation"
+
 	"github.com/driftaudit/driftaudit/internal/awssim"
 )
 
@@ -22,13 +24,13 @@ func TestUniform(t *testing.T) {
 // BenchmarkCall leaves the SDK out, to show that a call costs the same at any size.
 func BenchmarkCall(b *testing.B) {
 	for _, accounts := range []int{1_000, 10_000} {
-		org := awssim.Uniform{Accounts: accounts, Sets: 25, Regions: 4, Drifted: 0.05}.Org()
+		org := awssim.Uniform{Accounts: accounts, Sets: 25, Regions: 4, Roles: 2, Parameters: 2, Drifted: 0.05}.Org()
 		org.Quotas.Lifted, org.CheckTime = true, time.Nanosecond
 		sim := awssim.New(org)
-		call := func(b *testing.B, action string) {
+		call := func(b *testing.B, account int, service, action string) {
 			r := must(http.NewRequestWithContext(b.Context(), http.MethodPost, awssim.Endpoint, strings.NewReader(
 				"StackSetName=baseline-024&OperationId=a&Action="+action)))
-			r.Header.Set("Authorization", "Credential="+awssim.Credentials(id(0)).AccessKeyID+"/day/us-east-1/cloudformation/aws4_request")
+			r.Header.Set("Authorization", "Credential="+awssim.Credentials(id(account)).AccessKeyID+"/day/us-east-1/"+service+"/aws4_request")
 			r.Header.Set("X-Amz-Date", time.Now().UTC().Format("20060102T150405Z"))
 			reply, err := sim.RoundTrip(r)
 			if err != nil || reply.StatusCode != http.StatusOK {
@@ -37,7 +39,7 @@ func BenchmarkCall(b *testing.B) {
 			defer reply.Body.Close()
 			must(io.Copy(io.Discard, reply.Body))
 		}
-		call(b, "DetectStackSetDrift")
+		call(b, 0, "cloudformation", "DetectStackSetDrift")
 		for _, action := range []string{
 			"DescribeStackSetOperation", "ListStackInstances", "ListStackSetOperationResults",
 			"ListStackInstanceResourceDrifts&StackInstanceRegion=us-east-1&StackInstanceAccount=" + id(500),
@@ -45,7 +47,19 @@ func BenchmarkCall(b *testing.B) {
 			name, _, _ := strings.Cut(action, "&")
 			b.Run(fmt.Sprint(accounts*100, "/", name), func(b *testing.B) {
 				for b.Loop() {
-					call(b, action)
+					call(b, 0, "cloudformation", action)
+				}
+			})
+		}
+		w := world{Sim: sim}
+		stack := must(cfn.NewFromConfig(w.as(500)).DescribeStacks(b.Context(), nil)).Stacks[24].StackName
+		for action, service := range map[string]string{
+			"ListAttachedRolePolicies&RoleName=" + *stack + "-Role": "iam", "DescribeStackResourceDrifts&StackName=" + *stack: "cloudformation",
+		} {
+			name, _, _ := strings.Cut(action, "&")
+			b.Run(fmt.Sprint(accounts*100, "/", name), func(b *testing.B) {
+				for b.Loop() {
+					call(b, 500, service, action)
 				}
 			})
 		}

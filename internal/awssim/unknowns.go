@@ -33,6 +33,9 @@ type Unknowns struct {
 	TargetsWhenOff    TargetsWhenOff
 	TerseSCP          bool // an SCP's refusal ends at "with an explicit deny"
 	FurtherActions    bool // a call is refused if one of its FurtherActions is denied
+
+	OmitsDefaults   bool // DescribeStackSet does not list the parameters that were left at their default
+	RefusesImported bool // a stack in IMPORT_COMPLETE cannot be checked
 }
 
 // TargetsWhenOff is the reply to ListStackSetAutoDeploymentTargets for a set with NoAutoDeployment.
@@ -107,6 +110,6 @@ func RandomUnknowns(seed uint64) Unknowns {
 		DetailsLag: lag(), ListLag: lag(), LagOmitsRows: flip(), ReversedLists: flip(),
 		Backdate:          []time.Duration{0, 0, time.Millisecond, 2 * time.Second}[r.IntN(4)],
 		CheckClearsStatus: flip(), SkipsReinstated: flip(), TargetsWhenOff: TargetsWhenOff(r.IntN(3)),
-		TerseSCP: flip(), FurtherActions: flip(),
+		TerseSCP: flip(), FurtherActions: flip(), OmitsDefaults: flip(), RefusesImported: flip(),
 	}
 }

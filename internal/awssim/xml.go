@@ -25,14 +25,18 @@ func (x *xmlWriter) text(name, value string) {
 
 func (x *xmlWriter) always(name, value string) {
 	x.open(name)
+	x.escape(value)
+	x.close(name)
+}
+
+func (x *xmlWriter) escape(value string) {
 	if plain(value) {
 		x.b = append(x.b, value...)
-	} else {
-		buf := bytes.NewBuffer(x.b)
-		_ = xml.EscapeText(buf, []byte(value)) // a bytes.Buffer does not fail
-		x.b = buf.Bytes()
+		return
 	}
-	x.close(name)
+	buf := bytes.NewBuffer(x.b)
+	_ = xml.EscapeText(buf, []byte(value)) // a bytes.Buffer does not fail
+	x.b = buf.Bytes()
 }
 
 func plain(s string) bool {
@@ -62,14 +66,13 @@ func (x *xmlWriter) strings(name string, values []string) {
 	x.close(name)
 }
 
-// pairs writes a map as a list of members with a key and a value.
-func (x *xmlWriter) pairs(name, prefix string, m map[string]string) {
-	x.open(name)
-	for _, key := range slices.Sorted(maps.Keys(m)) {
+func (x *xmlWriter) tags(tags map[string]string) {
+	x.open("Tags")
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		x.open("member")
-		x.text(prefix+"Key", key)
-		x.always(prefix+"Value", m[key])
+		x.text("Key", key)
+		x.always("Value", tags[key])
 		x.close("member")
 	}
-	x.close(name)
+	x.close("Tags")
 }

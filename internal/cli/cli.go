@@ -55,7 +55,7 @@ func (e usageError) Error() string { return string(e) }
 // Main runs the program and returns its exit code. Ending ctx interrupts it.
 func Main(ctx context.Context, env Env) int {
 	a := &app{Env: env}
-	a.noteExternalID()
+	a.noteSecrets()
 	root := a.rootCommand()
 	root.SetArgs(append([]string{}, env.Args...))
 	root.SetOut(env.Stdout)
@@ -99,7 +99,7 @@ writes evidence. Nothing is called in sync unless the audit saw it checked.`,
 	root.PersistentFlags().VarPF(checked[bool]{new(bool), "bool", yesOrNo}, "help", "h", "show this help").NoOptDefVal = "true"
 	root.Flags().VarPF(checked[bool]{new(bool), "bool", yesOrNo}, "version", "v", "print the version").NoOptDefVal = "true"
 	root.SetVersionTemplate("driftaudit {{.Version}}\n")
-	root.AddCommand(a.demoCommand(), a.runCommand(), a.reportCommand(), a.verifyCommand(), a.notifyCommand(), &cobra.Command{
+	root.AddCommand(a.demoCommand(), a.runCommand(), a.reportCommand(), a.splitCommand(), a.recheckCommand(), a.signCommand(), a.verifyCommand(), a.notifyCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { a.stdout().Lines("driftaudit " + version.String()) },
 	})

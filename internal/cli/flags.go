@@ -86,12 +86,16 @@ func scopeGroup(s *observed.Scope) group {
 	g.list(&s.AdminRegions, "admin-regions", "NAMES", regionName, "Regions to search for StackSets (default: all that are enabled)")
 	g.list(&s.StackSets, "stack-sets", "GLOBS", text, "StackSets to audit, by whole name")
 	g.list(&s.ExcludeStackSets, "exclude-stack-sets", "GLOBS", text, "StackSets to leave out")
-	g.list(&s.Accounts, "accounts", "IDS", accountID, "accounts whose instances count")
-	g.list(&s.OUs, "ous", "OUS", text, "OUs whose instances count, by id or path, with those below them")
-	g.list(&s.ExcludeAccounts, "exclude-accounts", "IDS", accountID, "accounts whose instances do not count")
-	g.list(&s.Regions, "regions", "NAMES", regionName, "Regions whose instances count")
+	g.list(&s.Stacks, "stacks", "GLOBS", text, "root stacks outside the sets to audit too, by whole name (without --role-name, only in the caller's account)")
+	g.list(&s.ExcludeStacks, "exclude-stacks", "GLOBS", text, "such stacks to leave out")
+	g.list(&s.Accounts, "accounts", "IDS", accountID, "accounts whose stacks count")
+	g.list(&s.OUs, "ous", "OUS", text, "OUs whose stacks count, by id or path, with those below them")
+	g.list(&s.ExcludeAccounts, "exclude-accounts", "IDS", accountID, "accounts whose stacks do not count")
+	g.list(&s.Regions, "regions", "NAMES", regionName, "Regions whose stacks count")
+	g.toggle(&s.Direct, "direct", "check each stack in its own account, and hold no StackSet (needs --role-name)")
 	g.toggle(&s.AllResources, "all-resources", "read every instance even through the admin account, at 2 a second")
 	g.toggle(&s.NoCloudTrail, "no-cloudtrail", "do not look for who changed things")
+	g.toggle(&s.NoGrants, "no-grants", "do not read IAM for policies that a stack's roles have and it does not declare")
 	return g
 }
 
@@ -110,7 +114,8 @@ func paceGroup(s *observed.Settings) group {
 
 func judgingGroup(j *job.Judging) group {
 	given, g := judge.DefaultInputs(), newGroup("Judging")
-	g.Var(list{&j.DecisionFiles, "FILES", text, splitPaths}, "decisions", "decisions, as YAML, decisions.xlsx or a CSV of it")
+	g.Var(list{&j.DecisionFiles, "FILES", text, splitPaths}, "decisions", "decisions, as YAML, decisions.xlsx, a CSV of it, or the folder that split wrote")
+	g.text(&j.PolicyFile, "policy", "FILE", text, "YAML with owners, severities, deadlines and rules for acceptances")
 	g.text(&j.Baseline, "baseline", "DIR", text, "an earlier bundle to compare with")
 	g.text(&given.AsOf, "as-of", "DATE", date, "the day on which expiry is judged (default: the day of the audit, UTC)")
 	g.choice(&given.FailOn, "fail-on", "LEVEL", "least severity of an open finding that gives exit code 3", "low", "medium", "high", "never")

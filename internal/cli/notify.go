@@ -25,9 +25,10 @@ func (a *app) notifyCommand() *cobra.Command {
 	messages.text(&topic, "sns-topic", "ARN", func(s string) (string, error) { return s, notify.CheckTopic(s) }, "the topic to publish to (required unless --dry-run)")
 	messages.toggle(&dryRun, "dry-run", "print the messages, and send nothing")
 	return withGroups(&cobra.Command{
-		Use: "notify DIR --sns-topic ARN [flags]", Short: "Tell each owner what is new, through SNS", Args: oneFolder,
+		Use: "notify DIR --sns-topic ARN [flags]", Short: "Tell each owner what is new or overdue, through SNS", Args: oneFolder,
 		Long: `Publish one SNS message for each owner who has findings that are new or changed
-since the baseline. An incomplete audit is always announced.`,
+since the baseline, findings that are overdue, or acceptances that end within 30
+days. An incomplete audit is always announced.`,
 		Example: `  driftaudit notify q2 --dry-run
   driftaudit notify q2 --sns-topic arn:aws:sns:us-east-1:111122223333:drift`,
 		RunE: a.action(func(c *cobra.Command, args []string) error {
@@ -40,7 +41,7 @@ since the baseline. An incomplete audit is always announced.`,
 			}
 			switch {
 			case len(messages) == 0:
-				a.stdout().Lines("Nothing is new, so there is no message to send.")
+				a.stdout().Lines("Nothing is new, overdue or about to expire, so there is no message to send.")
 			case dryRun:
 				a.printMessages(messages)
 			default:

@@ -3,15 +3,29 @@ package cli
 import (
 	"context"
 	"regexp"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/driftaudit/driftaudit/internal/bundle/sign"
 )
 
 // externalIDFlag also matches the flag when it is mistyped, or shares an argument with its value.
 var externalIDFlag = regexp.MustCompile(`(?is)^\p{Pd}+external[-_]?id(?:[=\s](.*))?$`)
 
-// noteExternalID runs before the command line is parsed, as a usage error may quote any argument.
-func (a *app) noteExternalID() {
+var keyLine = regexp.MustCompile(`[A-Za-z0-9+/=]{16,}`)
+
+// noteSecrets runs before the command line is parsed, as a usage error may quote any argument.
+func (a *app) noteSecrets() {
+	// A key's text is easily given in place of its file's name.
+	for _, arg := range append(slices.Clone(a.Args), a.getenv(variableOf("key"))) {
+		if sign.IsKeyText(arg) {
+			a.secrets.Add(arg)
+			for _, line := range keyLine.FindAllString(arg, -1) {
+				a.secrets.Add(line)
+			}
+		}
+	}
 	a.secrets.Add(a.getenv(variableOf("external-id")))
 	for n, arg := range a.Args {
 		if m := externalIDFlag.FindStringSubmatch(arg); m != nil && m[1] != "" {

@@ -39,6 +39,7 @@ type tally struct {
 	valueChanged   int // where it won, but what the person saw has changed
 	hidden         bool
 	equivalent     bool
+	unverified     bool // it wins something that the audit could not look at
 	// rival is a different answer of the same rank that beat it; overrider is any other that did.
 	rival, overrider *Decision
 }
@@ -47,35 +48,34 @@ type ruling struct {
 	decisions []Decision
 	bindings  Bindings
 	tallies   []tally
-	asOf      string
+	Terms
 }
 
 // Apply gives each finding and gap of r the decision that wins it, and lists
-// in r.Decisions what became of every decision but withdrawals. asOf is the
-// day on which expiry is judged, as 2006-01-02.
-func Apply(r *report.Report, decisions []Decision, bindings Bindings, asOf string) {
-	j := ruling{decisions: decisions, bindings: bindings, tallies: make([]tally, len(decisions)), asOf: asOf}
-	j.withdraw()
-	m := newMatcher(r.Accounts, decisions, func(i int) bool {
-		return decisions[i].Decision == Withdraw || j.tallies[i].rival != nil
-	})
-	var found []candidate
+// in r.Decisions what became of every decision but withdrawals.
+func Apply(r *report.Report, decisions []Decision, bindings Bindings, terms Terms) {
+	j, m := newRuling(r, decisions, bindings, terms)
 	for i := range r.Findings {
-		if found = m.finding(found[:0], &r.Findings[i]); len(found) > 0 {
-			j.finding(&r.Findings[i], found)
-		}
+		j.finding(m, &r.Findings[i])
 	}
 	for i := range r.Gaps {
-		if found = m.gap(found[:0], &r.Gaps[i]); len(found) > 0 {
-			j.gap(&r.Gaps[i], found)
-		}
+		j.gap(m, &r.Gaps[i])
 	}
+	j.unverified(m, r)
 	r.Decisions = make([]report.DecisionUse, 0, len(decisions))
 	for i, d := range decisions {
 		if d.Decision != Withdraw {
-			r.Decisions = append(r.Decisions, j.tallies[i].use(d, asOf))
+			r.Decisions = append(r.Decisions, j.tallies[i].use(d, terms))
 		}
 	}
+}
+
+func newRuling(r *report.Report, decisions []Decision, bindings Bindings, terms Terms) (*ruling, *matcher) {
+	j := &ruling{decisions: decisions, bindings: bindings, tallies: make([]tally, len(decisions)), Terms: terms}
+	j.withdraw()
+	return j, newMatcher(r.Accounts, decisions, func(i int) bool {
+		return decisions[i].Decision == Withdraw || j.tallies[i].rival != nil
+	})
 }
 
 // withdraw sets aside the acceptances that another copy of the sheet took back.
@@ -93,8 +93,23 @@ func (j *ruling) withdraw() {
 	}
 }
 
-func (j *ruling) finding(f *report.Finding, found []candidate) {
-	if f.State == report.StateEquivalent {
+// ownTeams drops other teams' answers. One that was made for this very
+// finding, when it was that team's, stays until its present team gives its own.
+func (j *ruling) ownTeams(found []candidate, f *report.Finding) []candidate {
+	if len(found) == 0 {
+		return nil
+	}
+	present := TeamOf(f.AssignedTo)
+	answered := slices.ContainsFunc(found, func(c candidate) bool { return c.rank > byProperty && j.decisions[c.index].team() == present })
+	return slices.DeleteFunc(found, func(c candidate) bool {
+		d := j.decisions[c.index]
+		return d.team() != "" && d.team() != present && (answered || c.rank == byTeamPattern && !j.bindings.covers(d, item(f.ID)))
+	})
+}
+
+func (j *ruling) finding(m *matcher, f *report.Finding) {
+	found := j.ownTeams(m.finding(f), f)
+	if len(found) == 0 || f.State == report.StateEquivalent {
 		for _, c := range found {
 			j.tallies[c.index].equivalent = true
 		}
@@ -109,12 +124,12 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 	f.Owner = cmp.Or(d.Owner, f.Owner)
 	if !covers {
 		t.valueChanged++
-		f.Decision = d.shown(report.DecisionValueChanged)
+		f.Decision = j.shown(*d, report.DecisionValueChanged)
 		return
 	}
 	t.findings++
-	f.Decision = d.shown(d.standing(j.asOf))
-	if d.accepts(j.asOf) {
+	f.Decision = j.shown(*d, j.standing(*d))
+	if j.accepts(*d) {
 		f.State = report.StateAccepted
 		if caveat := Caveat(f); caveat != "" {
 			t.hidden = t.hidden || f.Redacted
@@ -123,7 +138,11 @@ func (j *ruling) finding(f *report.Finding, found []candidate) {
 	}
 }
 
-func (j *ruling) gap(g *report.Gap, found []candidate) {
+func (j *ruling) gap(m *matcher, g *report.Gap) {
+	found := m.gap(nil, g)
+	if len(found) == 0 {
+		return
+	}
 	items := make([]string, len(g.Covers))
 	for n, location := range g.Covers {
 		items[n] = item(location)
@@ -131,12 +150,12 @@ func (j *ruling) gap(g *report.Gap, found []candidate) {
 	d, t, covers := j.winner(found, func(d Decision) bool { return j.bindings.covers(d, items...) })
 	if !covers {
 		t.valueChanged++
-		g.Decision = d.shown(report.DecisionValueChanged)
+		g.Decision = j.shown(*d, report.DecisionValueChanged)
 		return
 	}
 	t.gaps++
-	g.Decision = d.shown(d.standing(j.asOf))
-	if d.accepts(j.asOf) {
+	g.Decision = j.shown(*d, j.standing(*d))
+	if j.accepts(*d) {
 		g.Blocking = false
 	}
 }
@@ -146,7 +165,7 @@ func (j *ruling) gap(g *report.Gap, found []candidate) {
 // broader acceptance cannot hide the lapse. The order of files decides nothing.
 func (j *ruling) winner(found []candidate, covers func(Decision) bool) (*Decision, *tally, bool) {
 	top := slices.MaxFunc(found, func(a, b candidate) int { return cmp.Compare(a.rank, b.rank) }).rank
-	holds := func(d Decision) bool { return d.accepts(j.asOf) && covers(d) }
+	holds := func(d Decision) bool { return j.accepts(d) && covers(d) }
 	// A YAML file speaks through its last entry, and all sheets through their strictest answer.
 	voices := map[Source]int{}
 	for _, c := range found {
@@ -200,30 +219,7 @@ func (d Decision) conflictsWith(other Decision) bool {
 	return d.Decision != other.Decision || d.Expires != other.Expires
 }
 
-func (d Decision) standing(asOf string) report.DecisionStatus {
-	switch {
-	case d.Expires >= asOf:
-		return report.DecisionActive
-	case d.Decision == Accept:
-		return report.DecisionExpired
-	case d.Expires == "":
-		return report.DecisionActive
-	}
-	return report.DecisionOverdue
-}
-
-func (d Decision) accepts(asOf string) bool {
-	return d.Decision == Accept && d.standing(asOf) == report.DecisionActive
-}
-
-func (d Decision) shown(status report.DecisionStatus) *report.Decision {
-	return &report.Decision{
-		Decision: d.Decision, Owner: d.Owner, Reason: d.Reason, Expires: d.Expires,
-		Approver: d.Approver, Ticket: d.Ticket, Source: d.Source.String(), Status: status,
-	}
-}
-
-func (t tally) use(d Decision, asOf string) report.DecisionUse {
+func (t tally) use(d Decision, terms Terms) report.DecisionUse {
 	var notes []string
 	note := func(when bool, text string) {
 		if when {
@@ -233,13 +229,15 @@ func (t tally) use(d Decision, asOf string) report.DecisionUse {
 	status := report.DecisionUnused
 	switch {
 	case t.findings+t.gaps > 0:
-		status = d.standing(asOf)
+		status = terms.standing(d)
 		note(status == report.DecisionExpired, "Its last day was "+d.Expires+".")
 		note(status == report.DecisionOverdue, "It was due on "+d.Expires+".")
 	case t.valueChanged > 0:
 		status = report.DecisionValueChanged
 	case t.rival != nil:
 		status = report.DecisionConflicting
+	case t.unverified:
+		note(true, "It matches only what this audit did not look at.")
 	case t.overrider != nil:
 		note(true, fmt.Sprintf("%s takes precedence.", t.overrider.Source))
 	default:
@@ -253,8 +251,9 @@ func (t tally) use(d Decision, asOf string) report.DecisionUse {
 			t.rival.Source, strings.TrimSpace(t.rival.Decision+" "+t.rival.Expires)))
 	}
 	note(t.hidden, HiddenValueNote)
+	note(terms.policyFault(d) != "", terms.policyFault(d))
 	return report.DecisionUse{
-		Decision: *d.shown(status), Match: d.Match.String(),
+		Decision: *terms.shown(d, status), Match: d.Match.String(),
 		Findings: t.findings, Gaps: t.gaps, Detail: strings.Join(notes, " "),
 	}
 }

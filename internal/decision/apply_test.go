@@ -59,7 +59,7 @@ func sheetOf(answer string, m Match, boundTo []string) Decision {
 
 // outcome names what was accepted, and then each decision's status.
 func outcome(r *report.Report, decisions ...Decision) string {
-	Apply(r, decisions, Bindings{}.Bind(decisions, r, History{}), today)
+	Apply(r, decisions, Bindings{}.Bind(decisions, r, History{}), Terms{AsOf: today})
 	var words []string
 	for _, f := range r.Findings {
 		if f.State == report.StateAccepted {
@@ -263,7 +263,7 @@ func TestAnOlderSheetCoversOnlyWhatItProves(t *testing.T) {
 		"several of both, and its own report": {[]string{prod, dev, "eu-west-1", "us-east-1"}, true, "g-1 ACTIVE"},
 	} {
 		r, decisions := sample(), []Decision{sheetOf(Accept, Match{Gap: "g-1"}, c.words)}
-		Apply(r, decisions, Bindings{}.Bind(decisions, r, History{Released: c.released}), today)
+		Apply(r, decisions, Bindings{}.Bind(decisions, r, History{Released: c.released}), Terms{AsOf: today})
 		if got := strings.TrimPrefix(c.want, "g-1 "); string(r.Decisions[0].Status) != got || r.Gaps[0].Blocking == (got == "ACTIVE") {
 			t.Errorf("%s: %s", name, r.Decisions[0].Status)
 		}

@@ -135,7 +135,7 @@ func (b Bindings) bind(decisions []Decision, run string, now, before *Shown, h H
 
 // rowItems gives what a sheet's row showed, less what the baseline has since seen gone.
 func (h History) rowItems(d Decision, now, before *Shown) []string {
-	held := before.held(d.Match.Target())
+	held := before.heldSince(d.Match.Target(), d.Sheet.SeenAt)
 	if h.carried(d) && d.Match.Gap == "" {
 		return common(before.seenOn(d, History{}), held)
 	}

@@ -3,8 +3,11 @@
 package decision
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/text/team"
 )
 
 // The answers. Only a spreadsheet can say Withdraw, which takes back earlier
@@ -43,9 +46,12 @@ type Match struct {
 	ID        string `json:"id,omitempty"`
 	PatternID string `json:"pattern_id,omitempty"`
 	Gap       string `json:"gap,omitempty"` // an id or a kind
+	// Team keeps an answer on a pattern, made in a team's pack, to that team's findings. TeamOf makes it.
+	Team string `json:"team,omitempty"`
 
 	Kind         []string `json:"kind,omitempty"`
 	StackSet     []string `json:"stack_set,omitempty"`
+	StackName    []string `json:"stack_name,omitempty"`
 	Account      []string `json:"account,omitempty"`
 	OU           []string `json:"ou,omitempty"`
 	Region       []string `json:"region,omitempty"`
@@ -72,6 +78,10 @@ type Sheet struct {
 	Revision int `json:"revision"`
 	// SeenAt is the Unix time at which the sheet's audit ended. The first edition's sheets have none.
 	SeenAt int64 `json:"seen_at,omitempty"`
+	// Team is that of the pack whose row answered one finding or gap. See Match.Team.
+	Team string `json:"team,omitempty"`
+	// Renewal marks an acceptance that only acceptances led up to, so that its revision stands for no objection overruled.
+	Renewal bool `json:"renewal,omitempty"`
 	// Unopposed marks a changed row, as it is read, whose sheet knew of no answer but acceptances.
 	Unopposed bool `json:"-"`
 	// Prefilled marks a row that came back as the tool wrote it.
@@ -85,6 +95,14 @@ type Sheet struct {
 
 // FromSheet reports whether d came from decisions.xlsx or a CSV of it.
 func (d Decision) FromSheet() bool { return d.Sheet != nil }
+
+// team is empty unless d was made for one team.
+func (d Decision) team() string {
+	if d.FromSheet() {
+		return cmp.Or(d.Match.Team, d.Sheet.Team)
+	}
+	return ""
+}
 
 func (s Source) String() string {
 	switch {
@@ -107,8 +125,10 @@ func (m Match) String() string {
 	add("id", m.ID)
 	add("pattern_id", m.PatternID)
 	add("gap", m.Gap)
+	add("team", m.Team)
 	add("kind", m.Kind...)
 	add("stack_set", m.StackSet...)
+	add("stack_name", m.StackName...)
 	add("account", m.Account...)
 	add("ou", m.OU...)
 	add("region", m.Region...)
@@ -127,8 +147,15 @@ func (m Match) Target() string {
 		return "gap " + strings.ToLower(m.Gap)
 	case m.ID != "":
 		return "finding " + strings.ToLower(m.ID)
+	case m.PatternID != "" && m.Team != "":
+		return Match{PatternID: m.PatternID}.Target() + forTeam + m.Team
 	case m.PatternID != "":
 		return "pattern " + strings.ToLower(m.PatternID)
 	}
 	return ""
 }
+
+const forTeam = " for "
+
+// TeamOf gives the Match.Team of an owner's name. No name's key holds a space.
+func TeamOf(assignedTo string) string { return cmp.Or(team.Key(assignedTo), "no owner") }

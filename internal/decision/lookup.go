@@ -29,7 +29,7 @@ func NewLookup(r *report.Report, carried []Decision) Lookup {
 		add(Match{Gap: g.ID}, shown.Words(Match{Gap: g.ID}))
 	}
 	for _, d := range carried {
-		if d.FromSheet() {
+		if d.FromSheet() && d.Match.Team == "" {
 			add(d.Match, shown.Words(d.Match))
 			delete(changed, d.Match.Target())
 		}

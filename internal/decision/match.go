@@ -19,6 +19,7 @@ const (
 	// same property that the person never saw. It keeps globs from hiding it.
 	byProperty
 	byPattern
+	byTeamPattern
 	byID
 )
 
@@ -41,13 +42,14 @@ type matcher struct {
 	decisions  []Decision
 	ous        map[string][]string // account to every name of the OUs above it
 	targets    map[string][]int
+	teams      map[string][]int // the answers from packs, by their whole pattern's target
 	properties map[string][]int
 	globs      []int
 	facets     []facet
 }
 
 func newMatcher(accounts []report.Account, decisions []Decision, skip func(int) bool) *matcher {
-	m := &matcher{decisions: decisions, ous: map[string][]string{}, targets: map[string][]int{}, properties: map[string][]int{}}
+	m := &matcher{decisions: decisions, ous: map[string][]string{}, targets: map[string][]int{}, teams: map[string][]int{}, properties: map[string][]int{}}
 	for _, a := range accounts {
 		m.ous[a.ID] = ouNames(a)
 	}
@@ -55,7 +57,11 @@ func newMatcher(accounts []report.Account, decisions []Decision, skip func(int) 
 		switch target := d.Match.Target(); {
 		case skip(i):
 		case target != "":
-			m.targets[target] = append(m.targets[target], i)
+			if whole, _, ofTeam := strings.Cut(target, forTeam); ofTeam && d.Match.Team != "" {
+				m.teams[whole] = append(m.teams[whole], i)
+			} else {
+				m.targets[target] = append(m.targets[target], i)
+			}
 			if d.Sheet != nil && d.Match.PatternID != "" && len(d.Sheet.BoundTo) > 0 {
 				m.properties[d.Sheet.BoundTo[0]] = append(m.properties[d.Sheet.BoundTo[0]], i)
 			}
@@ -68,6 +74,7 @@ func newMatcher(accounts []report.Account, decisions []Decision, skip func(int) 
 	}
 	type finding = *report.Finding
 	add(func(f finding) string { return f.StackSet }, func(x *Match, v string) bool { return allows(x.StackSet, v) })
+	add(func(f finding) string { return f.StackName }, allowsStack)
 	add(func(f finding) string { return string(f.Kind) }, func(x *Match, v string) bool { return allows(x.Kind, v) })
 	add(func(f finding) string { return f.Account }, m.allowsAccount)
 	add(func(f finding) string { return f.Region }, func(x *Match, v string) bool { return allows(x.Region, v) })
@@ -92,8 +99,8 @@ func ouNames(a report.Account) []string {
 	return names
 }
 
-// finding appends the decisions that fit f.
-func (m *matcher) finding(found []candidate, f *report.Finding) []candidate {
+// finding gives the decisions that fit f, with every team's answer on its pattern.
+func (m *matcher) finding(f *report.Finding) (found []candidate) {
 	named := func(target Match, r rank) {
 		for _, i := range m.targets[target.Target()] {
 			x := &m.decisions[i].Match
@@ -105,10 +112,13 @@ func (m *matcher) finding(found []candidate, f *report.Finding) []candidate {
 	}
 	named(Match{ID: f.ID}, byID)
 	named(Match{PatternID: f.PatternID}, byPattern)
+	for _, i := range m.teams[Match{PatternID: f.PatternID}.Target()] {
+		found = append(found, candidate{i, byTeamPattern})
+	}
 	if len(m.properties) > 0 {
 		mark := patternMark(f.PatternID)
 		for _, i := range m.properties[property(f)] {
-			if !slices.Contains(m.decisions[i].Sheet.BoundTo, mark) {
+			if d := &m.decisions[i]; !slices.Contains(d.Sheet.BoundTo, mark) && (d.Match.Team == "" || d.Match.Team == TeamOf(f.AssignedTo)) {
 				found = append(found, candidate{i, byProperty})
 			}
 		}
@@ -133,12 +143,23 @@ func Matching(r *report.Report, decisions []Decision) map[string][]string {
 		}
 	}
 	for i, f := range r.Findings {
-		note(f.ID, m.finding(nil, &r.Findings[i]))
+		note(f.ID, m.finding(&r.Findings[i]))
 	}
 	for i, g := range r.Gaps {
 		note(g.ID, m.gap(nil, &r.Gaps[i]))
 	}
 	return sources
+}
+
+// Opposed gives the ids of the findings that an answer other than an acceptance matches.
+func Opposed(findings []report.Finding, decisions []Decision) (ids []string) {
+	m := newMatcher(nil, decisions, func(i int) bool { return decisions[i].Decision == Accept })
+	for i, f := range findings {
+		if len(m.finding(&findings[i])) > 0 {
+			ids = append(ids, f.ID)
+		}
+	}
+	return ids
 }
 
 // globsFor gives the set of glob decisions that fit every facet of f.
@@ -170,8 +191,8 @@ func (m *matcher) gap(found []candidate, g *report.Gap) []candidate {
 		for _, i := range m.targets[Match{Gap: name}.Target()] {
 			x := &m.decisions[i].Match
 			switch {
-			case len(x.Kind)+len(x.ResourceType)+len(x.Path)+len(x.Actual) > 0, x.ID != "", x.PatternID != "":
-			case !allows(x.StackSet, g.StackSet), !allows(x.LogicalID, g.LogicalID):
+			case x.needsFinding():
+			case !allows(x.StackSet, g.StackSet), !allowsStack(x, g.StackName), !allows(x.LogicalID, g.LogicalID):
 			case len(accounts) == 0 && len(x.Account)+len(x.OU) > 0, len(regions) == 0 && len(x.Region) > 0:
 			case !every(accounts, func(a string) bool { return m.allowsAccount(x, a) }):
 			case !every(regions, func(r string) bool { return allows(x.Region, r) }):
@@ -188,6 +209,11 @@ func (m *matcher) gap(found []candidate, g *report.Gap) []candidate {
 func (m *matcher) allowsAccount(x *Match, account string) bool {
 	inOU := len(x.OU) == 0 || slices.ContainsFunc(m.ous[account], func(name string) bool { return glob.Any(x.OU, name) })
 	return inOU && allows(x.Account, account)
+}
+
+// allowsStack keeps even stack_name: "*" to plain stacks.
+func allowsStack(x *Match, name string) bool {
+	return len(x.StackName) == 0 || name != "" && glob.Any(x.StackName, name)
 }
 
 // allowsActual never lets a glob speak for a value that is hidden.

@@ -36,12 +36,32 @@ func byTarget(decisions []Decision) map[string][]Decision {
 }
 
 // Join adds a baseline's decisions to a bundle's own. The bundle's copy of an
-// answer gives way if the baseline has revised it since.
+// answer gives way if the baseline has revised it since. What a newer answer
+// cannot have replaced stays: one that both hold, and an objection to a mere renewal.
 func Join(baseline, own []Decision) []Decision {
-	theirs, ours := Revisions(baseline), Revisions(own)
-	return Merge(baseline, slices.DeleteFunc(slices.Clone(own), func(d Decision) bool {
-		return d.FromSheet() && ours[d.Match.Target()] < theirs[d.Match.Target()]
-	}))
+	theirs, ours, answered := Revisions(baseline), Revisions(own), byTarget(baseline)
+	own = slices.DeleteFunc(slices.Clone(own), func(d Decision) bool {
+		target := d.Match.Target()
+		return d.FromSheet() && ours[target] < theirs[target] && !d.unseenBy(answered[target])
+	})
+	held := byTarget(own)
+	standing := slices.DeleteFunc(slices.Clone(baseline), func(d Decision) bool {
+		others := held[d.Match.Target()]
+		return !d.unseenBy(others) && !slices.ContainsFunc(others, func(copied Decision) bool { return copied.key() == d.key() })
+	})
+	return collapse(append(standing, Merge(baseline, own)...))
+}
+
+// unseenBy reports whether d is an objection, and the others on its target have never met one.
+func (d Decision) unseenBy(others []Decision) bool {
+	return d.Decision != Accept && neverOpposed(others)
+}
+
+// neverOpposed reports whether there are answers, and each is a first acceptance or a renewal.
+func neverOpposed(answers []Decision) bool {
+	return len(answers) > 0 && !slices.ContainsFunc(answers, func(d Decision) bool {
+		return d.Decision != Accept || d.Sheet.Revision > 1 && !d.Sheet.Renewal
+	})
 }
 
 // Revisions gives the newest revision of each target that a spreadsheet has answered.
@@ -85,10 +105,17 @@ func news(carried map[string][]Decision, given []Decision) []Decision {
 				sheet.Revision = again
 			}
 			d.Sheet = &sheet
+			sheet.Renewal = d.renews(carried[target], known)
 		}
 		fresh = append(fresh, d)
 	}
 	return fresh
+}
+
+// renews reports whether d is a renewal of the carried answers, whose newest revision
+// is known. A higher one than the next was reached in bundles that may hold an objection.
+func (d Decision) renews(carried []Decision, known int) bool {
+	return d.Sheet.Renewal || d.Decision == Accept && d.Sheet.Revision > 1 && d.Sheet.Revision <= known+1 && neverOpposed(carried)
 }
 
 // collapse keeps one of the identical rows of several sheets.

@@ -40,40 +40,58 @@ type Shown struct {
 	properties map[string]string   // pattern id to its property
 	siblings   map[string][]string // property to the marks of all patterns on it
 	gaps       map[string]*report.Gap
-	// unlisted has the unverified findings that a pattern's row leaves out: they are not gone, and not shown.
+	// unlisted has what is unverified, and that a pattern's or a gap's row leaves out: they are not gone, and not shown.
 	unlisted map[string][]string
+	// returned has the Unix time at which a finding came back after a fix, by its target and by its item.
+	returned map[string]int64
 }
 
-// held gives the items of a target that are not known to be gone, sorted.
+// heldSince is held, less what was fixed and came back after a Unix time, if that is known.
+func (s *Shown) heldSince(target string, at int64) []string {
+	return slices.DeleteFunc(s.held(target), func(item string) bool { return at != 0 && max(s.returned[target], s.returned[item]) > at })
+}
+
+// held gives the items of a target that are not known to be gone, sorted. A finding that another team has now is not gone.
 func (s *Shown) held(target string) []string {
+	target, _, _ = strings.Cut(target, forTeam)
 	return union("", slices.Concat(s.items[target], s.unlisted[target]))
 }
 
-// ShownIn counts the findings that a report carries on unverified as shown too.
+// ShownIn counts the findings and gaps that a report carries on unverified as shown too.
 func ShownIn(r *report.Report) *Shown {
-	s := &Shown{map[string][]string{}, map[string]string{}, map[string][]string{}, map[string]*report.Gap{}, map[string][]string{}}
+	s := &Shown{map[string][]string{}, map[string]string{}, map[string][]string{}, map[string]*report.Gap{}, map[string][]string{}, map[string]int64{}}
 	add := func(m Match, item string) { s.items[m.Target()] = append(s.items[m.Target()], item) }
+	addFinding := func(f *report.Finding) {
+		m := Match{ID: f.ID}
+		if add(m, valueMark(f)); f.Returned {
+			s.returned[m.Target()], s.returned[item(f.ID)] = f.FirstSeen.Unix(), f.FirstSeen.Unix()
+		}
+	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		add(Match{ID: f.ID}, valueMark(f))
+		addFinding(f)
 		add(Match{PatternID: f.PatternID}, item(f.ID))
+		add(Match{PatternID: f.PatternID, Team: TeamOf(f.AssignedTo)}, item(f.ID))
 		if _, ok := s.properties[f.PatternID]; !ok {
 			s.properties[f.PatternID] = property(f)
 			s.siblings[property(f)] = append(s.siblings[property(f)], patternMark(f.PatternID))
 		}
 	}
 	for _, f := range r.Unverified {
-		add(Match{ID: f.ID}, mark(f.Expected, f.Actual))
+		addFinding(AsFinding(&f))
 		if pattern := (Match{PatternID: f.PatternID}); s.properties[f.PatternID] == "" {
 			add(pattern, item(f.ID))
 		} else {
 			s.unlisted[pattern.Target()] = append(s.unlisted[pattern.Target()], item(f.ID))
 		}
 	}
-	for i, g := range r.Gaps {
-		s.gaps[Match{Gap: g.ID}.Target()] = &r.Gaps[i]
-		for _, location := range locations(r, &r.Gaps[i]) {
-			add(Match{Gap: g.ID}, item(location))
+	for _, gaps := range [][]report.Gap{r.UnverifiedGaps, r.Gaps} {
+		for i, g := range gaps {
+			target := Match{Gap: g.ID}.Target()
+			s.gaps[target], s.unlisted[target], s.items[target] = &gaps[i], s.items[target], nil
+			for _, location := range locations(r, &gaps[i]) {
+				add(Match{Gap: g.ID}, item(location))
+			}
 		}
 	}
 	for _, items := range s.items {
@@ -149,12 +167,17 @@ func union(one string, many []string) []string {
 	return slices.Compact(all)
 }
 
-func valueMark(f *report.Finding) string { return mark(f.Expected, f.Actual) }
+func valueMark(f *report.Finding) string {
+	if f.Document != "" {
+		return mark(f.Expected, f.Actual, f.Document)
+	}
+	return mark(f.Expected, f.Actual)
+}
 
 func patternMark(id string) string { return mark(id)[:10] }
 
 func property(f *report.Finding) string {
-	return mark(f.StackSet, f.NestedPath, f.LogicalID, string(f.Kind), f.Path)
+	return mark(cmp.Or(f.StackSet, f.StackName), f.NestedPath, f.LogicalID, string(f.Kind), f.Path)
 }
 
 func mark(parts ...string) string { return digest.ID("v", parts...) }

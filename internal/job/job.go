@@ -82,6 +82,9 @@ func (r Runner) readInputs(ctx context.Context, judging Judging, stored judge.In
 		inputs, err := judging.over(stored, dir)
 		if err == nil {
 			r.warnOfUngivenAnswers(inputs.Decisions, dir, judging.Baseline)
+			if judging.Baseline != "" && inputs.Policy == nil && inputs.Baseline.PolicyFile != "" {
+				r.Warn("the baseline was judged with --policy " + inputs.Baseline.PolicyFile + ", which counts only if you give it again")
+			}
 		}
 		return inputs, err
 	})

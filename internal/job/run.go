@@ -70,7 +70,12 @@ func (r Runner) Run(ctx context.Context, a Audit) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	b, err := bundle.Create(cmp.Or(a.Out, "driftaudit-"+options.Run.StartedAt.Format("20060102T150405Z")))
+	return r.start(ctx, a.Out, options, inputs)
+}
+
+// start makes a new bundle, and runs its first session.
+func (r Runner) start(ctx context.Context, out string, options observe.Options, inputs judge.Inputs) (*Outcome, error) {
+	b, err := bundle.Create(cmp.Or(out, "driftaudit-"+options.Run.StartedAt.Format("20060102T150405Z")))
 	if err != nil {
 		return nil, err
 	}
@@ -117,6 +122,7 @@ func (r Runner) Resume(ctx context.Context, dir string, continuing func(*observe
 		}
 	}
 	options.Run, options.State, options.Remaining, options.Journal = state.Run, state, judge.Remaining, writer
+	writer.BeforeFirst(func() error { return r.unsign(b) }) // a resume that is refused leaves the bundle as it was
 	return r.observe(ctx, b, &options, inputs)
 }
 
@@ -142,6 +148,9 @@ func (r Runner) observe(ctx context.Context, b *bundle.Bundle, options *observe.
 	var state *observed.State
 	if err == nil {
 		state, err = journal.Load(b.Path(bundle.Observations))
+	}
+	if err == nil {
+		err = r.unsign(b) // one that recorded nothing is still sealed anew
 	}
 	if err == nil {
 		outcome, err = conclude(ctx, b, state, inputs)

@@ -56,7 +56,7 @@ func TestOnlyAFreshResultResolvesAFinding(t *testing.T) {
 		"an unknown row":        {func(a *audit) { a.reads[0].Rows[1].Status = "UNKNOWN" }, []string{"unverified"}},
 		"not read":              {func(a *audit) { a.reads = a.reads[1:] }, []string{"unverified"}},
 		"out of scope":          {func(a *audit) { a.run.Scope.ExcludeAccounts = []string{a.instances[0].Account} }, []string{"unverified"}},
-		"the set is gone":       {func(a *audit) { a.search.Sets = nil }, []string{"REMOVED"}},
+		"the set is gone":       {func(a *audit) { a.search.Sets = nil }, []string{"NEW", "REMOVED"}},
 		"the search has failed": {func(a *audit) { a.search.Sets, a.search.Failure = nil, denied }, []string{"unverified"}},
 	} {
 		t.Run(name, func(t *testing.T) {

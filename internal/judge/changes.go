@@ -58,13 +58,17 @@ func (j *judge) markChanges() {
 			f.Change = report.ChangeNew
 		default:
 			f.FirstSeen, f.Change = was.FirstSeen, report.ChangePersisting
-			if was.Expected != f.Expected || was.Actual != f.Actual || was.State == report.StateEquivalent && f.State != was.State {
+			if was.Expected != f.Expected || was.Actual != f.Actual || was.Document != f.Document || was.State == report.StateEquivalent && f.State != was.State {
 				f.Change = report.ChangeChanged
 			}
 			if was.ID != f.ID {
 				f.Note = strings.TrimSpace(fmt.Sprintf("%s It has moved in its list: the baseline has it at %s, as %s.", f.Note, was.Path, was.ID))
 			}
-			f.Lapsed = lapsed(was, f)
+			news := j.inputs.Baseline.News[was.ID]
+			if news.Change == report.ChangeNew || news.Change == report.ChangeChanged {
+				f.Change = news.Change
+			}
+			f.Lapsed = lapsed(was, f) || news.Lapsed && f.State == report.StateOpen
 		}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// The admin account gives an instance's rows, but neither its nested stacks nor
-// its template. This file tells what is lost where it alone could read.
+// The admin account gives an instance's rows, but neither its nested stacks, nor
+// its template, parameters or grants. This file tells what is lost where it alone could read.
 
 // nestedUnread deals with the nested stacks of an instance whose resources
 // were not listed in its own account. Without a role they are a stated limit;
@@ -31,13 +31,16 @@ func (s *setJudge) nestedUnread(i observed.Instance) (doubts []cause) {
 }
 
 // templateUnread states that an instance which could not be read in its own
-// account may have diverged unseen. A refusal is a limit, unless it is known to have diverged; any other cause may pass.
+// account may have diverged unseen. A refusal is a limit, unless the baseline
+// has a finding that only such a read can verify. Any other cause may pass.
 func (s *setJudge) templateUnread(i observed.Instance) {
 	f, a, entry := s.d.MemberFailure(i.Where), s.assessments[i.Where], s.state.Entries[i.Account]
+	had := func(kinds ...report.FindingKind) bool { return s.inputs.Baseline.has(s.subject, i.Where, kinds...) }
 	switch {
-	case f == nil || a != nil && a.read.Member || !i.Current():
-	case s.inputs.Baseline.hasDiverged(s.found, i.Where):
-		s.gap(i.Where, failed(report.GapUnreadable, templateNotCompared+", and the baseline has it as diverged", f))
+	case f == nil || a != nil && a.read.Member:
+	case i.Current() && had(report.KindTemplateDiverged, report.KindParameterDiverged), s.state.Plan.Grants && had(report.KindUndeclaredGrant):
+		s.gap(i.Where, failed(report.GapUnreadable, templateNotCompared+", and the baseline has a finding there", f))
+	case !i.Current() && !s.state.Plan.Grants:
 	case entry != nil && entry.Failure != nil: // the account has its own gap
 	case f.Code == "ValidationError" && !s.d.Succeeded(i): // the stack is gone, and its check has the gap
 	case f.Denied():
@@ -49,4 +52,4 @@ func (s *setJudge) templateUnread(i observed.Instance) {
 	}
 }
 
-const templateNotCompared = "The instance could not be read in its own account, so its template was not compared"
+const templateNotCompared = "The instance could not be read in its own account, so its template was not compared, nor its parameters and grants"

@@ -2,13 +2,11 @@ package judge
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/judge/rules"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/text/digest"
-	"github.com/driftaudit/driftaudit/internal/text/glob"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -23,24 +21,40 @@ type subjectKind int
 
 const (
 	instancesOfSet subjectKind = iota + 1
+	plainStacks                // of one name, with their own account and Region masked
 	controls                   // Control Tower's landing zone, controls and baselines
 )
 
 func instancesOf(f observed.Found) subject { return subject{instancesOfSet, f.Owner, f.Region, f.Name} }
 
+func stacksLike(name string, at observed.Where) subject {
+	return subject{kind: plainStacks, name: rules.MaskAt(name, at.Account, at.Region)}
+}
+
+// stackName is the name of the subject's plain stack at a location.
+func (s subject) stackName(at observed.Where) string {
+	return rules.Unmask(s.name, at.Account, at.Region)
+}
+
 func subjectOf(f report.EarlierFinding) subject {
-	if f.Kind == report.KindControlTower {
+	switch {
+	case f.Kind == report.KindControlTower:
 		return subject{kind: controls}
+	case f.StackName != "":
+		return stacksLike(f.StackName, observed.Where{Account: f.Account, Region: f.Region})
 	}
 	return subject{instancesOfSet, f.OwningAccount, f.AdminRegion, f.StackSet}
 }
 
 // addFinding gives a finding its id. The id holds no UUID, physical id or
-// value, so it stays the same from one quarter to the next.
+// property's value, so it stays the same from one quarter to the next.
 func (j *judge) addFinding(s subject, f report.Finding) {
-	tuple := []string{s.owner, s.region, s.name, f.Account, f.Region, f.NestedPath, f.LogicalID, string(f.Kind), f.Path, f.DifferenceType}
+	tuple := []string{s.owner, s.region, cmp.Or(f.StackName, s.name), f.Account, f.Region, f.NestedPath, f.LogicalID, string(f.Kind), f.Path, f.DifferenceType}
 	if s.kind == controls {
 		tuple = controlTuple(f.LogicalID, f.PhysicalID)
+	}
+	if f.Kind == report.KindUndeclaredGrant { // two managed policies may share a name
+		tuple = append(tuple, f.Actual)
 	}
 	f.ID = digest.ID("F", tuple...)
 	if j.ids[f.ID]++; j.ids[f.ID] > 1 {
@@ -50,61 +64,6 @@ func (j *judge) addFinding(s subject, f report.Finding) {
 	j.out.Findings = append(j.out.Findings, f)
 }
 
-// driftFindings returns a finding for each difference in a stack, less its
-// subject and id, and the gaps in the search for who made them.
-func (j *judge) driftFindings(a *stackAssessment, rootID string) (findings []report.Finding, gaps []cause) {
-	for _, stack := range a.stacks {
-		for row := range stack.Fresh() {
-			if !row.Drifted() {
-				continue
-			}
-			f := report.Finding{
-				Kind: report.FindingKind(row.Status), StackID: cmp.Or(stack.ID, rootID), NestedPath: stack.Path,
-				LogicalID: row.LogicalID, PhysicalID: row.PhysicalID, ResourceType: row.Type, CheckedAt: row.CheckedAt,
-			}
-			f.ChangeCandidates, f.ChangeNote = j.candidates(row.Trail)
-			if row.Trail != nil && row.Trail.Failure != nil {
-				gaps = append(gaps, failedAs(report.GapCloudTrailUnavailable, "CloudTrail could not be asked who made changes", row.Trail.Failure))
-			}
-			if row.Status == observed.Deleted || len(row.Differences) == 0 {
-				findings = append(findings, f)
-				continue
-			}
-			// Sorted, so that the ordinals of true duplicates do not depend on AWS's order.
-			for _, d := range slices.SortedFunc(slices.Values(row.Differences), byValue) {
-				f.Path, f.DifferenceType, f.Expected, f.Actual, f.Redacted = d.Path, d.Type, d.Expected, d.Actual, d.Redacted
-				findings = append(findings, f)
-			}
-		}
-	}
-	return findings, gaps
-}
-
-func byValue(a, b observed.Difference) int {
-	return cmp.Or(cmp.Compare(a.Expected, b.Expected), cmp.Compare(a.Actual, b.Actual))
-}
-
-func (j *judge) candidates(trail *observed.Trail) (candidates []report.ChangeCandidate, note string) {
-	switch {
-	case trail == nil && j.state.Run.Scope.NoCloudTrail:
-		return nil, "Not looked up: --no-cloudtrail."
-	case trail == nil:
-		return nil, "Not looked up: that needs the audit role in the account (--role-name)."
-	case trail.Failure != nil:
-		note = "Unknown: the CloudTrail lookup failed."
-	case trail.Truncated:
-		note = "CloudTrail holds more events than were read or shown, and the change may be among those."
-	case len(trail.Events) == 0:
-		note = "Unknown: CloudTrail shows no write under the resource's name. It keeps 90 days and does not index every call, so this proves nothing."
-	default:
-		note = "These writes touched the resource in the last 90 days. Any of them, or none, may be the change."
-	}
-	for _, e := range trail.Events {
-		// IAM does not tell role names apart by letter case.
-		breakGlass := e.Role != "" && slices.ContainsFunc(j.inputs.BreakGlassRoles, func(pattern string) bool {
-			return glob.Match(strings.ToLower(pattern), strings.ToLower(e.Role))
-		})
-		candidates = append(candidates, report.ChangeCandidate{Principal: e.Principal, Event: e.Name, EventID: e.ID, Time: e.Time, BreakGlass: breakGlass})
-	}
-	return candidates, note
+func (s subject) compare(other subject) int {
+	return cmp.Or(cmp.Compare(s.name, other.name), cmp.Compare(s.owner, other.owner), cmp.Compare(s.region, other.region))
 }

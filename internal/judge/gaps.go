@@ -31,7 +31,7 @@ func (c cause) weight() weight {
 	case report.GapAccountSuspended, report.GapNothingComparable, report.GapResourceNotCompared, report.GapNestedStackNotChecked,
 		report.GapCoverageUncertain, report.GapTemplateUnreadable, report.GapRegionDenied, report.GapRegionsAssumed,
 		report.GapNotVisible, report.GapOwnerTagsUnreadable, report.GapControlNotChecked, report.GapControlTowerUnreadable,
-		report.GapCloudTrailUnavailable:
+		report.GapCloudTrailUnavailable, report.GapRoleOutdated, report.GapGrantUncertain, report.GapStackNotCheckable:
 		return limit
 	case report.GapDetectionFailed, report.GapCheckFailed, report.GapCheckCancelled, report.GapStaleResult,
 		report.GapNoStack, report.GapResourceUnknown, report.GapSuperseded, report.GapCountMismatch:
@@ -40,7 +40,7 @@ func (c cause) weight() weight {
 	return retry
 }
 
-// cause is why something could not be seen. Within a set, causes with the same
+// cause is why something could not be seen. Within a group, causes with the same
 // kind, resource and key are one gap, which shows the first one's words.
 type cause struct {
 	kind      report.GapKind
@@ -87,6 +87,7 @@ func because(kind report.GapKind, logicalID, what, reason string) cause {
 
 type gapKey struct {
 	kind                report.GapKind
+	of                  subject
 	set, logicalID, key string
 }
 
@@ -97,19 +98,22 @@ type gap struct {
 
 type gapList map[gapKey]*gap
 
-// add counts one occurrence of a cause, in a set or in none.
-func (l gapList) add(c cause, set *observed.Found, at observed.Where) *gap {
-	if set == nil {
-		set = &observed.Found{}
+// add counts one occurrence of a cause, in a group or in none.
+func (l gapList) add(c cause, in *group, at observed.Where) *gap {
+	key := gapKey{kind: c.kind, logicalID: c.logicalID, key: c.key}
+	if in != nil {
+		key.of, key.set = in.subject, in.setID
 	}
-	key := gapKey{c.kind, set.ID, c.logicalID, c.key}
 	g := l[key]
 	if g == nil {
 		g = &gap{report.Gap{
-			ID:   digest.ID("G", string(c.kind), set.Owner, set.Region, set.Name, c.logicalID, c.key),
-			Kind: c.kind, Blocking: c.weight() != limit, StackSetID: set.ID, StackSet: set.Name,
-			LogicalID: c.logicalID, Detail: c.detail, Remedy: c.remedy.For(c.kind, set.Name),
+			ID:   digest.ID("G", string(c.kind), key.of.owner, key.of.region, key.of.name, c.logicalID, c.key),
+			Kind: c.kind, Blocking: c.weight() != limit, StackSetID: key.set, StackSet: key.of.name, LogicalID: c.logicalID, Detail: c.detail,
 		}, map[string]bool{}, map[string]bool{}, map[string]bool{}}
+		if key.of.kind == plainStacks {
+			g.StackSet, g.StackName = "", key.of.name
+		}
+		g.Remedy = c.remedy.For(c.kind, g.StackSet, in != nil && in.ownChecks())
 		l[key] = g
 	}
 	g.Count++
@@ -120,8 +124,8 @@ func (l gapList) add(c cause, set *observed.Found, at observed.Where) *gap {
 	return g
 }
 
-func (l gapList) has(c cause, set *observed.Found) bool {
-	return l[gapKey{c.kind, set.ID, c.logicalID, c.key}] != nil
+func (l gapList) has(c cause, in *group) bool {
+	return l[gapKey{c.kind, in.subject, in.setID, c.logicalID, c.key}] != nil
 }
 
 func (l gapList) rows() []report.Gap {
@@ -153,7 +157,7 @@ func sortGaps(gaps []report.Gap) {
 			return 1
 		}
 		return slices.Compare(
-			[]string{string(a.Kind), a.StackSet, a.StackSetID, a.LogicalID, a.ID},
-			[]string{string(b.Kind), b.StackSet, b.StackSetID, b.LogicalID, b.ID})
+			[]string{string(a.Kind), a.StackSet, a.StackSetID, a.StackName, a.LogicalID, a.ID},
+			[]string{string(b.Kind), b.StackSet, b.StackSetID, b.StackName, b.LogicalID, b.ID})
 	})
 }

@@ -23,6 +23,8 @@ type Inputs struct {
 	Decisions       []decision.Decision `json:"decisions,omitempty"`
 	// Bindings holds what each answer by id covers, here and along the baselines.
 	Bindings decision.Bindings `json:"bindings,omitempty"`
+	Dates    decision.Dates    `json:"dates,omitempty"`
+	Policy   *decision.Policy  `json:"policy,omitempty"`
 	Baseline *Baseline         `json:"baseline,omitempty"`
 }
 

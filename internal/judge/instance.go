@@ -1,8 +1,6 @@
 package judge
 
 import (
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/judge/advice"
@@ -10,86 +8,83 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// instance gives an instance its status. It is IN_SYNC only if nothing at all
-// speaks against that: every path that lacks a proof adds a doubt.
+// instance gives an instance its status.
 func (s *setJudge) instance(i observed.Instance) report.Instance {
 	out := report.Instance{
 		StackSetID: s.found.ID, StackSet: s.found.Name, Account: i.Account, Region: i.Region, StackID: i.StackID,
 		AWSStatus: i.DriftStatus, CheckedAt: i.CheckedAt, Resources: report.ResourceCounts{Basis: report.BasisNone},
 	}
-	var doubts []cause
-	drifted := false
+	if s.suspended(i) {
+		s.settle(i.Where, standing{doubts: []cause{{kind: report.GapAccountSuspended, detail: "The account is suspended or closed."}}}, &out)
+		return out
+	}
+	s.outdated(i)
+	if a := s.assessments[i.Where]; a != nil {
+		s.diverged(i, a.read)
+	}
 	switch {
-	case s.d.Suspended(i, s.state.Directory):
-		doubts = []cause{{kind: report.GapAccountSuspended, detail: "The account is suspended or closed."}}
+	case s.direct && i.StackID == "":
+		s.settle(i.Where, standing{doubts: []cause{noStack(i)}}, &out)
+	case s.direct:
+		s.settleOwn(i.Where, s.ownRead(i), &out)
 	case s.d == nil:
-		s.outdated(i)
-		doubts = []cause{s.stopCause}
+		s.settle(i.Where, standing{doubts: []cause{s.stopCause}}, &out)
 	default:
-		s.outdated(i)
 		s.templateUnread(i)
-		drifted, doubts = s.statusOf(i, &out)
-	}
-	s.gap(i.Where, doubts...)
-	switch {
-	case drifted:
-		out.Status = report.Drifted
-	case len(doubts) == 0:
-		out.Status = report.InSync
-	default:
-		out.Status, out.Reason = report.NotChecked, doubts[0].kind
-	}
-	if out.Status != report.NotChecked && !slices.ContainsFunc(doubts, func(c cause) bool { return c.key == tooOld }) {
-		s.somethingChecked = true
+		s.settle(i.Where, s.afterDetection(i, &out), &out)
 	}
 	return out
 }
 
-// statusOf combines AWS's status for the stack with its rows, which outrank it.
-func (s *setJudge) statusOf(i observed.Instance, out *report.Instance) (drifted bool, doubts []cause) {
+// ownRead returns the audit's own check of the stack that the instance has now, or nil.
+func (s *setJudge) ownRead(i observed.Instance) *observed.Read {
+	if read := s.seen.Direct.Reads[i.Where]; read != nil && read.ID == i.StackID {
+		return read
+	}
+	return nil
+}
+
+// suspended lets a check of the audit's own outrank an old mark, as a detection's result does.
+func (s *setJudge) suspended(i observed.Instance) bool {
+	account, _ := s.state.Directory.Account(i.Account)
+	return s.d.Suspended(i, s.state.Directory) && (account.Closed() || !s.ownRead(i).Answered())
+}
+
+// afterDetection combines AWS's status for the stack with its rows, which outrank it.
+func (s *setJudge) afterDetection(i observed.Instance, out *report.Instance) standing {
 	a := s.assessments[i.Where]
-	drifted = s.d.RollsUpDrifted(i)
+	check := standing{drifted: s.d.RollsUpDrifted(i)}
 	switch {
 	case a != nil && a.read.Check.Complete():
 		out.SecondTry, out.CheckedAt = true, a.read.Check.StartedAt
-		drifted = drifted || a.read.Check.DriftStatus == observed.Drifted
-		doubts = unexpectedStatus(a.read.Check.DriftStatus, a)
+		check = standing{check.drifted || a.read.Check.DriftStatus == observed.Drifted, unexpectedStatus(a.read.Check.DriftStatus, a)}
 	case s.d.Succeeded(i):
-		doubts = unexpectedStatus(i.DriftStatus, a)
+		check.doubts = unexpectedStatus(i.DriftStatus, a)
 	default:
-		doubts = s.checkFailure(i, a)
+		check.doubts = s.checkFailure(i, a)
 	}
-	var old []cause
-	if len(doubts) == 0 {
-		old = s.checkTooOld(out.CheckedAt)
-	}
+	old := s.d.Age(out.CheckedAt, s.state.LastAt) > observed.MaxAge
 	switch {
 	case a != nil:
-		doubts = append(doubts, s.judgeRead(i, a, drifted, len(doubts) > 0)...)
-		if len(a.doubts) == 0 {
-			out.Resources = report.ResourceCounts{Basis: report.BasisRead, Checked: a.compared, NotChecked: a.notChecked}
+		if a.old = old && (len(check.doubts) == 0 || s.d.Age(a.stacks[0].Window.Start, s.state.LastAt) > observed.MaxAge); a.read.Inventory == nil {
+			a.nestedDoubts = s.nestedUnread(i)
 		}
-		return drifted || a.drifted, slices.Concat(old, doubts)
-	case !s.d.NeedsOwnRead(i) && old == nil:
-		if doubts = s.judgeBySample(i); len(doubts) == 0 {
+		return s.judgeRead(i.Where, a, check, out)
+	case len(check.doubts) > 0:
+	case old:
+		check.doubts = []cause{checkTooOld}
+	case s.d.NeedsOwnRead(i):
+		check.doubts = []cause{s.unread(i)}
+	default:
+		if check.doubts = s.judgeBySample(i); len(check.doubts) == 0 {
 			out.Resources.Basis = report.BasisSampled
 		}
-	case old != nil:
-		doubts = old
-	case len(doubts) == 0:
-		doubts = []cause{s.unread(i)}
 	}
-	return drifted, doubts
+	return check
 }
 
-// unexpectedStatus doubts a check that succeeded with neither of the two answers,
-// unless its rows tell why.
-func unexpectedStatus(status string, a *stackAssessment) []cause {
-	explained := a != nil && len(a.doubts) == 0 && (len(a.unknown) > 0 || a.compared == 0 && status == "NOT_CHECKED")
-	if status == observed.InSync || status == observed.Drifted || explained {
-		return nil
-	}
-	return []cause{{kind: report.GapCheckFailed, key: status, detail: "The check ended with the drift status " + status + "."}}
+func noStack(i observed.Instance) cause {
+	return because(report.GapNoStack, "", "The instance has no stack", i.Reason)
 }
 
 // checkFailure tells why this detection did not check the instance. It is never empty.
@@ -99,7 +94,7 @@ func (s *setJudge) checkFailure(i observed.Instance, a *stackAssessment) []cause
 	var c cause
 	switch {
 	case i.StackID == "":
-		c = because(report.GapNoStack, "", "The instance has no stack", i.Reason)
+		c = noStack(i)
 	case len(named) > 0:
 		return resourceFailures(report.GapCheckFailed, "", named)
 	case result.Status == "FAILED":
@@ -123,50 +118,6 @@ func (s *setJudge) checkFailure(i observed.Instance, a *stackAssessment) []cause
 		}
 	}
 	return []cause{c}
-}
-
-var stackGone = regexp.MustCompile(`(?i)\bstack (with id )?\S+ does not exist`)
-
-// judgeRead reports the rows' findings and limits, and returns their doubts.
-// Where the check failed, that is the cause, and the rows need add no other.
-func (s *setJudge) judgeRead(i observed.Instance, a *stackAssessment, rollsUpDrifted, checkFailed bool) []cause {
-	findings, gaps := s.driftFindings(a, i.StackID)
-	for _, f := range findings {
-		s.finding(i.Where, f)
-	}
-	s.gap(i.Where, gaps...)
-	s.diverged(i, a.read)
-	doubts := a.nestedDoubts
-	if a.read.Inventory == nil {
-		doubts = s.nestedUnread(i)
-	}
-	if checkFailed {
-		return slices.Concat(doubts, s.unnamed(i, a.unknown))
-	}
-	doubts = slices.Concat(a.doubts, a.unknown, doubts)
-	if len(a.doubts) > 0 {
-		return doubts
-	}
-	s.gap(i.Where, a.limits()...)
-	switch {
-	case rollsUpDrifted && !a.ownDrifted:
-		doubts = append(doubts, cause{kind: report.GapCountMismatch, key: "rows", detail: "AWS calls the instance drifted, but lists no resource that is."})
-	case a.compared == 0 && len(doubts) == 0:
-		doubts = []cause{nothingComparable()}
-	}
-	return doubts
-}
-
-// unnamed returns the unknown resources that the result's reason has not named already.
-func (s *setJudge) unnamed(i observed.Instance, unknown []cause) []cause {
-	named := observed.ResourceFailures(s.d.Result(i.Where).Reason)
-	return slices.DeleteFunc(slices.Clone(unknown), func(c cause) bool {
-		return slices.ContainsFunc(named, func(f observed.ResourceFailure) bool { return f.Resource == c.logicalID })
-	})
-}
-
-func nothingComparable() cause {
-	return cause{kind: report.GapNothingComparable, detail: "AWS calls the stack in sync, but compared none of its resources."}
 }
 
 // unread tells why an instance that had to be read has no rows.

@@ -31,11 +31,17 @@ type judge struct {
 	// unfinished names what was planned and has no record.
 	unfinished []string
 	// unreached has the instances of unfinished sets, for an acceptance to be bound to.
-	unreached map[string]bool
-	foundSets map[KnownSet]bool
-	occupied  map[observed.Where]bool // see hasInstance
-	remaining map[string]observed.Remaining
-	// somethingChecked is true once an instance has a status from a recent check.
+	unreached    map[string]bool
+	foundSets    map[KnownSet]bool
+	listedSets   map[KnownSet]bool       // those whose instances were listed to the end
+	occupied     map[observed.Where]bool // see hasInstance
+	partlyListed map[string]bool         // the Regions of sets that were listed in part
+	changes      map[changeKey][]observed.Where
+	// ended resolves, by id, the findings of what is no longer expected, or of a stack that was imported.
+	ended     map[string]resolution
+	answered  map[string]bool
+	leftovers observed.Leftovers
+	// somethingChecked is true once a stack has a status from a recent check.
 	somethingChecked bool
 }
 
@@ -43,11 +49,15 @@ type judge struct {
 func Judge(state *observed.State, inputs Inputs) *report.Report {
 	j := facts(state, inputs)
 	r := j.out
-	j.setOwners()
 	rules.Apply(r)
-	decision.Apply(r, inputs.Decisions, inputs.Bind(r, state.Format == 1), inputs.AsOf)
+	teams := j.newTeams()
+	j.applyPolicy(teams)
+	decision.Apply(r, inputs.Decisions, inputs.Bind(r, state.Format == 1), decision.Terms{AsOf: inputs.AsOf, Policy: inputs.Policy, Dates: inputs.Dates})
 	j.requireProofs()
+	teams.assignRest(r)
 	j.markChanges()
+	j.markTime()
+	j.concludeRecheck()
 	advice.Apply(r, func(id string) *observed.Description { return state.Set(id).Description })
 	slices.SortFunc(r.Findings, worstFirst)
 	sortGaps(r.Gaps)
@@ -55,9 +65,9 @@ func Judge(state *observed.State, inputs Inputs) *report.Report {
 	return r
 }
 
-// Remaining tells what a resumed run has to do on each set, once it has searched again.
-func Remaining(state *observed.State) map[string]observed.Remaining {
-	return facts(state, Inputs{}).remaining
+// Remaining tells what a resumed run has to do, once it has searched again.
+func Remaining(state *observed.State) observed.Leftovers {
+	return facts(state, Inputs{}).leftovers
 }
 
 // facts finds statuses, findings and gaps, before any rule or decision.
@@ -66,11 +76,14 @@ func facts(state *observed.State, inputs Inputs) *judge {
 		state: state, inputs: inputs, filter: observed.NewFilter(state.Run.Scope, state.Directory),
 		out:  &report.Report{SchemaVersion: report.SchemaVersion, Run: provenance(state, inputs)},
 		gaps: gapList{}, earlier: inputs.Baseline.bySubject(), ids: map[string]int{}, unreached: map[string]bool{},
-		was: map[string]*report.EarlierFinding{}, moved: map[string]bool{}, foundSets: map[KnownSet]bool{}, remaining: map[string]observed.Remaining{},
+		was: map[string]*report.EarlierFinding{}, moved: map[string]bool{}, foundSets: map[KnownSet]bool{}, listedSets: map[KnownSet]bool{},
+		changes: map[changeKey][]observed.Where{}, ended: map[string]resolution{}, answered: answeredRemovals(inputs),
+		leftovers: observed.Leftovers{Sets: map[string]observed.Remaining{}, Reads: map[*observed.Read]bool{}},
 	}
 	found, total := state.Found(), 0
 	for _, f := range found {
-		j.foundSets[KnownSet{f.Owner, f.Region, f.Name, f.PermissionModel == observed.ServiceManaged}] = true
+		set := KnownSet{f.Owner, f.Region, f.Name, f.PermissionModel == observed.ServiceManaged}
+		j.foundSets[set], j.listedSets[set] = true, state.Set(f.ID).Population.Whole
 		total += len(state.Set(f.ID).Population.Rows)
 	}
 	j.survey()
@@ -82,8 +95,12 @@ func facts(state *observed.State, inputs Inputs) *judge {
 			j.out.Summary.Filtered.StackSets++
 		}
 	}
+	j.plainStacks()
 	j.tower(found)
-	j.resolveUnseenSets(found)
+	j.removedSets()
+	j.compareAccounts()
+	j.out.PopulationChanges = j.populationChanges()
+	j.resolveUnseen()
 	j.accounts()
 	if len(j.unfinished) == 0 && len(state.Sessions) > 1 && cmp.Or(state.End, &observed.End{}).Reason != observed.Completed {
 		j.unfinished = append(j.unfinished, "the search for what is new since the run was stopped")
@@ -91,10 +108,13 @@ func facts(state *observed.State, inputs Inputs) *judge {
 	switch {
 	case len(j.unfinished) > 0:
 		j.stopped()
-	case len(j.out.StackSets) == 0:
+	case len(j.out.StackSets)+len(j.out.Stacks) == 0 && !j.out.Run.Partial:
 		j.gaps.add(cause{kind: report.GapNoStackSets, detail: "No StackSet was found in scope, so nothing was audited."}, nil, observed.Where{})
 	}
 	j.out.Gaps = j.gaps.rows()
+	if b := inputs.Baseline; b != nil && j.out.Run.Partial {
+		j.out.UnverifiedGaps = notLookedAt(b.Gaps, j.out)
+	}
 	return j
 }
 
@@ -128,8 +148,8 @@ func worstFirst(a, b report.Finding) int {
 		return c
 	}
 	return slices.Compare(
-		[]string{a.StackSet, a.StackSetID, a.Account, a.Region, a.NestedPath, a.LogicalID, a.Path, a.ID},
-		[]string{b.StackSet, b.StackSetID, b.Account, b.Region, b.NestedPath, b.LogicalID, b.Path, b.ID})
+		[]string{a.StackSet, a.StackSetID, a.StackName, a.Account, a.Region, a.NestedPath, a.LogicalID, a.Path, a.ID},
+		[]string{b.StackSet, b.StackSetID, b.StackName, b.Account, b.Region, b.NestedPath, b.LogicalID, b.Path, b.ID})
 }
 
 func stateOrder(s report.State) int {

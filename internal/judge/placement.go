@@ -17,7 +17,8 @@ func (s *setJudge) placementKnown() bool {
 }
 
 // placement finds accounts that lack an instance, and instances that lack an account.
-func (s *setJudge) placement(inScope []observed.Instance) {
+// gone has the instances that are reported as removed already.
+func (s *setJudge) placement(inScope []observed.Instance, gone map[observed.Where]bool) {
 	switch f := s.description.TargetsFailure; {
 	case len(inScope) == 0 || s.description.PermissionModel != observed.ServiceManaged:
 	case f == nil && len(s.description.Targets) == 0, f != nil && f.Code == "ValidationError":
@@ -39,7 +40,7 @@ func (s *setJudge) placement(inScope []observed.Instance) {
 		for _, account := range targeted[region] {
 			covered[account.ID] = true
 			at := observed.Where{Account: account.ID, Region: region}
-			if _, ok := s.seen.Population.Find(at); !ok && account.State == "ACTIVE" && s.filter.Includes(at) {
+			if _, ok := s.seen.Population.Find(at); !ok && !gone[at] && account.State == "ACTIVE" && s.filter.Includes(at) {
 				s.finding(at, report.Finding{
 					Kind: report.KindMissingInstance, Expected: "an instance", Actual: "none",
 					Note: "The account is under a target OU. An account filter on a deployment may have left it out on purpose.",
@@ -50,7 +51,7 @@ func (s *setJudge) placement(inScope []observed.Instance) {
 	for _, i := range inScope {
 		f := report.Finding{Kind: report.KindOrphanedInstance, StackID: i.StackID, Expected: "an account under a target OU"}
 		switch _, member := directory.Account(i.Account); {
-		case covered[i.Account] || s.d.Suspended(i, directory):
+		case covered[i.Account] || s.suspended(i):
 			continue
 		case !member:
 			f.Actual = "left the organization"

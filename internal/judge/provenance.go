@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/version"
 	"github.com/driftaudit/driftaudit/report"
@@ -15,7 +16,7 @@ func provenance(state *observed.State, inputs Inputs) report.Run {
 	run := report.Run{
 		ID: state.Run.ID, ToolVersion: inputs.ToolVersion, RulesVersion: version.Edition,
 		StartedAt: state.Run.StartedAt, FinishedAt: state.LastAt, AsOf: inputs.AsOf,
-		CallerKind: state.Identity.CallerKind(), Simulated: state.Run.Simulated,
+		CallerKind: state.Identity.CallerKind(), Simulated: state.Run.Simulated, Partial: state.Run.Scope.Recheck != nil, Grants: state.Plan != nil && state.Plan.Grants,
 		Parameters: parameters(state.Run.Scope, state.Settings(), inputs),
 	}
 	if id := state.Identity; id != nil {
@@ -35,6 +36,7 @@ func provenance(state *observed.State, inputs Inputs) report.Run {
 	if inputs.Baseline != nil {
 		run.Baseline = &inputs.Baseline.Baseline
 	}
+	run.Full = isFull(&run, inputs.Baseline)
 	return run
 }
 
@@ -45,8 +47,9 @@ func parameters(scope observed.Scope, settings observed.Settings, inputs Inputs)
 		StackSets: scope.StackSets, ExcludeStackSets: scope.ExcludeStackSets,
 		Accounts: scope.Accounts, ExcludeAccounts: scope.ExcludeAccounts, OUs: scope.OUs, Regions: scope.Regions,
 		Concurrency: settings.Concurrency, Rate: settings.Rate, BusyWait: settings.BusyWait.String(), Timeout: settings.Timeout.String(),
-		AllResources: scope.AllResources, NoCloudTrail: scope.NoCloudTrail,
-		Decisions: inputs.DecisionFiles, FailOn: inputs.FailOn, OnlyNew: inputs.OnlyNew,
+		AllResources: scope.AllResources, NoCloudTrail: scope.NoCloudTrail, NoGrants: scope.NoGrants,
+		Stacks: scope.Stacks, ExcludeStacks: scope.ExcludeStacks, Direct: scope.Direct,
+		Decisions: inputs.DecisionFiles, Policy: cmp.Or(inputs.Policy, &decision.Policy{}).File, FailOn: inputs.FailOn, OnlyNew: inputs.OnlyNew,
 		OwnerTag: inputs.OwnerTag, BreakGlassRoles: inputs.BreakGlassRoles,
 	}
 }
@@ -61,13 +64,16 @@ func (j *judge) accounts() {
 	for id := range j.state.Entries {
 		ids[id] = true
 	}
+	for id := range j.state.StackEntries {
+		ids[id] = true
+	}
 	for i := range j.out.Instances {
 		ids[j.out.Instances[i].Account] = true
 	}
 	entered := j.enteredByRole()
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
 		member, ok := directory.Account(id)
-		account := report.Account{ID: id, Name: member.Name, State: member.State, OUPath: directory.Path(member.Parent), RoleARN: entered[id]}
+		account := report.Account{ID: id, Name: member.Name, State: member.State, OUPath: directory.Path(member.Parent), RoleARN: entered[id], StackRegions: j.stackRegions(id)}
 		if !ok && directory.Known() {
 			account.State = "NOT_IN_ORGANIZATION"
 		}
@@ -85,18 +91,22 @@ func (j *judge) accounts() {
 func (j *judge) enteredByRole() map[string]string {
 	roles := map[string]string{}
 	id := j.state.Identity
-	for _, set := range j.out.StackSets {
-		for _, d := range j.state.Set(set.ID).Detections {
-			for at, read := range d.Reads {
-				if read.Member && read.Failure == nil && at.Account != id.Account && roles[at.Account] == "" {
-					roles[at.Account] = id.RoleARN(at.Account, j.state.Settings().RoleName)
-				}
+	note := func(reads map[observed.Where]*observed.Read) {
+		for at, read := range reads {
+			if read.Member && read.Failure == nil && at.Account != id.Account && roles[at.Account] == "" {
+				roles[at.Account] = id.RoleARN(at.Account, j.state.Settings().RoleName)
 			}
 		}
 	}
-	for account, entry := range j.state.Entries {
-		if entry.RoleARN != "" {
-			roles[account] = entry.RoleARN
+	for _, set := range j.out.StackSets {
+		note(j.state.Set(set.ID).Direct.Reads)
+		for _, d := range j.state.Set(set.ID).Detections {
+			note(d.Reads)
+		}
+	}
+	for _, entries := range []map[string]*observed.Entry{j.state.StackEntries, j.state.Entries} {
+		for account, entry := range entries {
+			roles[account] = cmp.Or(entry.RoleARN, roles[account])
 		}
 	}
 	return roles
@@ -113,20 +123,4 @@ func (j *judge) owner(tags map[string]string) string {
 		}
 	}
 	return ""
-}
-
-// setOwners gives each finding its account's owner, or else its set's. What
-// belongs to no account, such as a control on an OU, is the management account's.
-func (j *judge) setOwners() {
-	owners := map[string]string{}
-	for _, a := range j.out.Accounts {
-		owners[a.ID] = a.Owner
-	}
-	for _, s := range j.out.StackSets {
-		owners[s.ID] = s.Owner
-	}
-	for i := range j.out.Findings {
-		f := &j.out.Findings[i]
-		f.Owner = cmp.Or(owners[f.Account], owners[cmp.Or(f.StackSetID, j.out.Run.ManagementAccount)])
-	}
 }

@@ -2,8 +2,6 @@ package judge
 
 import (
 	"cmp"
-	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +25,7 @@ func (j *judge) carryOver(f report.EarlierFinding, how resolution) {
 	if how.reason != "" && j.inputs.Baseline.FinishedAt.After(j.out.Run.StartedAt) {
 		how = unverified("This audit began before the baseline's ended, so its check may be the older one.")
 	}
-	f.Reason, f.Detail = how.reason, how.detail
+	f.Reason, f.Detail, f.Due, f.Overdue = how.reason, how.detail, "", false
 	if f.Reason == "" {
 		j.out.Unverified = append(j.out.Unverified, f)
 	} else {
@@ -35,141 +33,73 @@ func (j *judge) carryOver(f report.EarlierFinding, how resolution) {
 	}
 }
 
-func (s *setJudge) resolveBaseline() {
-	key := instancesOf(s.found)
-	s.matchEarlier(s.earlier[key], s.out.Findings[s.firstFinding:])
-	for _, f := range s.earlier[key] {
-		if s.ids[f.ID] == 0 && !s.moved[f.ID] {
-			s.carryOver(f, s.resolve(f))
+// resolveBaseline accounts for each of the group's earlier findings. resolve tells what became of one that is not there now.
+func (g *group) resolveBaseline(resolve func(report.EarlierFinding) resolution) {
+	g.matchEarlier(g.earlier[g.subject], g.out.Findings[g.firstFinding:])
+	for _, f := range g.earlier[g.subject] {
+		if g.ids[f.ID] == 0 && !g.moved[f.ID] {
+			g.carryOver(f, resolve(f))
 		}
 	}
-	delete(s.earlier, key)
+	delete(g.earlier, g.subject)
 }
 
 func (s *setJudge) resolve(f report.EarlierFinding) resolution {
 	at := observed.Where{Account: f.Account, Region: f.Region}
 	i, exists := s.seen.Population.Find(at)
 	switch {
+	case f.Kind == report.KindStackSetRemoved:
+		return fixed("The StackSet exists again.")
 	case !s.filter.Includes(at):
 		return unverified("The instance is outside this audit's scope.")
 	case !s.seen.Population.Whole:
 		return unverified("The StackSet's instances could not be listed.")
-	case f.Kind == report.KindMissingInstance && exists:
+	case (f.Kind == report.KindMissingInstance || f.Kind == report.KindInstanceRemoved) && exists:
 		return fixed("The instance exists now.")
-	case f.Kind == report.KindMissingInstance && s.placementKnown() && (len(s.description.Targets) > 0 || len(s.seen.Population.Rows) == 0):
+	case f.Kind == report.KindInstanceRemoved:
+		return cmp.Or(s.ended[f.ID], unverified("The StackSet's instances could not be listed, or do not tie out."))
+	case f.Kind == report.KindMissingInstance && s.placementKnown() && (len(s.description.Targets) > 0 || s.row.Outcome == report.SetNoInstances):
 		return removed("The StackSet no longer targets an active account there.")
 	case f.Kind == report.KindMissingInstance:
 		return unverified("Placement could not be checked.")
-	case !exists && (s.d == nil || s.row.TiesOut):
+	case !exists && s.listed():
 		return removed("The instance no longer exists.")
 	case !exists:
 		return unverified("The instance is not listed, but the list does not tie out.")
-	case s.d.Suspended(i, s.state.Directory):
+	case s.suspended(i):
 		return unverified("The account is suspended or closed.")
 	case f.Kind == report.KindOutdatedInstance:
 		return fixed("The instance is current.")
 	case f.Kind == report.KindOrphanedInstance && s.placementKnown() && len(s.description.Targets) > 0:
 		return fixed("The account is under a target OU.")
 	}
-	return s.resolveByRead(f, i)
+	return s.resolveByRead(f, s.assessments[at], s.description.TemplateDigest)
 }
 
-func (s *setJudge) resolveByRead(f report.EarlierFinding, i observed.Instance) resolution {
-	a := s.assessments[i.Where]
-	if a == nil || len(a.doubts) > 0 || s.checkTooOld(a.stacks[0].Window.Start) != nil && s.checkTooOld(i.CheckedAt) != nil {
-		return unverified("The instance's resources were not freshly read.")
-	}
-	if t := a.read.Template; f.Kind == report.KindTemplateDiverged && t != nil && t.Failure == nil && t.Error == "" && !t.Differs() {
-		return fixed("The stack has the StackSet's template.")
-	}
-	if f.Kind != report.KindModified && f.Kind != report.KindDeleted {
-		return unverified("This audit could not check it.")
-	}
-	// Walk down to the finding's resource: any step may have been removed.
-	path := ""
-	steps := append(strings.FieldsFunc(f.NestedPath, func(r rune) bool { return r == '/' }), f.LogicalID)
-	for n, id := range steps {
-		at := slices.IndexFunc(a.stacks, func(stack observed.Results) bool { return stack.Path == path })
-		if at < 0 {
-			break
+// resolveImported tells what became of the findings of plain stacks that are now the set's instances.
+// The stack is the same one, so only a read of it settles them.
+func (s *setJudge) resolveImported() {
+	for of, findings := range s.earlier {
+		if of.kind != plainStacks {
+			continue
 		}
-		row, found := observed.FindRow(a.stacks[at].Fresh(), func(r observed.Row) bool { return r.LogicalID == id })
-		if found && n == len(steps)-1 {
-			return s.resolveByRow(f, row)
-		}
-		if !found && s.lacks(a.stacks[at], i, id) {
-			return removed("The resource is no longer in the stack.")
-		}
-		path = join(path, id)
-	}
-	return unverified("The resource was not compared in this audit.")
-}
-
-func (s *setJudge) resolveByRow(f report.EarlierFinding, row observed.Row) resolution {
-	switch {
-	case row.Status == observed.InSync:
-		return fixed("The resource is in sync.")
-	case row.Status == observed.Deleted:
-		return removed("The resource has since been deleted, which is a finding of its own.")
-	case row.Status == observed.Modified && s.stillDiffers(f, row):
-		return removed("The property still differs in another way or place, which is a finding of its own.")
-	case row.Status == observed.Modified && len(row.Differences) > 0 && (f.Path != "" || f.Kind == report.KindDeleted):
-		return fixed("This difference is gone. The resource has others.")
-	}
-	return unverified("AWS did not say how the resource differs now.")
-}
-
-// stillDiffers reports whether a row has f's drift under another id: on the same
-// property, on one that holds it or lies within it, or anywhere in the same list,
-// whose items have no identity but their position.
-func (s *setJudge) stillDiffers(f report.EarlierFinding, row observed.Row) bool {
-	if len(row.Differences) == 0 || f.Path == "" {
-		return false
-	}
-	differing := s.differing[&row.Differences[0]]
-	if differing == nil {
-		differing = map[string]bool{} // true for a property that differs, and false for one that holds it
-		for _, d := range row.Differences {
-			differing[outermostList(d.Path)] = true
-			for path := range holders(outermostList(d.Path)) {
-				if _, known := differing[path]; !known {
-					differing[path] = false
-				}
+		for _, f := range findings {
+			at := observed.Where{Account: f.Account, Region: f.Region}
+			if i, _ := s.seen.Population.Find(at); !strings.Contains(i.StackID, ":stack/"+f.StackName+"/") {
+				continue
+			}
+			switch how := s.resolveByRead(f, s.assessments[at], s.description.TemplateDigest); how.reason {
+			case report.ResolvedFixed:
+				s.ended[f.ID] = how
+			case report.ResolvedRemoved:
+				s.ended[f.ID] = removed("The stack is now an instance of a StackSet, under which its findings are.")
 			}
 		}
-		s.differing[&row.Differences[0]] = differing
-	}
-	_, differs := differing[outermostList(f.Path)]
-	for path := range holders(outermostList(f.Path)) {
-		differs = differs || differing[path]
-	}
-	return differs
-}
-
-var listIndex = regexp.MustCompile(`/\d+(/|$)`)
-
-// outermostList cuts a path at its first index.
-func outermostList(path string) string { return listIndex.Split(path, 2)[0] }
-
-// holders yields the paths above one: /A/B, /A and the root for /A/B/C.
-func holders(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for end := strings.LastIndexByte(path, '/'); end >= 0 && yield(path[:end]); {
-			end = strings.LastIndexByte(path[:end], '/')
-		}
 	}
 }
 
-// lacks reports whether a resource with no fresh row is known to have left its stack.
-func (s *setJudge) lacks(stack observed.Results, i observed.Instance, id string) bool {
-	named := func(r observed.Resource) bool { return r.LogicalID == id }
-	if stack.Inventory != nil {
-		_, stale := observed.FindRow(stack.Stale(), func(r observed.Row) bool { return r.LogicalID == id })
-		return !stale && !slices.ContainsFunc(stack.Inventory.WithoutRow, named)
-	}
-	return stack.Path == "" && i.Current() && s.d.Succeeded(i) && s.description.TemplateError == "" && len(s.description.Macros) == 0 &&
-		!slices.ContainsFunc(s.description.Resources, named)
-}
+// listed reports whether an instance that is not listed is known not to exist.
+func (s *setJudge) listed() bool { return s.seen.Population.Whole && (s.d == nil || s.row.TiesOut) }
 
 func (j *judge) resolveTower(statuses map[string]string, found []report.Finding, whole bool) {
 	j.matchEarlier(j.earlier[subject{kind: controls}], found)
@@ -187,26 +117,25 @@ func (j *judge) resolveTower(statuses map[string]string, found []report.Finding,
 	delete(j.earlier, subject{kind: controls})
 }
 
-// resolveUnseenSets accounts for the findings of sets that were not audited.
-// A set is gone only if a listing that would show it does not.
-func (j *judge) resolveUnseenSets(found []observed.Found) {
+// resolveUnseen accounts for the findings of sets and stacks that were not audited.
+func (j *judge) resolveUnseen() {
 	for key, findings := range j.earlier {
-		how := unverified("This audit did not look there.")
-		search := j.state.Searches[observed.SearchLocation{Account: key.owner, Region: key.region, CallAs: observed.Self}]
-		whole := key.kind == instancesOfSet && search != nil && search.Failure == nil
-		if !whole && j.inputs.Baseline.ServiceManaged[findings[0].StackSetID] && j.state.Identity != nil && key.owner == j.state.Identity.Management {
-			search = j.state.Searches[observed.SearchLocation{Account: j.state.Identity.Account, Region: key.region, CallAs: observed.DelegatedAdmin}]
-			whole = search != nil && search.Failure == nil
-		}
-		if whole && !slices.ContainsFunc(found, func(f observed.Found) bool { return instancesOf(f) == key }) {
-			how = removed("The StackSet no longer exists.")
-		}
 		for _, f := range findings {
-			j.carryOver(f, how)
+			switch {
+			case j.ids[f.ID] > 0:
+				j.was[f.ID] = &f
+			case key.kind == instancesOfSet && f.Kind != report.KindStackSetRemoved && j.setIsGone(key, j.inputs.Baseline.ServiceManaged[f.StackSetID]):
+				j.carryOver(f, removed("The StackSet no longer exists."))
+			default:
+				j.carryOver(f, cmp.Or(j.ended[f.ID], unverified("This audit did not look there.")))
+			}
 		}
 	}
+	if b := j.inputs.Baseline; b != nil && !j.out.Run.Partial {
+		j.out.Resolved = append(j.out.Resolved, slices.DeleteFunc(slices.Clone(b.Resolved), func(f report.EarlierFinding) bool { return j.ids[f.ID] > 0 })...)
+	}
 	order := func(a, b report.EarlierFinding) int {
-		return cmp.Or(cmp.Compare(a.StackSet, b.StackSet), cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.StackSet, b.StackSet), cmp.Compare(a.StackName, b.StackName), cmp.Compare(a.Account, b.Account), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
 	}
 	slices.SortFunc(j.out.Resolved, order)
 	slices.SortFunc(j.out.Unverified, order)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/judge/advice"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/report"
@@ -14,48 +13,42 @@ import (
 
 // setJudge judges one StackSet.
 type setJudge struct {
-	*judge
+	*group
 	found       observed.Found
 	seen        *observed.Set
 	description *observed.Description // never nil
+	direct      bool
 	// d is the detection to judge by, or nil if none was listed to its end.
 	d *observed.Detection
-	// stopCause explains whatever has no record: the set's failure, or the run's early end.
-	stopCause cause
+	// closing is nil unless the set's reads were seen through.
+	closing *observed.LaterOperations
 
-	assessments  map[observed.Where]*stackAssessment
-	samples      map[observed.SampleGroup]sample
-	coverage     *coverage
-	row          report.StackSet
-	heaviest     weight
-	firstFinding int // where the set's findings start in the report
-	// differing caches the paths that differ in a row, by its first difference.
-	differing map[*observed.Difference]map[string]bool
-	cutShort  bool
+	samples map[observed.SampleGroup]sample
+	row     report.StackSet
 }
 
 func (j *judge) set(found observed.Found) {
-	s := &setJudge{judge: j, found: found, seen: j.state.Set(found.ID), firstFinding: len(j.out.Findings), differing: map[*observed.Difference]map[string]bool{}}
+	s := &setJudge{found: found, seen: j.state.Set(found.ID), direct: j.state.Run.Scope.Direct}
 	s.description = cmp.Or(s.seen.Description, &observed.Description{})
 	// Where Organizations would not name the management account, the set's ARN does.
 	if arn := strings.Split(s.description.ARN, ":"); found.Owner == "" && len(arn) > 4 {
 		s.found.Owner = arn[4]
 	}
+	s.group = j.newGroup(instancesOf(s.found), found.ID, s.description)
 	// A resumed run may find that the instances which a detection failed on are gone, and none is left.
-	emptied := s.seen.Relisted && !j.filter.IncludesAny(s.seen.Population.Rows)
+	emptied := s.seen.Relisted && !s.filter.IncludesAny(s.seen.Population.Rows)
+	population := s.seen.Population.Seen()
 	if d := s.seen.LatestListed(); d.Listed() && !emptied {
-		s.d = d
+		s.d, s.closing, population = d, d.LaterOperations, d.Instances.Rows
+	} else if !emptied {
+		s.closing = s.seen.Direct.LaterOperations
 	}
 	s.stopCause = s.whyStopped()
 	s.describe()
 
-	population := s.seen.Population.Seen()
-	if s.d != nil {
-		population = s.d.Instances.Rows
-	}
 	var inScope []observed.Instance
 	for _, i := range population {
-		if j.filter.Includes(i.Where) {
+		if s.filter.Includes(i.Where) {
 			inScope = append(inScope, i)
 		}
 	}
@@ -64,33 +57,38 @@ func (j *judge) set(found observed.Found) {
 	for _, i := range inScope {
 		j.out.Instances = append(j.out.Instances, s.instance(i))
 	}
-	s.placement(inScope)
+	if s.row.ListedInPart {
+		s.noteRarity(unknownTotal)
+	} else {
+		s.noteRarity(len(population))
+	}
 	s.conclude(len(population), len(inScope))
-	s.resolveBaseline()
-	j.remaining[found.ID] = s.leftToDo()
+	s.placement(inScope, s.comparePopulation(inScope))
+	s.resolveBaseline(s.resolve)
+	s.resolveImported()
+	j.leftovers.Sets[found.ID] = s.leftToDo()
 	j.out.StackSets = append(j.out.StackSets, s.row)
 }
 
 // assessReads assesses every read, and then what they say of each other.
 func (s *setJudge) assessReads(instances []observed.Instance) {
-	s.assessments, s.samples, s.coverage = map[observed.Where]*stackAssessment{}, map[observed.SampleGroup]sample{}, newCoverage(s.description)
-	if s.d == nil {
-		return
-	}
 	for _, i := range instances {
-		if read := s.d.Reads[i.Where]; read != nil && read.Failure == nil {
-			s.assessments[i.Where] = assessStack(read, s.d.Window(), s.d.Succeeded(i), s.distrust(read))
-			s.coverage.learn(i, s.assessments[i.Where])
+		if s.d == nil {
+			s.assessOwn(i.Where, s.ownRead(i))
+		} else if read := s.d.Reads[i.Where]; read != nil && read.Failure == nil {
+			a := assessStack(read, s.d.Window(), s.d.Succeeded(i), s.distrust(read))
+			if i.Current() && s.d.Succeeded(i) && s.description.TemplateError == "" && len(s.description.Macros) == 0 {
+				a.templateResources = s.description.Resources
+			}
+			s.assessments[i.Where] = a
 		}
 	}
-	s.coverage.recall(s.earlier[instancesOf(s.found)])
-	for _, i := range instances {
-		if a := s.assessments[i.Where]; a != nil {
-			s.coverage.measure(i, a)
+	s.compareReads(instances)
+	if s.d != nil {
+		s.samples = map[observed.SampleGroup]sample{}
+		for key, peers := range s.d.SampleGroups(instances) {
+			s.samples[key] = s.sampleOf(peers)
 		}
-	}
-	for key, group := range s.d.SampleGroups(instances) {
-		s.samples[key] = s.sampleOf(group)
 	}
 }
 
@@ -112,6 +110,7 @@ func (s *setJudge) describe() {
 	s.row = report.StackSet{
 		ID: f.ID, Name: f.Name, AdminAccount: f.Account, OwningAccount: f.Owner, AdminRegion: f.Region, CallAs: f.CallAs,
 		PermissionModel: cmp.Or(s.description.PermissionModel, f.PermissionModel), ControlTower: f.ControlTower(), Owner: s.owner(s.description.Tags),
+		TemplateDigest: s.description.TemplateDigest, ListedInPart: s.seen.Population.InPart,
 	}
 	d := s.seen.LatestListed()
 	if d == nil || d.Operation == nil {
@@ -142,38 +141,22 @@ func (s *setJudge) whyStopped() cause {
 	}
 }
 
-// gap adds gaps in this set. What the run did not reach is one gap for the whole run.
-func (s *setJudge) gap(at observed.Where, causes ...cause) {
-	for _, c := range causes {
-		s.heaviest = max(s.heaviest, c.weight())
-		if c.kind != s.endCause().kind {
-			s.gaps.add(c, &s.found, at)
-			continue
-		}
-		s.unreached[fmt.Sprintf("StackSet %s of %s %s, in %s", s.found.Name, s.found.Owner, s.found.Region, decision.Location(at.Account, at.Region))] = true
-		if !s.cutShort {
-			s.cutShort = true
-			s.unfinished = append(s.unfinished, "StackSet "+s.found.Name)
-		}
-	}
-}
-
 // conclude gives the set its outcome, and the gaps that belong to no instance.
 func (s *setJudge) conclude(population, inScope int) {
-	closed := s.d != nil && s.d.LaterOperations != nil
+	closed := s.closing != nil
 	switch {
 	case closed:
 		s.row.Outcome = report.SetAudited
-	case s.seen.Population.Whole && s.seen.SetFailure == nil && population == 0:
+	case s.seen.Population.Whole && s.seen.SetFailure == nil && population == 0 && !s.row.ListedInPart:
 		s.row.Outcome = report.SetNoInstances
-	case s.seen.Population.Whole && population > 0 && inScope == 0: // whatever else failed
+	case s.seen.Population.Whole && (population > 0 || s.row.ListedInPart) && inScope == 0: // whatever else failed
 		s.row.Outcome = report.SetOutOfScope
 	default:
 		s.row.Outcome = report.SetNotAudited
 	}
 	// A new attempt that ended with no listing leaves the old evidence, and must show too.
 	stalled := s.row.Outcome == report.SetNotAudited || closed && (s.seen.SetFailure != nil || s.seen.Latest() != s.d)
-	if stalled && !s.gaps.has(s.stopCause, &s.found) {
+	if stalled && !s.gaps.has(s.stopCause, s.group) {
 		s.gap(observed.Where{Account: s.found.Account, Region: s.found.Region}, s.stopCause)
 	}
 	if s.d != nil {
@@ -193,9 +176,9 @@ func (s *setJudge) conclude(population, inScope int) {
 // leftToDo is the set's part in the plan of a resumed run.
 func (s *setJudge) leftToDo() observed.Remaining {
 	d := s.seen.Latest()
-	// A role that works by now would show more than the admin account did.
+	// A role that works by now, or has more rights, would show more.
 	fellBack := func(i observed.Instance) bool {
-		return d.MemberFailure(i.Where) != nil || s.state.Settings().RoleName != "" && d.Reads[i.Where] == nil && d.Readable(i, s.filter)
+		return d.MemberFailure(i.Where) != nil || s.state.Settings().RoleName != "" && d.Readable(i, s.filter) && !d.Reads[i.Where].Whole(d.Window(), s.state.Plan)
 	}
 	switch {
 	case s.heaviest == limit && (!d.Listed() || !slices.ContainsFunc(d.Instances.Rows, fellBack)):

@@ -16,6 +16,9 @@ type stackAssessment struct {
 	// succeeded is true if the root's check did. Only then does a missing row
 	// say anything about what CloudFormation compares.
 	succeeded bool
+	old       bool // the check was made too long before the audit ended
+	// templateResources stands in for a list of the root's resources that was not made, if it is sure to be whole.
+	templateResources []observed.Resource
 
 	compared, ownCompared, notChecked int
 	drifted, ownDrifted               bool
@@ -154,4 +157,11 @@ func join(nestedPath, logicalID string) string {
 		return logicalID
 	}
 	return nestedPath + "/" + logicalID
+}
+
+func (a *stackAssessment) stackAt(path string) (observed.Results, bool) {
+	if at := slices.IndexFunc(a.stacks, func(stack observed.Results) bool { return stack.Path == path }); at >= 0 {
+		return a.stacks[at], true
+	}
+	return observed.Results{}, false
 }

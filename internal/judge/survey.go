@@ -21,6 +21,11 @@ func (j *judge) survey() {
 			j.unfinished = append(j.unfinished, "the search of account "+account)
 		}
 	}
+	for _, account := range plan.Stacks {
+		if entry := j.state.StackEntries[account]; entry == nil || !j.stackSearches(entry) {
+			j.unfinished = append(j.unfinished, "the search for stacks in account "+account)
+		}
+	}
 	untagged := false
 	for _, account := range plan.Tags {
 		if tags := j.state.Tags[account]; tags == nil {

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,29 +11,70 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-const (
-	maxLocations = 8  // accounts and Regions named for a pattern
-	maxGapKinds  = 10 // causes named for an incomplete audit
-)
+const maxGapKinds = 10 // causes named for an incomplete audit
 
-// body has a header, a footer, and as many whole patterns as fit between them.
+// section is a list of entries, under a heading unless the header has introduced it.
+type section struct {
+	heading string
+	entries []entry
+}
+
+// body has a header, a footer, and as many whole entries as fit between them.
 func (n content) body() string {
 	var b strings.Builder
 	n.writeHeader(&b)
-	n.writeGaps(&b)
-	footer := n.footer()
-	left := n.findings
-	for i, g := range n.groups {
-		entry := g.entry()
-		if b.Len()+len(entry)+len(footer) > maxBody {
-			fmt.Fprintf(&b, "\nLeft out for size: %s in %s, none more severe than %s. The report has them all.\n",
-				phrase.Count(left, "finding"), phrase.Count(len(n.groups)-i, "pattern"), oneLine(string(g.severity)))
-			break
-		}
-		b.WriteString(entry)
-		left -= len(g.findings)
+	if n.owner == "" && incomplete(n.report) {
+		n.writeCauses(&b)
+	}
+	sections, footer := n.sections(), n.footer()
+	for i, s := range sections {
+		// Each has its share of what is left, so that much news cannot crowd out what is overdue.
+		s.write(&b, b.Len()+(maxBody-b.Len()-len(footer))/(len(sections)-i))
 	}
 	return b.String() + footer
+}
+
+func (n content) sections() []section {
+	due := func(f *report.Finding) string { return "due on " + missedDate(f) }
+	accepted := func(f *report.Finding) string { return "accepted until " + f.Decision.Expires }
+	return slices.DeleteFunc([]section{
+		{"", n.findingEntries(n.news, whyNews)},
+		{"OVERDUE", n.findingEntries(n.overdue, due)},
+		{fmt.Sprintf("ACCEPTANCES THAT END WITHIN %d DAYS", noticeDays), append(n.findingEntries(n.expiring, accepted), gapEntries(n.expiringGaps)...)},
+		{"YOUR BLOCKING GAPS", gapEntries(n.blocking)},
+	}, func(s section) bool { return len(s.entries) == 0 })
+}
+
+// write stops before b is longer than limit, and says what it left out.
+func (s section) write(b *strings.Builder, limit int) {
+	if s.heading != "" {
+		fmt.Fprintf(b, "\n== %s ==\n", s.heading)
+	}
+	for i, e := range s.entries {
+		if b.Len()+len(e.text) > limit {
+			fmt.Fprintf(b, "\nLeft out for size: %s. The report has them all.\n", leftOut(s.entries[i:]))
+			return
+		}
+		b.WriteString(e.text)
+	}
+}
+
+func leftOut(entries []entry) string {
+	var parts []string
+	findings, patterns := 0, 0
+	for _, e := range entries {
+		if e.group != nil {
+			findings, patterns = findings+len(e.group.findings), patterns+1
+		}
+	}
+	if patterns > 0 {
+		parts = append(parts, fmt.Sprintf("%s in %s, none more severe than %s",
+			phrase.Count(findings, "finding"), phrase.Count(patterns, "pattern"), oneLine(string(entries[0].group.severity))))
+	}
+	if gaps := len(entries) - patterns; gaps > 0 {
+		parts = append(parts, phrase.Count(gaps, "gap"))
+	}
+	return strings.Join(parts, ", and ")
 }
 
 func (n content) writeHeader(b *strings.Builder) {
@@ -42,21 +82,39 @@ func (n content) writeHeader(b *strings.Builder) {
 	if run.Simulated {
 		b.WriteString("SIMULATED: this audit did not look at a real organization.\n\n")
 	}
-	fmt.Fprintf(b, "Owner: %s\nVerdict of the whole audit: %s\n", oneLine(n.owner), oneLine(string(summary.Verdict)))
+	verdict, whole := "Verdict of the whole audit", "the whole audit"
+	if run.Partial {
+		verdict, whole = "Verdict, with what is carried on from the baseline", "this recheck"
+		b.WriteString("RECHECK: only the stacks of some findings were checked again. This message says nothing of the rest.\n\n")
+	}
+	fmt.Fprintf(b, "Owner: %s\n%s: %s\n", oneLine(n.name()), verdict, oneLine(string(summary.Verdict)))
 	since := "There is no baseline, so every open finding is new"
 	if run.Baseline != nil {
 		since = "New, changed or no longer accepted since the audit of " + oneLine(run.Baseline.AsOf)
 	}
-	fmt.Fprintf(b, "%s: %s in %s.\n", since, phrase.Count(n.findings, "finding"), phrase.Count(len(n.groups), "pattern"))
-	fmt.Fprintf(b, "Not checked in the whole audit: %d of %s, and %s in those that were read.\n",
-		summary.Instances.NotChecked, phrase.Count(summary.Instances.Total, "stack instance"), phrase.Count(summary.Resources.NotChecked, "resource"))
+	fmt.Fprintf(b, "%s: %s in %s.\n", since, phrase.Count(len(n.news), "finding"), phrase.Count(len(n.grouped(n.news)), "pattern"))
+	if len(n.overdue) > 0 {
+		fmt.Fprintf(b, "Overdue on %s: %s.\n", oneLine(run.AsOf), phrase.Count(len(n.overdue), "finding"))
+	}
+	if n.acceptances() > 0 {
+		fmt.Fprintf(b, "Acceptances end within %d days for %s and %s.\n", noticeDays, phrase.Count(len(n.expiring), "finding"), phrase.Count(len(n.expiringGaps), "gap"))
+	}
+	if n.unverified > 0 {
+		fmt.Fprintf(b, "Carried on from the baseline, unverified: %s.\n", phrase.Count(n.unverified, "finding"))
+	}
+	fmt.Fprintf(b, "Not checked of yours: %s, with %s.\n", phrase.Count(n.notChecked, "stack"), phrase.Count(len(n.blocking), "blocking gap"))
+	fmt.Fprintf(b, "Not checked in %s: %d of %s, ", whole, summary.Instances.NotChecked, phrase.Count(summary.Instances.Total, "stack instance"))
+	if len(run.Parameters.Stacks) > 0 {
+		fmt.Fprintf(b, "%d of %s outside StackSets, ", summary.Stacks.NotChecked, phrase.Count(summary.Stacks.Total, "stack"))
+	}
+	fmt.Fprintf(b, "and %s in those that were read.\n", phrase.Count(summary.Resources.NotChecked, "resource"))
+	if incomplete(n.report) {
+		b.WriteString("\nThe audit is INCOMPLETE, so there may be drift that it did not see.\n")
+	}
 }
 
-func (n content) writeGaps(b *strings.Builder) {
-	if !incomplete(n.report) {
-		return
-	}
-	b.WriteString("\nThe audit is INCOMPLETE, so there may be drift that it did not see.\n")
+// writeCauses covers every owner's gaps, for those who run the audit.
+func (n content) writeCauses(b *strings.Builder) {
 	byKind := map[report.GapKind][]*report.Gap{}
 	for i := range n.report.Gaps {
 		if gap := &n.report.Gaps[i]; gap.Blocking {
@@ -78,62 +136,4 @@ func (n content) footer() string {
 	run := n.report.Run
 	return fmt.Sprintf("\nRun %s, started %s\nSHA-256 of report.json: %s\n",
 		oneLine(run.ID), run.StartedAt.UTC().Format(time.RFC3339), oneLine(n.digest))
-}
-
-func (g *group) entry() string {
-	f := g.findings[0]
-	var b strings.Builder
-	fmt.Fprintf(&b, "\n%s %s: %s (%s)\n", oneLine(string(g.severity)), oneLine(string(f.Kind)), phrase.Count(len(g.findings), "finding"), g.changes())
-	for _, field := range [][2]string{
-		{"set", oneLine(f.StackSet)},
-		{"nested", oneLine(f.NestedPath)},
-		{"resource", oneLine(strings.TrimSpace(f.ResourceType + " " + f.LogicalID))},
-		{"path", oneLine(f.Path)},
-		{"expected", oneLine(g.expected)},
-		{"actual", oneLine(g.actual)},
-		{"where", g.locations()},
-		{"pattern", oneLine(f.PatternID)},
-	} {
-		if field[1] != "" {
-			fmt.Fprintf(&b, "  %-9s %s\n", field[0]+":", field[1])
-		}
-	}
-	return b.String()
-}
-
-// changes says why the findings are reported, such as "2 new, 1 changed".
-func (g *group) changes() string {
-	counts := map[string]int{}
-	for _, f := range g.findings {
-		switch {
-		case f.Change == report.ChangeChanged:
-			counts["changed"]++
-		case f.Lapsed:
-			counts["no longer accepted"]++
-		default:
-			counts["new"]++
-		}
-	}
-	var parts []string
-	for _, why := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[why], why))
-	}
-	return strings.Join(parts, ", ")
-}
-
-func (g *group) locations() string {
-	locations := make([]string, len(g.findings))
-	for i, f := range g.findings {
-		locations[i] = strings.TrimSpace(cmp.Or(f.Account, f.PhysicalID) + " " + f.Region)
-	}
-	slices.Sort(locations)
-	locations = slices.Compact(locations)
-	var shown []string
-	for _, location := range locations[:min(len(locations), maxLocations)] {
-		shown = append(shown, oneLine(location))
-	}
-	if more := len(locations) - len(shown); more > 0 {
-		shown = append(shown, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(shown, ", ")
 }

@@ -1,11 +1,10 @@
-// Package notify tells each owner what an audit found since its baseline,
+// Package notify tells each owner what is new, overdue or about to expire,
 // through an SNS topic.
 package notify
 
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -19,79 +18,78 @@ const unowned = "(unowned)"
 // Message is what one owner is told. It is within SNS's limits, and its
 // subject, body and attributes are safe to print on a terminal.
 type Message struct {
-	// Owner is as in the report, and is empty for findings that have none.
+	// Owner is the report's assigned_to, and is empty for what has none.
 	Owner   string
 	Subject string
 	Body    string
-	// Attributes number at most 10, all that SQS takes in raw delivery.
+	// Attributes number 10, and there is room for no more: raw delivery to SQS would drop the message.
 	Attributes map[string]string
 }
 
 // numeric lists the attributes that a filter policy can compare as numbers.
 var numeric = []string{"findings", "patterns", "not_checked", "blocking_gaps"}
 
-// Messages returns one message for each owner of new or changed findings, sorted by owner.
-// digest is the SHA-256 of report.json. An incomplete audit always gives the
-// message that has no owner, so that it is not mistaken for a clean one.
+// Messages returns one message for each owner who has something new, overdue, expiring or blocking,
+// sorted by owner. digest is the SHA-256 of report.json. An incomplete audit always gives
+// the message that has no owner, so that it is not mistaken for a clean one.
 func Messages(r *report.Report, digest string) []Message {
-	byOwner := map[string][]*report.Finding{}
-	if incomplete(r) {
-		byOwner[""] = nil
-	}
-	for i := range r.Findings {
-		if f := &r.Findings[i]; isNewOrChanged(r, f) {
-			byOwner[f.Owner] = append(byOwner[f.Owner], f)
-		}
-	}
 	patterns := make(map[string]*report.Pattern, len(r.Patterns))
 	for i := range r.Patterns {
 		patterns[r.Patterns[i].ID] = &r.Patterns[i]
 	}
 	var messages []Message
-	for _, owner := range slices.Sorted(maps.Keys(byOwner)) {
-		n := content{
-			report: r, digest: digest, owner: cmp.Or(owner, unowned),
-			findings: len(byOwner[owner]), groups: grouped(byOwner[owner], patterns),
+	for _, p := range divide(r) {
+		n := content{part: p, report: r, digest: digest, patterns: patterns}
+		if n.hasItems() || len(p.blocking) > 0 || p.owner == "" && incomplete(r) {
+			messages = append(messages, Message{Owner: p.owner, Subject: n.subject(), Body: n.body(), Attributes: n.attributes()})
 		}
-		messages = append(messages, Message{Owner: owner, Subject: n.subject(), Body: n.body(), Attributes: n.attributes()})
 	}
 	return messages
 }
 
-// incomplete is true of an unfamiliar verdict too.
+// incomplete is true of an unfamiliar verdict too. It is false of a recheck that
+// only carries on the gaps of its baseline, which were announced with that.
 func incomplete(r *report.Report) bool {
-	return r.Summary.Verdict != report.VerdictClean && r.Summary.Verdict != report.VerdictFindings
-}
-
-func isNewOrChanged(r *report.Report, f *report.Finding) bool {
-	return f.State == report.StateOpen && (r.Run.Baseline == nil || f.Lapsed || f.Change != report.ChangePersisting)
+	s := r.Summary
+	if s.Verdict == report.VerdictIncomplete && s.Gaps.Blocking == 0 && s.Gaps.UnverifiedBlocking > 0 {
+		return false
+	}
+	return s.Verdict != report.VerdictClean && s.Verdict != report.VerdictFindings
 }
 
 // content is what one message reports.
 type content struct {
-	report        *report.Report
-	digest, owner string
-	findings      int
-	groups        []*group // the worst first
+	*part
+	report   *report.Report
+	digest   string
+	patterns map[string]*report.Pattern
 }
+
+func (p *part) name() string { return cmp.Or(p.owner, unowned) }
+
+func (p *part) acceptances() int { return len(p.expiring) + len(p.expiringGaps) }
+
+func (p *part) hasItems() bool { return len(p.news)+len(p.overdue)+p.acceptances() > 0 }
 
 // group is one owner's findings in one pattern.
 type group struct {
-	findings         []*report.Finding
-	severity         report.Severity
-	expected, actual string
+	findings []*report.Finding
+	severity report.Severity
+	// These are the pattern's, which are masked and so true of every finding.
+	stackName, expected, actual, document string
 }
 
-func grouped(findings []*report.Finding, patterns map[string]*report.Pattern) []*group {
+// grouped puts the worst first.
+func (n content) grouped(findings []*report.Finding) []*group {
 	var groups []*group
 	byPattern := map[string]*group{}
 	for _, f := range findings {
 		id := cmp.Or(f.PatternID, f.ID)
 		g := byPattern[id]
 		if g == nil {
-			g = &group{severity: f.Severity, expected: f.Expected, actual: f.Actual}
-			if p := patterns[id]; p != nil {
-				g.expected, g.actual = p.Expected, p.Actual // masked, so true of every finding
+			g = &group{severity: f.Severity, stackName: f.StackName, expected: f.Expected, actual: f.Actual, document: f.Document}
+			if p := n.patterns[id]; p != nil {
+				g.stackName, g.expected, g.actual, g.document = p.StackName, p.Expected, p.Actual, p.Document
 			}
 			byPattern[id], groups = g, append(groups, g)
 		}
@@ -106,11 +104,17 @@ func grouped(findings []*report.Finding, patterns map[string]*report.Pattern) []
 	return groups
 }
 
+// severity is the highest among the open findings in the message.
 func (n content) severity() string {
-	if len(n.groups) == 0 {
+	groups := n.grouped(slices.Concat(n.news, n.overdue))
+	if len(groups) == 0 {
 		return "NONE"
 	}
-	return string(n.groups[0].severity)
+	return string(groups[0].severity)
+}
+
+func (n content) allNotChecked() int {
+	return n.report.Summary.Instances.NotChecked + n.report.Summary.Stacks.NotChecked
 }
 
 // subject puts the owner last, where a cut loses least.
@@ -119,12 +123,25 @@ func (n content) subject() string {
 	if n.report.Run.Simulated {
 		s += "SIMULATED, "
 	}
+	if n.report.Run.Partial {
+		s += "RECHECK, "
+	}
 	if incomplete(n.report) {
 		s += "INCOMPLETE, "
 	}
-	s += fmt.Sprintf("%s, %d not checked", phrase.Count(n.findings, "new finding"), n.report.Summary.Instances.NotChecked)
-	if n.findings > 0 {
-		s += " - " + n.owner
+	s += phrase.Count(len(n.news), "new finding")
+	if len(n.overdue) > 0 {
+		s += fmt.Sprintf(", %d overdue", len(n.overdue))
+	}
+	if n.acceptances() > 0 {
+		s += fmt.Sprintf(", %d expiring", n.acceptances())
+	}
+	notChecked := n.notChecked
+	if n.owner == "" { // its readers answer for the whole audit
+		notChecked = n.allNotChecked()
+	}
+	if s += fmt.Sprintf(", %d not checked", notChecked); n.hasItems() || n.owner != "" {
+		s += " - " + n.name()
 	}
 	return cut(ascii(s), maxSubject)
 }
@@ -132,12 +149,12 @@ func (n content) subject() string {
 func (n content) attributes() map[string]string {
 	summary := n.report.Summary
 	attributes := map[string]string{
-		"owner":         n.owner,
+		"owner":         n.name(),
 		"verdict":       string(summary.Verdict),
 		"severity":      n.severity(),
-		"findings":      strconv.Itoa(n.findings),
-		"patterns":      strconv.Itoa(len(n.groups)),
-		"not_checked":   strconv.Itoa(summary.Instances.NotChecked),
+		"findings":      strconv.Itoa(len(n.news)),
+		"patterns":      strconv.Itoa(len(n.grouped(n.news))),
+		"not_checked":   strconv.Itoa(n.allNotChecked()),
 		"blocking_gaps": strconv.Itoa(summary.Gaps.Blocking),
 		"simulated":     strconv.FormatBool(n.report.Run.Simulated),
 		"run_id":        n.report.Run.ID,

@@ -16,7 +16,7 @@ import (
 
 func finding(owner string, change report.Change) report.Finding {
 	return report.Finding{
-		Kind: report.KindModified, State: report.StateOpen, Severity: report.SeverityHigh, Owner: owner, Change: change,
+		Kind: report.KindModified, State: report.StateOpen, Severity: report.SeverityHigh, AssignedTo: owner, Owner: "named-in-a-decision", Change: change,
 		StackSet: "baseline", Account: "111122223333", Region: "eu-west-1", PatternID: "p-1",
 		ResourceType: "AWS::IAM::Role", LogicalID: "Deployer", Path: "/MaxSessionDuration", Expected: "3600", Actual: "43200",
 	}
@@ -24,7 +24,7 @@ func finding(owner string, change report.Change) report.Finding {
 
 func audit(findings ...report.Finding) *report.Report {
 	return &report.Report{
-		Run: report.Run{ID: "run-1", StartedAt: time.Date(2027, 1, 2, 2, 0, 0, 0, time.UTC), Baseline: &report.Baseline{AsOf: "2026-10-02"}},
+		Run: report.Run{ID: "run-1", AsOf: "2027-01-02", StartedAt: time.Date(2027, 1, 2, 2, 0, 0, 0, time.UTC), Baseline: &report.Baseline{AsOf: "2026-10-02"}},
 		Summary: report.Summary{
 			Verdict:   report.VerdictFindings,
 			Instances: report.InstanceCounts{Total: 120, NotChecked: 1},
@@ -43,10 +43,11 @@ func TestMessageInFull(t *testing.T) {
 
 	want := []Message{{
 		Owner:   "platform",
-		Subject: "driftaudit: 3 new findings, 1 not checked - platform",
+		Subject: "driftaudit: 3 new findings, 0 not checked - platform",
 		Body: `Owner: platform
 Verdict of the whole audit: FINDINGS
 New, changed or no longer accepted since the audit of 2026-10-02: 3 findings in 2 patterns.
+Not checked of yours: 0 stacks, with 0 blocking gaps.
 Not checked in the whole audit: 1 of 120 stack instances, and 4 resources in those that were read.
 
 HIGH MODIFIED: 2 findings (1 changed, 1 new)
@@ -77,6 +78,26 @@ SHA-256 of report.json: abc
 	}}
 	if diff := cmp.Diff(want, Messages(r, "abc")); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestPlainStacksAndInlinePolicies(t *testing.T) {
+	f := finding("platform", report.ChangeNew)
+	f.Kind, f.StackSet, f.StackName, f.Document = report.KindUndeclaredGrant, "", "app-111122223333", "its own"
+	r := audit(f)
+	r.Run.Parameters.Stacks, r.Summary.Stacks = []string{"app-*"}, report.InstanceCounts{Total: 9, NotChecked: 2}
+	r.Stacks = []report.Stack{{Status: report.NotChecked, AssignedTo: "platform"}, {Status: report.NotChecked, AssignedTo: "web"}}
+	r.Patterns = []report.Pattern{{ID: "p-1", StackName: "app-masked", Document: "{\n" + strings.Repeat("x", maxLine)}}
+	m := Messages(r, "abc")[0]
+	for _, want := range []string{
+		"1 of 120 stack instances, 2 of 9 stacks outside StackSets, and 4 resources", "(1 new)\n  stack:    app-masked\n", "  document: { xxx", "x" + cutMark + "\n",
+	} {
+		if !strings.Contains(m.Body, want) {
+			t.Errorf("the body lacks %q:\n%s", want, m.Body)
+		}
+	}
+	if !strings.Contains(m.Subject, "1 not checked") || m.Attributes["not_checked"] != "3" {
+		t.Errorf("subject %q, attributes %v", m.Subject, m.Attributes)
 	}
 }
 
@@ -140,7 +161,7 @@ func TestLimitsHoldForAnyText(t *testing.T) {
 			r.Gaps = append(r.Gaps, report.Gap{Kind: report.GapKind(fmt.Sprint(i%50, text)), Blocking: true, Detail: text, Remedy: text})
 			r.Findings = append(r.Findings, report.Finding{
 				State: report.StateOpen, Severity: report.SeverityLow, Kind: report.KindDeleted, PatternID: fmt.Sprint(i / 10),
-				Owner: text, StackSet: text, NestedPath: text, LogicalID: text, Path: text, Expected: text, Actual: text,
+				AssignedTo: "team" + text, StackSet: text, NestedPath: text, LogicalID: text, Path: text, Expected: text, Actual: text, StackName: text, Document: text,
 				Account: fmt.Sprint(i, "111122223333"), Region: text + "ap-southeast-1",
 			})
 		}
@@ -166,5 +187,20 @@ func TestLimitsHoldForAnyText(t *testing.T) {
 		if !strings.HasSuffix(m.Body, "report.json: abc\n") {
 			t.Error("the digest is lost")
 		}
+	}
+}
+
+func TestEverySectionHasRoom(t *testing.T) {
+	r := audit()
+	for i := range 2000 {
+		f := finding("a", report.ChangeNew)
+		f.PatternID, f.Overdue, f.Due = fmt.Sprint(i), true, "2027-01-01"
+		r.Findings = append(r.Findings, f, acceptedUntil("a", "2027-01-09", fmt.Sprint(i)))
+		r.Gaps = append(r.Gaps, report.Gap{Kind: report.GapCheckFailed, Blocking: true, Shares: []report.GapShare{{AssignedTo: "a"}}})
+	}
+	body := Messages(r, "abc")[0].Body
+	has(t, body, "(1 new)", "(1 due on 2027-01-01)", "(1 accepted until 2027-01-09)", "Gap CHECK_FAILED", " gaps. The report has them all.")
+	if cuts := strings.Count(body, "Left out for size"); cuts != 4 || len(body) > maxBody+500 {
+		t.Errorf("%d bytes, cut %d times", len(body), cuts)
 	}
 }

@@ -73,10 +73,10 @@ func (a *auditor) checkMode() error {
 }
 
 func (a *auditor) checkFilters(ctx context.Context, sets []observed.Found) error {
-	if slices.ContainsFunc(sets, func(f observed.Found) bool { return a.State.Set(f.ID).Latest() != nil }) {
+	if len(a.State.StackReads) > 0 || slices.ContainsFunc(sets, func(f observed.Found) bool { return a.State.Set(f.ID).Begun() }) {
 		return nil // an earlier session got past this
 	}
-	unmatched := a.State.UnmatchedFilter(func(at observed.Where) bool {
+	unmatched := a.State.UnmatchedFilter(a.Baseline.Names(), func(at observed.Where) bool {
 		return a.mayHaveInstance(ctx, sets, stackset.InstanceFilter{Account: at.Account, Region: at.Region})
 	})
 	if unmatched == "" {
@@ -93,6 +93,13 @@ func (a *auditor) noMatch(message string) error {
 		failure = cmp.Or(failure, entry.Failure)
 		for _, location := range entry.SearchLocations() {
 			failure = cmp.Or(failure, a.State.Searches[location].Failure)
+		}
+	}
+	for _, account := range a.State.Plan.Stacks {
+		entry := a.State.StackEntries[account]
+		failure = cmp.Or(failure, entry.Failure)
+		for _, region := range entry.Regions {
+			failure = cmp.Or(failure, a.State.StackSearches[observed.Where{Account: account, Region: region}].Failure)
 		}
 	}
 	if failure != nil {
@@ -123,11 +130,11 @@ func (a *auditor) mayHaveInstance(ctx context.Context, sets []observed.Found, fi
 // checkSomethingInScope refuses filters that, taken together, left no instance.
 // Every set was skipped then, so nothing was started.
 func (a *auditor) checkSomethingInScope(sets []observed.Found) error {
-	if !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 {
+	if a.scope.Recheck != nil || !a.scope.NamesInstances() && len(a.scope.ExcludeAccounts) == 0 || len(sets) == 0 || len(a.State.PlainStacks()) > 0 || a.Baseline.HasAny(a.scope, a.filter) {
 		return nil
 	}
 	for _, f := range sets {
-		if set := a.State.Set(f.ID); !set.Population.Whole || set.Latest() != nil || a.filter.IncludesAny(set.Population.Rows) {
+		if set := a.State.Set(f.ID); !set.Population.Whole || set.Begun() || a.filter.IncludesAny(set.Population.Rows) {
 			return nil
 		}
 	}

@@ -45,7 +45,7 @@ func (s *setRun) collect(ctx context.Context, d *observed.Detection) error {
 
 func (s *setRun) list(ctx context.Context, d *observed.Detection) error {
 	var group errgroup.Group
-	group.Go(func() error { return recordPages(ctx, s, d.ID, s.instances(ctx), instancePage, nil) })
+	group.Go(func() error { return recordPages(ctx, s, d.ID, s.instances(ctx, everyInstance), instancePage, nil) })
 	group.Go(func() error { return recordPages(ctx, s, d.ID, s.results(ctx, d.ID), resultPage, nil) })
 	return group.Wait()
 }

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"slices"
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -20,6 +21,53 @@ type Estimate struct {
 	Low, High time.Duration
 	// AllDrifted is High if every instance has drifted.
 	AllDrifted time.Duration
+}
+
+// directEstimate is what --direct would take. Its time does not depend on what has drifted.
+func (p *previewer) directEstimate(runs []*setRun, survey time.Duration) Estimate {
+	pages, atLocation, checks := map[*scheduler]int{}, map[observed.Where]int{}, 0
+	mostPages, mostAtLocation := 0, 0
+	for _, s := range runs {
+		inScope := 0
+		for _, i := range s.seen.Population.Rows {
+			if p.filter.Includes(i.Where) {
+				inScope++
+				atLocation[i.Where]++
+				mostAtLocation = max(mostAtLocation, atLocation[i.Where])
+			}
+		}
+		if filters := s.cheapestListing(); slices.Equal(filters, everyInstance) {
+			pages[s.scheduler] += ceilDiv(len(s.seen.Population.Rows), pageRows)
+		} else {
+			pages[s.scheduler] += max(len(filters), ceilDiv(inScope, pageRows))
+		}
+		checks, mostPages = checks+inScope, max(mostPages, pages[s.scheduler])
+	}
+	low, high := p.checkTime(checks, max(mostPages, mostAtLocation))
+	return Estimate{Low: survey + low, High: survey + high, AllDrifted: survey + high}
+}
+
+// checkTime is the time for checks of the audit's own, whose longest queue for one quota has so many calls.
+func (p *previewer) checkTime(checks, queue int) (low, high time.Duration) {
+	duration := func(check time.Duration) time.Duration {
+		return max(time.Duration(ceilDiv(checks, maxOwnChecks))*check, time.Duration(min(checks, 1))*check+p.paced(queue))
+	}
+	return duration(quickCheck), duration(slowCheck)
+}
+
+// withStacks adds the plain stacks, which are checked after the sets.
+func (p *previewer) withStacks(e Estimate, stacks []observed.FoundStack) Estimate {
+	atLocation, most := map[observed.Where]int{}, 0
+	for _, s := range stacks {
+		atLocation[s.Where]++
+		most = max(most, atLocation[s.Where])
+	}
+	low, high := p.checkTime(len(stacks), most)
+	return Estimate{e.Low + low, e.High + high, e.AllDrifted + high}
+}
+
+func (p *previewer) paced(calls int) time.Duration {
+	return time.Duration(float64(calls) / p.settings.Rate * float64(time.Second))
 }
 
 // load is the work in one scheduler's account and Region.
@@ -53,7 +101,7 @@ func (p *previewer) add(l *load, instances []observed.Instance) {
 	l.pages += ceilDiv(len(instances), pageRows)
 	sampled := map[observed.SampleGroup]bool{}
 	for _, i := range instances {
-		if !p.filter.Includes(i.Where) || p.settings.RoleName != "" && !p.noRole[i.Account] {
+		if !p.filter.Includes(i.Where) || p.settings.RoleName != "" && !p.result.NoRole[i.Account] {
 			continue
 		}
 		l.mostReads++
@@ -71,10 +119,7 @@ func (p *previewer) duration(l *load, check time.Duration, reads int) time.Durat
 	if l.sets == 0 {
 		return 0
 	}
-	paced := func(calls int) time.Duration {
-		return time.Duration(float64(calls) / p.settings.Rate * float64(time.Second))
-	}
 	waves := max(ceilDiv(l.sets, p.settings.Concurrency), ceilDiv(l.instances, capacity))
-	last := paced(l.pages/l.sets + reads/l.sets)
-	return max(time.Duration(waves)*check+last, check+paced(max(l.pages, reads)))
+	last := p.paced(l.pages/l.sets + reads/l.sets)
+	return max(time.Duration(waves)*check+last, check+p.paced(max(l.pages, reads)))
 }

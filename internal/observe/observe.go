@@ -40,9 +40,9 @@ type Options struct {
 	Journal    *journal.Writer // nil for a dry run
 
 	// State is what earlier sessions saw, and is nil for a new run. The audit
-	// adds to it. Remaining is set with it, and tells what is left to do on each set.
+	// adds to it. Remaining is set with it, and tells what is left to do.
 	State     *observed.State
-	Remaining func(*observed.State) map[string]observed.Remaining
+	Remaining func(*observed.State) observed.Leftovers
 	Baseline  Baseline
 
 	Log      zerolog.Logger
@@ -55,6 +55,9 @@ type Baseline interface {
 	Fits(run observed.Run, id *observed.Identity, ended time.Time) error
 	// Watches reports whether an instance must be read even if it is called in sync.
 	Watches(observed.Found, observed.Where) bool
+	// Names and HasAny tell a filter on what has gone since from a mistyped one.
+	Names() observed.Names
+	HasAny(observed.Scope, *observed.Filter) bool
 }
 
 // ScopeError means that the scope which was asked for is wrong or matches nothing.
@@ -89,7 +92,9 @@ type auditor struct {
 	filter    *observed.Filter
 	regions   regionList
 
-	memberReads *semaphore.Weighted
+	leftovers observed.Leftovers
+
+	memberReads, ownChecks *semaphore.Weighted
 
 	mu sync.Mutex // guards Journal and State
 }
@@ -109,7 +114,7 @@ func session(parent context.Context, options Options, work func(*auditor, contex
 
 	a := &auditor{
 		Options: options, scope: options.Run.Scope, settings: options.Session.Settings, cancel: cancel,
-		memberReads: semaphore.NewWeighted(maxMemberReads),
+		memberReads: semaphore.NewWeighted(maxMemberReads), ownChecks: semaphore.NewWeighted(maxOwnChecks),
 	}
 	log := options.Log // idle connections keep this callback, which must not keep the state
 	paced := throttle.Apply(options.Config, a.settings.Rate, func(warning string) { log.Warn().Msg(warning) })
@@ -163,12 +168,15 @@ func (a *auditor) audit(ctx context.Context, sets []observed.Found) error {
 	all.Go(func() { a.readTags(ctx, a.State.Plan.Tags) })
 	all.Go(func() { a.readTower(ctx) })
 	a.Progress.Sets.Store(int64(len(sets)))
+	var working sync.WaitGroup
 	for _, run := range runs {
-		all.Go(func() {
+		working.Go(func() {
 			run.run(ctx)
 			a.Progress.SetsDone.Add(1)
 		})
 	}
+	working.Wait()
+	a.checkPlainStacks(ctx) // only the sets' listings tell which they are
 	all.Wait()
 	return a.checkSomethingInScope(sets)
 }

@@ -1,11 +1,13 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"maps"
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/stackset"
@@ -19,7 +21,7 @@ const pageRows = 100
 func (s *setRun) listPopulation(ctx context.Context, inScope func()) error {
 	class := urgent
 	ranked := throttle.WithPriority(ctx, func() int { return priority(class, 0) })
-	return recordPages(ctx, s, "", s.instances(ranked), instancePage, func(rows []observed.Instance) {
+	return s.recordPopulation(ranked, func(rows []observed.Instance) {
 		if class == urgent && inScope != nil && s.filter.IncludesAny(rows) {
 			class = spare
 			inScope()
@@ -27,18 +29,48 @@ func (s *setRun) listPopulation(ctx context.Context, inScope func()) error {
 	})
 }
 
+// recordPopulation tells after of each page. A detection checks all instances, so it needs them all listed.
+func (s *setRun) recordPopulation(ctx context.Context, after func([]observed.Instance)) error {
+	filters := everyInstance
+	if s.scope.Direct || !s.scope.IncludesSet(s.found.Name) {
+		filters = s.cheapestListing()
+	}
+	return recordPages(ctx, s, "", s.instances(ctx, filters), func(page *observed.Page[observed.Instance]) observed.Record {
+		page.InPart = !slices.Equal(filters, everyInstance)
+		return instancePage(page)
+	}, after)
+}
+
+var everyInstance = []stackset.InstanceFilter{{}}
+
+// cheapestListing asks for each account or each Region in scope, if that is
+// likely to take fewer calls than listing the whole set.
+func (s *setRun) cheapestListing() []stackset.InstanceFilter {
+	members := len(s.directory.Members())
+	best, calls := everyInstance, ceilDiv(members*max(len(cmp.Or(s.seen.Description, &observed.Description{}).Regions), 1), pageRows)
+	if n := len(s.scope.Regions) * ceilDiv(members, pageRows); n > 0 && n < calls && s.scope.Recheck == nil {
+		best, calls = paging.Convert(s.scope.Regions, func(region string) stackset.InstanceFilter { return stackset.InstanceFilter{Region: region} }), n
+	}
+	if accounts, ok := s.filter.Named(); ok && len(accounts) < calls {
+		best = paging.Convert(accounts, func(account string) stackset.InstanceFilter { return stackset.InstanceFilter{Account: account} })
+	}
+	return best
+}
+
 func instancePage(page *observed.Page[observed.Instance]) observed.Record {
 	return observed.Record{Instances: page}
 }
 
-func (s *setRun) instances(ctx context.Context) iter.Seq2[observed.Instance, error] {
+func (s *setRun) instances(ctx context.Context, filters []stackset.InstanceFilter) iter.Seq2[observed.Instance, error] {
 	return func(yield func(observed.Instance, error) bool) {
-		for i, err := range s.client.Instances(ctx, stackset.InstanceFilter{}) {
-			if !yield(observed.Instance{
-				Where: observed.Where{Account: i.Account, Region: i.Region}, StackID: i.StackID,
-				Status: i.Status, DetailedStatus: i.DetailedStatus, Reason: i.Reason, DriftStatus: i.DriftStatus, CheckedAt: i.CheckedAt,
-			}, err) {
-				return
+		for _, filter := range filters {
+			for i, err := range s.client.Instances(ctx, filter) {
+				if !yield(observed.Instance{
+					Where: observed.Where{Account: i.Account, Region: i.Region}, StackID: i.StackID,
+					Status: i.Status, DetailedStatus: i.DetailedStatus, Reason: i.Reason, DriftStatus: i.DriftStatus, CheckedAt: i.CheckedAt,
+				}, err) {
+					return
+				}
 			}
 		}
 	}

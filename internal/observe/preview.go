@@ -19,7 +19,10 @@ type Preview struct {
 	// Holders gives the operation that holds a set now, by the set's id.
 	Holders  map[string]stackset.Operation
 	Problems []Problem
-	Estimate Estimate
+	// BySets and Direct estimate the two routes. With --direct, the sets may not have been listed whole, so the first is left out.
+	BySets, Direct Estimate
+	// NoRole has the accounts with instances in scope that could not be entered.
+	NoRole map[string]bool
 }
 
 // Problem is a call that the run needs, and that failed when it was tried.
@@ -33,12 +36,11 @@ type previewer struct {
 	lock   sync.Mutex
 	result *Preview
 	probed map[string]bool // by account
-	noRole map[string]bool // the accounts that would be read through the admin's
 }
 
 // DryRun surveys the scope and tries the reading calls. It starts nothing, and keeps no journal.
 func DryRun(ctx context.Context, options Options) (*Preview, error) {
-	p := &previewer{result: &Preview{Holders: map[string]stackset.Operation{}}, probed: map[string]bool{}, noRole: map[string]bool{}}
+	p := &previewer{result: &Preview{Holders: map[string]stackset.Operation{}, NoRole: map[string]bool{}}, probed: map[string]bool{}}
 	var err error
 	p.result.End, err = session(ctx, options, func(a *auditor, ctx context.Context, sets []observed.Found) error {
 		p.auditor, p.result.State = a, a.State
@@ -64,14 +66,20 @@ func (p *previewer) preview(ctx context.Context, sets []observed.Found) error {
 			p.probeSet(ctx, s)
 		}
 	})
+	stacks := p.plainStacks(ctx)
+	each(ctx, stacks, 64, func(s observed.FoundStack) {
+		if s.Checkable() && p.first(s.Account) {
+			p.probeMember(ctx, observed.Instance{Where: s.Where, StackID: s.ID})
+		}
+	})
 	organization.Wait()
-	p.result.Estimate = p.estimate(runs, surveyed)
+	if p.result.Direct = p.withStacks(p.directEstimate(runs, surveyed), stacks); !p.scope.Direct {
+		p.result.BySets = p.withStacks(p.estimate(runs, surveyed), stacks)
+	}
 	return p.checkSomethingInScope(sets)
 }
 
-// probeSet asks about an operation that does not exist: any answer but a refusal shows that the call is allowed.
 func (p *previewer) probeSet(ctx context.Context, s *setRun) {
-	const noOperation = "driftaudit-dry-run"
 	holder, err := s.holder(ctx)
 	p.problem(s.found.Account, awserr.Failure(err))
 	if holder.ID != "" {
@@ -79,6 +87,25 @@ func (p *previewer) probeSet(ctx context.Context, s *setRun) {
 		p.result.Holders[s.found.ID] = holder
 		p.lock.Unlock()
 	}
+	if !p.scope.Direct {
+		p.probeResults(ctx, s)
+	}
+	if p.settings.RoleName != "" {
+		first := s.seen.Population.Rows[0]
+		if _, err := s.client.Overrides(ctx, first.Account, first.Region); awserr.Failure(err).Denied() {
+			p.problem(s.found.Account, awserr.Failure(err))
+		}
+		each(ctx, s.seen.Population.Rows, 64, func(i observed.Instance) {
+			if new(observed.Detection).Readable(i, s.filter) && p.first(i.Account) {
+				p.probeMember(ctx, i)
+			}
+		})
+	}
+}
+
+// probeResults asks about an operation that does not exist: any answer but a refusal shows that the call is allowed.
+func (p *previewer) probeResults(ctx context.Context, s *setRun) {
+	const noOperation = "driftaudit-dry-run"
 	first := s.seen.Population.Rows[0]
 	_, describeErr := s.client.Operation(ctx, noOperation)
 	_, driftsErr := s.client.ResourceDrifts(ctx, noOperation, first.Account, first.Region)
@@ -91,13 +118,6 @@ func (p *previewer) probeSet(ctx context.Context, s *setRun) {
 		if failure := awserr.Failure(err); failure.Denied() {
 			p.problem(s.found.Account, failure)
 		}
-	}
-	if p.settings.RoleName != "" {
-		each(ctx, s.seen.Population.Rows, 64, func(i observed.Instance) {
-			if new(observed.Detection).Readable(i, s.filter) && p.first(i.Account) {
-				p.probeMember(ctx, i)
-			}
-		})
 	}
 }
 
@@ -117,10 +137,10 @@ func (p *previewer) probeMember(ctx context.Context, i observed.Instance) {
 		}
 		p.lock.Lock()
 		defer p.lock.Unlock()
-		p.noRole[i.Account] = true
+		p.result.NoRole[i.Account] = true
 		return
 	}
-	for _, failure := range stack.Probe(ctx, cfg, i.StackID) {
+	for _, failure := range stack.Probe(ctx, cfg, i.StackID, p.State.Plan.Grants) {
 		p.problem(i.Account, failure)
 	}
 	if !p.scope.NoCloudTrail {

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// maxMemberReads bounds the instances being read in their own accounts.
+	// maxMemberReads bounds the stacks being read in their own accounts.
 	// Most of them are waiting for a quota or a nested stack, not on the wire.
-	maxMemberReads = 512
+	maxMemberReads = 768
 	// sampleTries is how many instances are tried before a group goes without a sample.
 	sampleTries = 3
 )
@@ -42,7 +42,7 @@ func (s *setRun) read(ctx context.Context, d *observed.Detection) time.Time {
 func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection, instances []observed.Instance) {
 	var todo []*observed.Instance
 	for n, i := range instances {
-		if earlier := d.Reads[i.Where]; !earlier.Whole(d.Window()) || !earlier.Member {
+		if earlier := d.Reads[i.Where]; !earlier.Whole(d.Window(), s.State.Plan) || !earlier.Member {
 			todo = append(todo, &instances[n])
 		}
 	}
@@ -62,29 +62,42 @@ func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection, insta
 }
 
 func (s *setRun) readInMember(ctx context.Context, d *observed.Detection, i observed.Instance) {
-	cfg, err := s.config(ctx, i.Account, i.Region)
-	read := &observed.Read{Where: i.Where, Member: true, Stack: observed.Stack{Failure: awserr.Failure(err)}}
-	if err == nil {
-		request := stack.Request{Where: i.Where, Partition: s.identity.Partition, StackID: i.StackID, Checked: d.Window(), CloudTrail: !s.scope.NoCloudTrail}
-		if !d.Succeeded(i) {
-			request.FailureReason = d.Result(i.Where).Reason
-		}
-		if i.Current() {
-			request.Templates = s.templates
-		}
-		read = stack.Read(ctx, cfg, request)
+	request := s.request(i)
+	if request.Checked = d.Window(); !d.Succeeded(i) {
+		request.FailureReason = d.Result(i.Where).Reason
 	}
+	read := s.readStack(ctx, request)
 	earlier := locked(s.auditor, func() *observed.Read { return d.Reads[i.Where] })
 	if read.Failure == nil || earlier == nil || earlier.Failure != nil { // else an earlier session's rows are better than none
 		s.recordRead(ctx, d, read)
 	}
 }
 
+// request compares an instance with its set, unless it has missed a deployment.
+func (s *setRun) request(i observed.Instance) stack.Request {
+	request := stack.Request{Where: i.Where, StackID: i.StackID, Pace: &s.pace}
+	if i.Current() {
+		request.Definition = s.definition
+		request.Overrides = func(ctx context.Context) (map[string]string, error) {
+			return s.client.Overrides(ctx, i.Account, i.Region)
+		}
+	}
+	return request
+}
+
+// readStack reads a stack in its own account, with all that the plan asks for.
+func (a *auditor) readStack(ctx context.Context, request stack.Request) *observed.Read {
+	cfg, err := a.config(ctx, request.Account, request.Region)
+	if err != nil {
+		return &observed.Read{Where: request.Where, Member: true, Stack: observed.Stack{Failure: awserr.Failure(err)}}
+	}
+	request.Partition, request.Grants, request.CloudTrail = a.identity.Partition, a.State.Plan.Grants, !a.scope.NoCloudTrail
+	return stack.Read(ctx, cfg, request)
+}
+
 func (s *setRun) recordRead(ctx context.Context, d *observed.Detection, read *observed.Read) {
 	read.Ref = s.ref(d.ID)
-	for _, results := range read.Stacks(d.Window()) {
-		results.Condense()
-	}
+	read.Condense(d.Window())
 	s.record(ctx, observed.Record{Read: read})
 }
 

@@ -35,13 +35,24 @@ func (x redactor) record(r observed.Record) {
 		for i := range r.Results.Rows {
 			x.text(&r.Results.Rows[i].Reason)
 		}
-	case r.Read != nil:
-		for _, stack := range r.Read.Stacks(observed.Window{}) {
-			x.stack(stack.Stack)
+	case r.StackSearch != nil:
+		for _, stack := range r.StackSearch.Stacks {
+			x.tags(stack.Tags)
 		}
-		if r.Read.Template != nil {
-			x.text(&r.Read.Template.Error)
-		}
+	case r.AnyRead() != nil:
+		x.read(r.AnyRead())
+	}
+}
+
+func (x redactor) read(read *observed.Read) {
+	for _, stack := range read.Stacks(observed.Window{}) {
+		x.stack(stack.Stack)
+	}
+	if read.Template != nil {
+		x.text(&read.Template.Error)
+	}
+	for i := 0; read.Parameters != nil && i < len(read.Parameters.Diverged); i++ {
+		x.difference("", &read.Parameters.Diverged[i]) // by the parameter's name, as a property's
 	}
 }
 
@@ -68,10 +79,29 @@ func (x redactor) stack(stack *observed.Stack) {
 		for j := range row.Differences {
 			x.difference(row.Type, &row.Differences[j])
 		}
-		for j := 0; row.Trail != nil && j < len(row.Trail.Events); j++ {
-			e := &row.Trail.Events[j] // a caller chooses its own session's name
-			e.Principal, e.Role = x.given.Scrub(e.Principal), x.given.Scrub(e.Role)
+		x.trail(row.Trail)
+	}
+	for i := 0; stack.Grants != nil && i < len(stack.Grants.Roles); i++ {
+		role := &stack.Grants.Roles[i]
+		x.text(&role.Name)
+		x.text(&role.Unknown)
+		for j := range role.Grants {
+			x.grant(&role.Grants[j])
 		}
+	}
+}
+
+func (x redactor) grant(g *observed.Grant) {
+	document := observed.Difference{Path: "/Policies/0/PolicyDocument", Actual: g.Document}
+	x.difference(observed.RoleType, &document)
+	g.Document, g.Redacted = document.Actual, document.Redacted
+	x.trail(g.Trail)
+}
+
+func (x redactor) trail(trail *observed.Trail) {
+	for i := 0; trail != nil && i < len(trail.Events); i++ {
+		e := &trail.Events[i] // a caller chooses its own session's name
+		e.Principal, e.Role = x.given.Scrub(e.Principal), x.given.Scrub(e.Role)
 	}
 }
 

@@ -57,7 +57,9 @@ func listRegions(ctx context.Context, cfg aws.Config, assumed []string) regionLi
 // disabled is reported; other accounts need not have it.
 func (a *auditor) searchRegions(account string, own regionList) ([]string, *observed.Failure) {
 	named := a.scope.AdminRegions
-	if len(named) == 0 {
+	if a.scope.Recheck != nil {
+		named = a.scope.Recheck.Regions
+	} else if len(named) == 0 {
 		return own.enabled, own.failure
 	}
 	if account != a.identity.Account && own.failure == nil {

@@ -2,7 +2,9 @@ package observe
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +22,7 @@ import (
 type setRun struct {
 	*auditor
 	found     observed.Found
+	filter    *observed.Filter // in place of the auditor's
 	seen      *observed.Set
 	scheduler *scheduler
 	remaining observed.Remaining
@@ -28,18 +31,18 @@ type setRun struct {
 	// attached tells the scheduler that the set has its slot, or needs none.
 	attached func()
 
-	client    *stackset.Set
-	templates *stack.Templates
-	// turn is the order in which the scheduler's detections ended. Earlier sets
-	// are read first, so each is done soon after its detection.
+	client     *stackset.Set
+	definition *stack.Definition
+	pace       stack.Pace
+	// turn is the set's place in line and, after a detection, the order in which
+	// those ended. Earlier sets are read first, so each is done soon after its detection.
 	turn int
 }
 
 func (a *auditor) prepare(sets []observed.Found) []*setRun {
 	schedulers := map[observed.Where]*scheduler{}
-	var remaining map[string]observed.Remaining
 	if a.Remaining != nil {
-		remaining = a.Remaining(a.State)
+		a.leftovers = a.Remaining(a.State)
 	}
 	runs := make([]*setRun, len(sets))
 	for i, f := range sets {
@@ -47,17 +50,22 @@ func (a *auditor) prepare(sets []observed.Found) []*setRun {
 		if schedulers[at] == nil {
 			schedulers[at] = newScheduler(a.settings.Concurrency)
 		}
-		runs[i] = &setRun{
-			auditor: a, found: f, remaining: remaining[f.ID], scheduler: schedulers[at], attached: func() {},
-			seen: locked(a, func() *observed.Set { return a.State.Set(f.ID) }),
-			log:  a.Log.With().Str("stack_set", f.Name).Str("account", f.Account).Str("region", f.Region).Logger(),
-		}
+		runs[i] = a.newSetRun(f)
+		runs[i].scheduler, runs[i].turn = schedulers[at], i
 		if runs[i].seen.Latest().MayBeRunning() {
 			schedulers[at].attaching.Add(1)
 			runs[i].attached = sync.OnceFunc(schedulers[at].attaching.Done)
 		}
 	}
 	return runs
+}
+
+func (a *auditor) newSetRun(f observed.Found) *setRun {
+	return &setRun{
+		auditor: a, found: f, filter: a.filter.ForSet(f.Name), remaining: a.leftovers.Sets[f.ID], attached: func() {},
+		seen: locked(a, func() *observed.Set { return a.State.Set(f.ID) }),
+		log:  a.Log.With().Str("stack_set", f.Name).Str("account", f.Account).Str("region", f.Region).Logger(),
+	}
 }
 
 func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, error) {
@@ -70,7 +78,11 @@ func (a *auditor) open(ctx context.Context, f observed.Found) (*stackset.Set, er
 
 func (s *setRun) run(ctx context.Context) {
 	defer s.attached()
-	if err := s.attempt(ctx); err != nil {
+	attempt := s.attempt
+	if s.scope.Direct {
+		attempt = s.checkDirectly
+	}
+	if err := attempt(ctx); err != nil {
 		s.recordFailure(ctx, err)
 	}
 }
@@ -92,10 +104,7 @@ func (s *setRun) attempt(ctx context.Context) error {
 			s.remaining = observed.DetectAgain
 		}
 	}
-	if err := s.describe(ctx); err != nil {
-		if s.client != nil {
-			_ = s.listPopulation(ctx, nil) // to name the instances that go unchecked; err is the cause to report
-		}
+	if err := s.describeOrList(ctx); err != nil {
 		return err
 	}
 	earlier, err := s.resumable(ctx)
@@ -133,9 +142,9 @@ func (s *setRun) finish(ctx context.Context, d *observed.Detection) (_ *observed
 }
 
 // tooOld leaves half of a check's greatest age for the rest of the audit.
-func tooOld(d *observed.Detection) bool {
-	return d.Age(d.Operation.StartedAt, time.Now()) > observed.MaxAge/2
-}
+func tooOld(d *observed.Detection) bool { return d.Age(d.Operation.StartedAt, time.Now()) > keptFor }
+
+const keptFor = observed.MaxAge / 2
 
 // stillCurrent reports whether an earlier session's detection is recent, the set
 // has the same instances in scope now, and AWS has not called one drifted since.
@@ -195,6 +204,15 @@ func (s *setRun) resumable(ctx context.Context) (*observed.Detection, error) {
 	return d, nil
 }
 
+// describeOrList names the instances that go unchecked if the set cannot be described.
+func (s *setRun) describeOrList(ctx context.Context) error {
+	err := s.describe(ctx)
+	if err != nil && s.client != nil {
+		_ = s.listPopulation(ctx, nil) // err is the cause to report
+	}
+	return err
+}
+
 func (s *setRun) describe(ctx context.Context) error {
 	if err := s.connect(ctx); err != nil {
 		return err
@@ -206,8 +224,9 @@ func (s *setRun) describe(ctx context.Context) error {
 	d := &observed.Description{
 		Set: s.found.ID, ARN: got.ARN, PermissionModel: got.PermissionModel,
 		ManagedExecution: got.ManagedExecution, Regions: got.Regions, Tags: got.Tags,
+		TemplateDigest: fmt.Sprintf("%x", sha256.Sum256([]byte(got.Template))),
 	}
-	s.templates = stack.NewTemplates(got.Template)
+	s.definition = stack.NewDefinition(got.Template, got.Parameters)
 	if parsed, err := template.Parse(got.Template); err != nil {
 		d.TemplateError = err.Error()
 	} else {

@@ -13,7 +13,7 @@ import (
 	"github.com/driftaudit/driftaudit/stackset"
 )
 
-// survey finds the sets in scope. It starts nothing, so a mistake in the scope
+// survey finds the sets in scope, and the root stacks. It starts nothing, so a mistake in the scope
 // costs nothing. A resumed run searches again, since the organization may have changed.
 func (a *auditor) survey(ctx context.Context) ([]observed.Found, error) {
 	if err := a.identify(ctx); err != nil {
@@ -26,16 +26,8 @@ func (a *auditor) survey(ctx context.Context) ([]observed.Found, error) {
 	}
 	plan := a.plan()
 	a.record(ctx, observed.Record{Plan: plan})
-	each(ctx, plan.Accounts, 64, func(account string) {
-		if entry := a.enter(ctx, account, plan); entry != nil {
-			locations := entry.SearchLocations()
-			a.Progress.Searches.Add(int64(len(locations)))
-			each(ctx, locations, len(locations), func(location observed.SearchLocation) {
-				a.search(ctx, location)
-				a.Progress.SearchesDone.Add(1)
-			})
-		}
-	})
+	each(ctx, plan.Accounts, 64, func(account string) { a.searchSets(ctx, account, plan) })
+	each(ctx, plan.Stacks, 64, func(account string) { a.searchStacks(ctx, account) })
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx) // some searches have no record
 	}
@@ -48,53 +40,33 @@ func (a *auditor) survey(ctx context.Context) ([]observed.Found, error) {
 	return sets, a.checkFilters(ctx, sets)
 }
 
-func (a *auditor) plan() *observed.Plan {
-	id, role := a.identity, a.settings.RoleName != ""
-	plan := &observed.Plan{Accounts: slices.Clone(a.scope.AdminAccounts), Modes: []string{a.scope.CallAs}, Regions: a.regions.enabled}
-	if a.scope.CallAs == observed.Auto {
-		plan.Modes = []string{observed.Self}
-		if id.Delegated {
-			plan.Modes = append(plan.Modes, observed.DelegatedAdmin)
-		}
+// enter begins an account's entry, and lists its Regions if it could be entered.
+func (a *auditor) enter(ctx context.Context, account string) (*observed.Entry, regionList) {
+	if account == a.identity.Account {
+		return &observed.Entry{Account: account}, a.regions
 	}
-	everywhere := len(plan.Accounts) == 0
-	if everywhere {
-		plan.Accounts = []string{id.Account}
+	cfg, err := a.config(ctx, account, a.cfg.Region)
+	if err != nil {
+		return &observed.Entry{Account: account, Failure: awserr.Failure(err)}, regionList{}
 	}
-	for _, m := range a.directory.Members() {
-		// A state that is not known to be inactive is searched.
-		inactive := m.Closed() || m.State == "PENDING_CLOSURE" || m.State == "PENDING_ACTIVATION"
-		if everywhere && role && !inactive && m.ID != id.Account {
-			plan.Accounts = append(plan.Accounts, m.ID)
-		}
-		if a.filter.Account(m.ID) {
-			plan.Tags = append(plan.Tags, m.ID)
-		}
-	}
-	if at := slices.Index(plan.Accounts, id.Account); at > 0 {
-		plan.Accounts[0], plan.Accounts[at] = plan.Accounts[at], plan.Accounts[0]
-	}
-	// An audit of named sets is not about the landing zone.
-	plan.Tower = len(a.scope.StackSets) == 0 && slices.Contains(plan.Accounts, id.Management)
-	return plan
+	return &observed.Entry{Account: account, RoleARN: a.identity.RoleARN(account, a.settings.RoleName)}, listRegions(ctx, cfg, a.regions.enabled)
 }
 
-func (a *auditor) enter(ctx context.Context, account string, plan *observed.Plan) *observed.Entry {
-	entry := &observed.Entry{Account: account, Modes: plan.Modes}
-	own := a.regions
-	if account != a.identity.Account {
+func (a *auditor) searchSets(ctx context.Context, account string, plan *observed.Plan) {
+	entry, own := a.enter(ctx, account)
+	if entry.Modes = plan.Modes; account != a.identity.Account {
 		entry.Modes = []string{observed.Self}
-		cfg, err := a.config(ctx, account, a.cfg.Region)
-		if entry.Failure = awserr.Failure(err); err != nil {
-			a.record(ctx, observed.Record{Entry: entry})
-			return nil
-		}
-		own = listRegions(ctx, cfg, a.regions.enabled)
-		entry.RoleARN = a.identity.RoleARN(account, a.settings.RoleName)
 	}
-	entry.Regions, entry.RegionsFailure = a.searchRegions(account, own)
+	if entry.Failure == nil {
+		entry.Regions, entry.RegionsFailure = a.searchRegions(account, own)
+	}
 	a.record(ctx, observed.Record{Entry: entry})
-	return entry
+	locations := entry.SearchLocations()
+	a.Progress.Searches.Add(int64(len(locations)))
+	each(ctx, locations, len(locations), func(location observed.SearchLocation) {
+		a.search(ctx, location)
+		a.Progress.SearchesDone.Add(1)
+	})
 }
 
 func (a *auditor) search(ctx context.Context, location observed.SearchLocation) {

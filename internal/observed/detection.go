@@ -9,17 +9,23 @@ import (
 // Detection is all that was seen of one drift detection on a set. The rules
 // that observing and judging must agree on are its methods.
 type Detection struct {
-	ID              string
-	Operation       *Operation // nil until AWS has confirmed it
-	Instances       Listing[Instance]
-	Results         Listing[Result]
-	Reads           map[Where]*Read
-	LaterOperations *LaterOperations // nil if there was a read since
+	ID        string
+	Operation *Operation // nil until AWS has confirmed it
+	Instances Listing[Instance]
+	Results   Listing[Result]
+	Reading
 
-	ref     Ref // one copy of the ids, for all reads
 	refused bool
 	// knownAt is the local time at which it was sent, or else first seen running.
 	knownAt time.Time
+}
+
+// Reading is the reads of a set's instances, after one detection or with none.
+type Reading struct {
+	Reads           map[Where]*Read
+	LaterOperations *LaterOperations // nil if there was a read since
+
+	ref Ref // one copy of the ids, for all reads
 }
 
 // MayBeRunning reports whether the detection was sent and not seen to end.
@@ -40,7 +46,7 @@ func (d *Detection) Result(at Where) Result {
 
 // MemberFailure tells why an instance's rows or resources could not be read in
 // its own account. It is nil if they were, or if that was not tried.
-func (d *Detection) MemberFailure(at Where) *Failure {
+func (d *Reading) MemberFailure(at Where) *Failure {
 	switch read := d.Reads[at]; {
 	case read == nil:
 		return nil

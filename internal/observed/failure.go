@@ -31,6 +31,14 @@ func (f *Failure) DeniedBySCP() bool {
 		strings.Contains(f.Message, "explicit deny") && !strings.Contains(f.Message, "explicit deny in"))
 }
 
+// NotAllowed reports a refusal that no policy asks for: the role only lacks the action.
+func (f *Failure) NotAllowed() bool {
+	return f.Denied() && f.Action != AssumeRole && !strings.Contains(f.Message, "explicit deny") && !f.DeniedBySCP()
+}
+
+// AssumeRole is the action that enters an account.
+const AssumeRole = "sts:AssumeRole"
+
 // NoStackSetsHere reports the answer of a Region that does not offer StackSets.
 func (f *Failure) NoStackSetsHere() bool {
 	return f != nil && f.Code == "ValidationError" && strings.Contains(f.Message, "StackSets is not supported")

@@ -20,8 +20,9 @@ func (w Where) Compare(other Where) int {
 // Listing is the latest listing that reached its end, one row for each
 // account and Region, sorted.
 type Listing[T located] struct {
-	Rows  []T
-	Whole bool
+	Rows   []T
+	Whole  bool
+	InPart bool // it is whole only within the scope
 
 	pending []T
 }
@@ -32,7 +33,7 @@ func (l *Listing[T]) add(page *Page[T]) {
 	}
 	l.pending = append(l.pending, page.Rows...)
 	if page.Last {
-		l.Rows, l.Whole, l.pending = distinct(l.pending), true, nil
+		l.Rows, l.Whole, l.InPart, l.pending = distinct(l.pending), true, page.InPart, nil
 	}
 }
 

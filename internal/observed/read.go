@@ -16,16 +16,22 @@ const (
 	Deleted  = "DELETED"
 )
 
-// Read holds one instance's resources.
+// Read holds the resources of one instance, or of a plain stack.
 type Read struct {
 	Ref
 	Where
 	// Member is true if it was read in its own account, not through the admin's.
 	Member bool `json:"member,omitempty"`
+	// Began is the local time, if the read began with a check of its own.
+	Began time.Time `json:"began,omitzero"`
 	Stack
 	Nested []Stack `json:"nested,omitempty"`
 	// Template compares the stack's template with the set's.
 	Template *TemplateDiff `json:"template,omitempty"`
+	// Parameters is nil unless the two templates are the same.
+	Parameters *Parameters `json:"parameters,omitempty"`
+	// TemplateDigest is the SHA-256 of a plain stack's template, if that could be fetched.
+	TemplateDigest string `json:"template_digest,omitempty"`
 	// LaterOperations is the first such record after the read.
 	LaterOperations *LaterOperations `json:"-"`
 	// MemberFailure is why the read in the instance's own account failed, if
@@ -38,7 +44,7 @@ type Read struct {
 // from outside, if it was, which a check of its own replaces.
 func (r *Read) Stacks(checked Window) []Results {
 	all := []Results{{&r.Stack, checked}}
-	if r.Check.Complete() {
+	if r.Check.Complete() || r.Check != nil && checked == (Window{}) {
 		all[0].Window = Window{Start: r.Check.StartedAt}
 	}
 	checked = cmp.Or(checked, all[0].Window)
@@ -52,11 +58,33 @@ func (r *Read) Stacks(checked Window) []Results {
 	return all
 }
 
-// Whole reports whether reading again could add nothing: every call behind the
-// read succeeded, bar CloudTrail's, and so did all of each nested stack's check.
-func (r *Read) Whole(checked Window) bool {
-	return r != nil && r.Failure == nil && r.InventoryFailure == nil && (r.Template == nil || r.Template.Failure == nil) &&
-		!slices.ContainsFunc(r.Stacks(checked)[1:], func(child Results) bool { return child.CheckFault() != nil })
+// Condense condenses the rows of each stack.
+func (r *Read) Condense(checked Window) {
+	for _, results := range r.Stacks(checked) {
+		results.Condense()
+	}
+}
+
+// Whole reports whether reading again could add nothing: every call that the plan
+// asks for succeeded, bar CloudTrail's, and so did all of each nested stack's check.
+func (r *Read) Whole(checked Window, plan *Plan) bool {
+	if r == nil || r.Failure != nil || r.InventoryFailure != nil || r.Template != nil && r.Template.Failure != nil ||
+		r.Template.Same() && (r.Parameters == nil || r.Parameters.Failure != nil) {
+		return false
+	}
+	return !slices.ContainsFunc(r.Stacks(checked), func(stack Results) bool {
+		return stack.Path != "" && stack.CheckFault() != nil || plan.Grants && stack.lacksGrants()
+	})
+}
+
+// Answered reports whether the stack's own check came to an end, and its rows were read.
+func (r *Read) Answered() bool {
+	return r != nil && r.Failure == nil && r.Check != nil && r.Check.Failure == nil && !r.Check.StartedAt.IsZero()
+}
+
+// Differs reports whether the stack's template or parameters are not its set's.
+func (r *Read) Differs() bool {
+	return r.Template.Differs() || r.Parameters != nil && len(r.Parameters.Diverged) > 0
 }
 
 // Typical reports whether the read gave rows that can stand for the instance's
@@ -113,6 +141,11 @@ type TemplateDiff struct {
 // Differs reports whether the comparison found a difference.
 func (t *TemplateDiff) Differs() bool {
 	return t != nil && len(t.Added)+len(t.Removed)+len(t.Changed)+len(t.Sections) > 0
+}
+
+// Same reports whether the two templates were compared, and are the same.
+func (t *TemplateDiff) Same() bool {
+	return t != nil && t.Failure == nil && t.Error == "" && !t.Differs()
 }
 
 // ResourceFailure is a resource that a check could not read.

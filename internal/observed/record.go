@@ -3,7 +3,10 @@
 // are the journal's format: they may be added to, never changed.
 package observed
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Record is one fact. Exactly one field is set.
 type Record struct {
@@ -27,8 +30,15 @@ type Record struct {
 	LaterOperations *LaterOperations `json:"closing,omitempty"`
 	SetFailure      *SetFailure      `json:"trouble,omitempty"`
 
+	StackEntry  *Entry       `json:"stack_entry,omitempty"`
+	StackSearch *StackSearch `json:"stack_search,omitempty"`
+	StackRead   *Read        `json:"stack_read,omitempty"`
+
 	End *End `json:"end,omitempty"`
 }
+
+// AnyRead returns the record's read, of an instance or a plain stack, or nil.
+func (r Record) AnyRead() *Read { return cmp.Or(r.Read, r.StackRead) }
 
 // Run is the first record: what was asked for.
 type Run struct {

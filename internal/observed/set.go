@@ -5,7 +5,7 @@ import "time"
 // Ref names the set, and the operation, that a record belongs to. As an
 // intent, it is on disk before the operation is started.
 type Ref struct {
-	Set       string `json:"set"`
+	Set       string `json:"set,omitempty"`
 	Operation string `json:"operation,omitempty"`
 }
 
@@ -25,6 +25,7 @@ type Description struct {
 	Regions          []string          `json:"regions,omitempty"`
 	Tags             map[string]string `json:"tags,omitempty"`
 	Resources        []Resource        `json:"resources,omitempty"`
+	TemplateDigest   string            `json:"template_digest,omitempty"` // the SHA-256 of its text
 	// Macros names what can add to or take from Resources.
 	Macros []string `json:"macros,omitempty"`
 	// TemplateError tells why Resources is unknown.
@@ -52,6 +53,8 @@ type Page[T Instance | Result] struct {
 	Ref
 	Number int  `json:"page"`
 	Last   bool `json:"last,omitempty"`
+	// InPart is true if AWS was asked only for the accounts or Regions in scope.
+	InPart bool `json:"in_part,omitempty"`
 	Rows   []T  `json:"rows,omitempty"`
 }
 

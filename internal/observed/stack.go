@@ -38,6 +38,8 @@ type Stack struct {
 	Failure          *Failure   `json:"failure,omitempty"`
 	Inventory        *Inventory `json:"inventory,omitempty"`
 	InventoryFailure *Failure   `json:"inventory_failure,omitempty"`
+	// Grants is nil if the stack has no role, or if IAM was not asked.
+	Grants *Grants `json:"grants,omitempty"`
 }
 
 // InSyncRows stands for rows that are in sync, and are all fresh or all old.
@@ -139,6 +141,11 @@ func FindRow(rows iter.Seq[Row], fits func(Row) bool) (Row, bool) {
 		}
 	}
 	return Row{}, false
+}
+
+// FreshRow returns a resource's row, if it is from the check.
+func (r Results) FreshRow(logicalID string) (Row, bool) {
+	return FindRow(r.Fresh(), func(row Row) bool { return row.LogicalID == logicalID })
 }
 
 func hasRow(rows iter.Seq[Row], fits func(Row) bool) bool {

@@ -3,7 +3,6 @@ package observed
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -25,7 +24,11 @@ type State struct {
 	Searches  map[SearchLocation]*Search
 	Tower     *Tower
 
-	searchedAt       map[SearchLocation]time.Time // the zero location stands for the directory
+	StackEntries  map[string]*Entry
+	StackSearches map[Where]*StackSearch
+	StackReads    map[string]*Read // by the stack's id
+
+	searchedAt       map[SearchLocation]time.Time // the zero location stands for the directory, and one with no mode for plain stacks
 	sets             map[string]*Set
 	nonEmptySearches []*Search // those that found a set, in every session
 }
@@ -38,24 +41,16 @@ type Set struct {
 	// Relisted is true if Population is newer than every detection's own listing.
 	Relisted   bool
 	Detections []*Detection
+	// Direct holds the instances that were checked in their own accounts, with no detection.
+	Direct     Reading
 	SetFailure *SetFailure
 }
-
-// Remaining is what a resumed run has left to do on a set.
-type Remaining int
-
-// What can remain.
-const (
-	Continue    Remaining = iota // from wherever the work stopped
-	ListAgain                    // AWS's lists may only have been behind; if not, DetectAgain
-	DetectAgain                  // since checks failed, or their results were replaced
-	NothingLeft
-)
 
 // NewState returns the state before the first record.
 func NewState() *State {
 	return &State{
 		Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[SearchLocation]*Search{}, sets: map[string]*Set{},
+		StackEntries: map[string]*Entry{}, StackSearches: map[Where]*StackSearch{}, StackReads: map[string]*Read{},
 		searchedAt: map[SearchLocation]time.Time{},
 	}
 }
@@ -90,6 +85,16 @@ func (s *State) Apply(at time.Time, r Record) {
 		}
 	case r.Tower != nil:
 		s.Tower = r.Tower
+	case r.StackEntry != nil:
+		s.StackEntries[r.StackEntry.Account] = r.StackEntry
+	case r.StackSearch != nil:
+		search := *r.StackSearch
+		if earlier := s.StackSearches[search.Where]; earlier != nil && search.Failure != nil {
+			search.Stacks = earlier.Stacks
+		}
+		s.StackSearches[search.Where], s.searchedAt[SearchLocation{Account: search.Account, Region: search.Region}] = &search, at
+	case r.StackRead != nil:
+		s.StackReads[r.StackRead.ID] = r.StackRead
 	default:
 		s.applyToSet(at, r)
 	}
@@ -130,14 +135,14 @@ func (s *State) applyToSet(at time.Time, r Record) {
 	case r.Results != nil:
 		s.detection(r.Results.Ref).Results.add(r.Results)
 	case r.Read != nil:
-		d := s.detection(r.Read.Ref)
+		d := s.reading(r.Read.Ref)
 		r.Read.Ref = d.ref
 		if !r.Read.Member {
 			r.Read.MemberFailure = d.MemberFailure(r.Read.Where)
 		}
 		d.Reads[r.Read.Where], d.LaterOperations = r.Read, nil
 	case r.LaterOperations != nil:
-		d := s.detection(r.LaterOperations.Ref)
+		d := s.reading(r.LaterOperations.Ref)
 		d.LaterOperations = r.LaterOperations
 		for _, read := range d.Reads {
 			read.LaterOperations = cmp.Or(read.LaterOperations, r.LaterOperations)
@@ -148,9 +153,16 @@ func (s *State) applyToSet(at time.Time, r Record) {
 // Set returns what was seen of a set, which may be nothing yet.
 func (s *State) Set(id string) *Set {
 	if s.sets[id] == nil {
-		s.sets[id] = &Set{}
+		s.sets[id] = &Set{Direct: Reading{ref: Ref{Set: id}, Reads: map[Where]*Read{}}}
 	}
 	return s.sets[id]
+}
+
+func (s *State) reading(ref Ref) *Reading {
+	if ref.Operation == "" {
+		return &s.Set(ref.Set).Direct
+	}
+	return &s.detection(ref).Reading
 }
 
 func (s *State) detection(ref Ref) *Detection {
@@ -160,7 +172,7 @@ func (s *State) detection(ref Ref) *Detection {
 			return d
 		}
 	}
-	d := &Detection{ID: ref.Operation, ref: ref, Reads: map[Where]*Read{}}
+	d := &Detection{ID: ref.Operation, Reading: Reading{ref: ref, Reads: map[Where]*Read{}}}
 	set.Detections = append(set.Detections, d)
 	return d
 }
@@ -172,6 +184,9 @@ func (s *State) Settings() Settings {
 	}
 	return s.Sessions[len(s.Sessions)-1].Settings
 }
+
+// Begun reports whether anything was checked, or was about to be.
+func (s *Set) Begun() bool { return len(s.Detections)+len(s.Direct.Reads) > 0 }
 
 // Latest returns the last detection that was intended or adopted, or nil.
 func (s *Set) Latest() *Detection {
@@ -190,74 +205,4 @@ func (s *Set) LatestListed() *Detection {
 		}
 	}
 	return s.Latest()
-}
-
-// Found is a StackSet, and the way to it.
-type Found struct {
-	SetSummary
-	SearchLocation
-	// Owner is the account that the set lives in: the management account for
-	// a service-managed set, whoever calls.
-	Owner string
-}
-
-// ControlTower reports whether Control Tower owns the set.
-func (f Found) ControlTower() bool { return strings.HasPrefix(f.Name, "AWSControlTower") }
-
-// Found returns each set once, by the first way in the plan that led to it. A
-// set stays found until a later search of the same location lacks it, or its account is
-// gone, so one that the caller has lost the right to see must still be audited, or be a gap.
-func (s *State) Found() []Found {
-	if s.Plan == nil {
-		return nil
-	}
-	var searches []*Search
-	for _, account := range s.Plan.Accounts {
-		for _, location := range cmp.Or(s.Entries[account], &Entry{}).SearchLocations() {
-			searches = append(searches, cmp.Or(s.Searches[location], &Search{}))
-		}
-	}
-	for _, earlier := range s.nonEmptySearches {
-		account, member := s.Directory.Account(earlier.Account)
-		gone := s.Directory.Known() && (!member || account.Closed())
-		if latest := s.Searches[earlier.SearchLocation]; (latest == earlier || latest.Failure != nil) && (!gone || slices.Contains(s.Plan.Accounts, earlier.Account)) {
-			searches = append(searches, earlier)
-		}
-	}
-	var found []Found
-	seen := map[string]bool{}
-	for _, search := range searches {
-		for _, set := range search.Sets {
-			if !seen[set.ID] {
-				seen[set.ID] = true
-				found = append(found, Found{set, search.SearchLocation, s.OwnerAt(search.SearchLocation)})
-			}
-		}
-	}
-	slices.SortFunc(found, func(a, b Found) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
-	})
-	return found
-}
-
-// SearchedAt is the time of the oldest listing, of accounts or of StackSets, that the plan rests on.
-func (s *State) SearchedAt() time.Time {
-	oldest := cmp.Or(s.searchedAt[SearchLocation{}], s.LastAt)
-	for _, account := range s.Plan.Accounts {
-		for _, location := range cmp.Or(s.Entries[account], &Entry{}).SearchLocations() {
-			if at, ok := s.searchedAt[location]; ok && at.Before(oldest) {
-				oldest = at
-			}
-		}
-	}
-	return oldest
-}
-
-// OwnerAt returns the account whose sets a place shows. It is empty for a
-// delegated admin that could not describe its organization.
-func (s *State) OwnerAt(location SearchLocation) string {
-	if location.CallAs == DelegatedAdmin {
-		return s.Identity.Management
-	}
-	return location.Account
 }

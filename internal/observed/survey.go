@@ -180,6 +180,9 @@ type Plan struct {
 	Tower    bool     `json:"control_tower,omitempty"`
 	// Regions are those enabled in the caller's account. Format 1 lacks them.
 	Regions []string `json:"regions,omitempty"`
+	// Stacks has the accounts to search for plain stacks.
+	Stacks []string `json:"stacks,omitempty"`
+	Grants bool     `json:"grants,omitempty"`
 }
 
 // Entry tells whether an account could be entered, and which Regions to search there.

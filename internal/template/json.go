@@ -43,7 +43,8 @@ func fromJSON(dec *json.Decoder, depth int) (*value, error) {
 	case token == nil:
 		return &value{kind: null}, nil
 	case token != json.Delim('[') && token != json.Delim('{'):
-		return textValue(fmt.Sprint(token)), nil
+		_, number := token.(json.Number)
+		return &value{kind: scalar, text: fmt.Sprint(token), bare: number}, nil
 	}
 	var items []*value
 	for dec.More() {

@@ -1,5 +1,5 @@
-// Package template reads CloudFormation templates, in JSON or YAML, and
-// compares them by meaning.
+// Package template reads CloudFormation templates, in JSON or YAML, compares
+// them by meaning, and resolves the names in them.
 package template
 
 import (

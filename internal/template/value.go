@@ -21,6 +21,7 @@ type value struct {
 	kind    kind
 	text    string
 	boolean string // "true" or "false", if the scalar is an unquoted word such as yes
+	bare    bool   // the scalar has no quotes, so CloudFormation may respell it as a number or a date
 	items   []*value
 	members map[string]*value
 }

@@ -120,6 +120,7 @@ func fromScalar(n *yaml.Node) *value {
 		return &value{kind: null}
 	}
 	v := textValue(textOf(n))
+	v.bare = n.Style == 0
 	if n.Style == 0 || n.Tag == "!!bool" {
 		v.boolean = booleans[n.Value]
 	}

@@ -22,7 +22,7 @@ func (b *Book) writeArchive(w io.Writer) error {
 	}
 	defer unsorted.Close()
 	// Parts are written in turn, so they can share one compressor, which is costly to make.
-	compressor, err := flate.NewWriter(nil, 2) // Twice the default's speed, for little more size.
+	compressor, err := flate.NewWriter(nil, 3) // Much faster than the default, for little more size.
 	if err != nil {
 		return err
 	}

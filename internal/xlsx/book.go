@@ -88,6 +88,7 @@ type layout struct {
 	rows      int
 	landscape bool
 	pagesWide int
+	printNote string // follows the name at the top of each printed page
 }
 
 // startSheet returns nil if the book has failed.
@@ -132,7 +133,7 @@ func (b *Book) setUpPrinting(l layout) {
 	}))
 	b.check(b.file.SetHeaderFooter(l.name, &excelize.HeaderFooterOptions{
 		ScaleWithDoc: new(false),
-		OddHeader:    "&L&8 " + marginText(b.options.Title, 45) + "&C&11&B " + marginText(b.options.Stamp, 45) + "&R&8 &A",
+		OddHeader:    "&L&8 " + marginText(b.options.Title, 45) + "&C&11&B " + marginText(b.options.Stamp, 45) + "&R&8 &A" + marginText(l.printNote, 90),
 		OddFooter:    "&L&7 " + marginText(b.options.Footer, 110) + "&R&8 Page &P of &N",
 	}))
 }

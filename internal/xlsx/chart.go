@@ -28,34 +28,37 @@ func (p *Page) Chart(title string, bars []Bar) {
 
 // drawChart stacks a series for each bar, since excelize colours only whole series.
 func (b *Book) drawChart(p *Page, c chart, heights []float64) {
-	const pixelsPerCharacter, pixelsPerPoint, inset = 8, 1.2, 12
-	var width, height float64
-	for _, w := range p.widths[labelColumns+1:] {
-		width += w * pixelsPerCharacter
-	}
-	var series []excelize.ChartSeries
+	chart := b.newChart(p, c.title, labelColumns+2, c.row, heights[c.row-1:][:len(c.bars)])
 	for i, bar := range c.bars {
-		row := c.row + i
-		// excelize places a chart by row heights, and does not see streamed ones.
-		b.check(b.file.SetRowHeight(p.name, row, heights[row-1]))
-		height += heights[row-1] * pixelsPerPoint
-		series = append(series, excelize.ChartSeries{
-			Name:       quoteSheet(p.name) + cellName(1, row, true),
+		chart.Series = append(chart.Series, excelize.ChartSeries{
+			Name:       quoteSheet(p.name) + cellName(1, c.row+i, true),
 			Categories: quoteSheet(p.name) + cellName(1, c.row, true),
-			Values:     quoteSheet(p.name) + cellName(labelColumns+1, row, true),
+			Values:     quoteSheet(p.name) + cellName(labelColumns+1, c.row+i, true),
 			Fill:       solid(tones[bar.Tone].bar),
 		})
 	}
-	b.check(b.file.AddChart(p.name, cellName(labelColumns+2, c.row), &excelize.Chart{
-		Type:       excelize.BarPercentStacked,
-		Series:     series,
+	chart.Type, chart.GapWidth, chart.XAxis.None = excelize.BarPercentStacked, new(uint(20)), true
+	b.check(b.file.AddChart(p.name, cellName(labelColumns+2, c.row), chart))
+}
+
+// newChart returns an empty chart that starts at a cell, and fills rows of these heights to the page's edge.
+func (b *Book) newChart(p *Page, title string, column, row int, heights []float64) *excelize.Chart {
+	const pixelsPerCharacter, pixelsPerPoint, inset = 8, 1.2, 12
+	var width, height float64
+	for _, w := range p.widths[column-1:] {
+		width += w * pixelsPerCharacter
+	}
+	for i, h := range heights {
+		// excelize places a chart by row heights, and does not see streamed ones.
+		b.check(b.file.SetRowHeight(p.name, row+i, h))
+		height += h * pixelsPerPoint
+	}
+	return &excelize.Chart{
 		VaryColors: new(false),
-		Format:     excelize.GraphicOptions{AltText: c.title, OffsetX: inset},
+		Format:     excelize.GraphicOptions{AltText: title, OffsetX: inset},
 		Dimension:  excelize.ChartDimension{Width: uint(width - 2*inset), Height: uint(height)},
 		Legend:     excelize.ChartLegend{Position: "bottom", Font: &excelize.Font{Family: fontFamily, Size: 9, Color: textColour}},
-		XAxis:      excelize.ChartAxis{None: true},
 		YAxis:      excelize.ChartAxis{Font: excelize.Font{Family: fontFamily, Size: 8, Color: textColour}, Minimum: new(0.0)},
 		Border:     excelize.LineOptions{Type: excelize.LineNone},
-		GapWidth:   new(uint(20)),
-	}))
+	}
 }

@@ -10,6 +10,7 @@ type Span struct {
 	Columns int
 	// Right aligns the cell as a column of numbers is aligned.
 	Right bool
+	flush bool // with no room for a neighbour that is text
 }
 
 // Page is a sheet that is laid out to be read and printed, one page wide.
@@ -19,6 +20,7 @@ type Page struct {
 	rows   [][]Span
 	breaks []int
 	charts []chart
+	plots  []plot
 }
 
 // NewPage starts a page on a grid of columns with these widths, in characters.
@@ -48,6 +50,9 @@ func (b *Book) AddPage(p *Page) {
 	for _, c := range p.charts {
 		b.drawChart(p, c, heights)
 	}
+	for _, c := range p.plots {
+		b.drawPlot(p, c, heights)
+	}
 	area := "A1:" + cellName(len(p.widths), max(len(p.rows), 1))
 	b.check(b.file.AddIgnoredErrors(p.name, area, excelize.IgnoredErrorsNumberStoredAsText))
 	b.check(stream.Flush())
@@ -63,7 +68,7 @@ func (b *Book) writeSpans(stream *excelize.StreamWriter, widths []float64, row i
 		if span.Columns > 0 {
 			end = min(first+span.Columns, end)
 		}
-		key := styleKey{look: span.Look, kind: span.Kind, tone: span.Tone, wrap: true, right: span.Right, middle: true}
+		key := styleKey{look: span.Look, kind: span.Kind, tone: span.Tone, wrap: true, right: span.Right, flush: span.flush, middle: true}
 		cell := excelize.Cell{StyleID: b.style(key), Value: span.value()}
 		var width float64
 		for _, w := range widths[first:end] {

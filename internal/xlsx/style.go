@@ -18,6 +18,7 @@ const (
 	Note                 // small print
 	Input                // is there to be typed into
 	barLabel             // stands beside a chart's bar
+	canvas               // lies under a plot
 )
 
 const (
@@ -44,6 +45,7 @@ var looks = map[Look]struct {
 	Note:     {size: 9, text: "52606D"},
 	Input:    {size: 10, ruled: true, text: textColour, fill: "FFFBE6"},
 	barLabel: {size: 10, padding: 10, text: textColour},
+	canvas:   {size: 10, padding: 1, text: textColour},
 }
 
 var tones = map[Tone]struct{ text, fill, bar string }{
@@ -67,6 +69,7 @@ type styleKey struct {
 	tone   Tone
 	wrap   bool
 	right  bool
+	flush  bool
 	middle bool // rather than at the top of its row
 }
 
@@ -98,6 +101,8 @@ func (k styleKey) spec() *excelize.Style {
 	}
 	switch {
 	case look.horizontal != "":
+	case k.flush:
+		s.Alignment.Horizontal = "right"
 	case k.right:
 		s.Alignment.Horizontal, s.Alignment.Indent = "right", 2 // Clear of a filter button.
 	case k.look == Banner:

@@ -36,6 +36,15 @@ type Table[T any] struct {
 	Rows    []T
 	// Freeze is how many columns stay in view, and are printed on each page.
 	Freeze int
+	// Paper, if set, is the only part that is printed, one page wide.
+	Paper *Paper
+}
+
+// Paper is a table's first columns and rows. Each printed page says how many that is.
+type Paper struct {
+	Columns, Rows int
+	// Which names those rows, if they are not all.
+	Which string
 }
 
 const (
@@ -43,6 +52,8 @@ const (
 	maxLines = 12
 	// pageWidth is how many characters are still legible across a landscape page.
 	pageWidth = 240
+	// portraitWidth is the same for an upright page, which holds more rows.
+	portraitWidth = 165
 )
 
 // Names returns the sheets that a table of so many rows fills: name, then
@@ -69,6 +80,9 @@ func AddTable[T any](b *Book, t Table[T]) {
 		n := min(len(rest), b.capacity())
 		t.Name, t.Rows, rest = name, rest[:n], rest[n:]
 		t.write(b)
+		if t.Paper != nil {
+			t.Paper = &Paper{t.Paper.Columns, max(t.Paper.Rows-n, 0), t.Paper.Which}
+		}
 	}
 }
 
@@ -77,6 +91,9 @@ func (t Table[T]) write(b *Book) {
 	l := layout{name: t.Name, rows: max(len(t.Rows), 1) + 1, landscape: true, pagesWide: t.pagesWide()}
 	for _, c := range t.Columns {
 		l.widths = append(l.widths, c.Width)
+	}
+	if t.Paper != nil {
+		t.fitPaper(&l)
 	}
 	stream := b.startSheet(l)
 	if stream == nil {
@@ -99,7 +116,27 @@ func (t Table[T]) write(b *Book) {
 		Range: area, Name: tableName(t.Name), StyleName: "TableStyleLight1", ShowRowStripes: new(false),
 	}))
 	b.check(stream.Flush())
-	b.repeatInPrint(t.Name, t.Freeze)
+	if t.Paper == nil {
+		b.repeatInPrint(t.Name, t.Freeze)
+		return
+	}
+	b.repeatInPrint(t.Name, 0)
+	printed := "$A$1:" + cellName(t.Paper.Columns, min(t.Paper.Rows, len(t.Rows))+1, true)
+	b.check(b.file.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Area", RefersTo: quoteSheet(t.Name) + printed, Scope: t.Name}))
+}
+
+func (t Table[T]) fitPaper(l *layout) {
+	var width float64
+	for _, c := range t.Columns[:t.Paper.Columns] {
+		width += c.Width
+	}
+	l.landscape, l.pagesWide = width > portraitWidth, 1
+	if t.Paper.Columns < len(t.Columns) {
+		l.printNote = fmt.Sprintf(": %d of %d columns", t.Paper.Columns, len(t.Columns))
+	}
+	if t.Paper.Rows < len(t.Rows) {
+		l.printNote += fmt.Sprintf("\n%d of %d rows: %s", t.Paper.Rows, len(t.Rows), t.Paper.Which)
+	}
 }
 
 func (t Table[T]) pagesWide() int {

@@ -128,12 +128,34 @@ func TestRollOver(t *testing.T) {
 	}
 }
 
+func TestPaperRollsOverWithItsTable(t *testing.T) {
+	table := cellTable("Q1", Int(0), Int(1), Int(2), Int(3), Int(4))
+	table.Columns = append(table.Columns, Column[Cell]{Header: "Wide", Width: 200, Value: table.Columns[0].Value})
+	table.Paper = &Paper{Columns: 1, Rows: 3, Which: "the R&D ones"}
+	file := reopen(t, Options{MaxRows: 2}, func(b *Book) { AddTable(b, table) })
+	got := map[string]string{}
+	for _, name := range file.GetDefinedName() {
+		if name.Name == "_xlnm.Print_Area" {
+			_, note, _ := strings.Cut(must(file.GetHeaderFooter(name.Scope)).OddHeader, "&A")
+			got[name.RefersTo] = *must(file.GetPageLayout(name.Scope)).Orientation + note
+		}
+	}
+	if diff := cmp.Diff(map[string]string{
+		"'Q1'!$A$1:$A$3":     "portrait: 1 of 2 columns",
+		"'Q1 (2)'!$A$1:$A$2": "portrait: 1 of 2 columns\n1 of 2 rows: the R&&D ones",
+		"'Q1 (3)'!$A$1:$A$1": "portrait: 1 of 2 columns\n0 of 1 rows: the R&&D ones",
+	}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func everything(b *Book) {
 	page := NewPage("It's a page", 10, 10, 10, 30)
 	page.Row(Span{Cell: Text(strings.Repeat("word ", 60))})
 	page.Chart("Shares", []Bar{{"Good", 3, Good}, {"Bad", 1, Bad}})
 	page.Break()
 	page.Row(Span{Cell: Text("End"), Look: Note, Columns: 1})
+	page.Plot(Plot{Headers: []string{"Team", "New", "Old"}, Rows: [][]Cell{{Text("a"), Int(1), Int(2)}, {Text("b"), Int(3), Int(4)}}, Tones: []Tone{Good, Bad}, Across: true})
 	b.AddPage(page)
 	for _, name := range []string{"A", "B", "C", "D"} {
 		table := cellTable(name, Cell{}, Text("accept"))
@@ -173,6 +195,11 @@ func TestArchive(t *testing.T) {
 	parts := must(zip.NewReader(bytes.NewReader(first), int64(len(first))))
 	if chart := must(fs.ReadFile(parts, "xl/charts/chart1.xml")); !bytes.Contains(chart, []byte("$C$3")) {
 		t.Error("the chart does not read its last count")
+	}
+	for _, cells := range []string{"$A$12:$A$13", "$D$11", "$D$12:$D$13"} {
+		if !bytes.Contains(must(fs.ReadFile(parts, "xl/charts/chart2.xml")), []byte(cells)) {
+			t.Errorf("the plot does not read %s", cells)
+		}
 	}
 	// Excel calls a workbook damaged if the columns of a sheet are out of order.
 	var page struct {

@@ -1,34 +1,72 @@
-// What an expanded row shows.
+// What an open row shows.
 
-const sectionColumns = ["Change candidates (not proof)", "To promote", "To revert", "Re-perform"];
-const decisionColumns = ["Decision", "Decision status", "Decision owner", "Decision reason", "Expires or due", "Approver", "Ticket"];
+const decisionColumns = ["Decision", "Decision status", "Policy fault", "Decision owner", "Decision reason", "Expires or due", "Moved from", "First applied", "Approver", "Ticket"];
+const candidatesColumn = "Change candidates (not proof)";
+// These have a place of their own, or repeat another column.
+const placedColumns = new Set(["Expected", "Actual", "Actual then", "Policy document", "Note", "Flags", "Deployed by", "Owners", candidatesColumn, ...decisionColumns]);
 
-function rowDetail(headers, get) {
-  const compares = get("Expected") || get("Actual");
-  const facts = (list) => el("dl", { class: "facts" }, list.filter(get).flatMap((header) => [el("dt", {}, header), el("dd", {}, get(header))]));
-  const block = (title, ...content) => el("div", {}, el("h3", {}, title), ...content);
-  const placed = ["Expected", "Actual", "Actual then", "Note", ...sectionColumns, ...decisionColumns];
+// A gap has these only so that it can be filtered by place.
+const gapPlaceColumns = new Set(["Account", "Region", "OU"]);
+
+const block = (title, ...content) => el("div", {}, el("h3", {}, title), content);
+const paragraphs = (text) => text && text.split("\n").map((line) => el("p", {}, line));
+
+function rowDetail(page, id, record) {
+  const { get } = record, table = page.tables[id];
+  const facts = (headers) => el("dl", { class: "facts" }, headers.filter(get).map((header) => [el("dt", {}, header), el("dd", {}, wrappable(record.shown(header)))]));
+  const repeatsOwner = [get("Assigned to"), get("Decision owner")].includes(get("Owner"));
+  const rest = table.columns.map(({ header }) => header).filter((header) =>
+    !placedColumns.has(header) && !unsearched.test(header) && !(header === "Owner" && repeatsOwner) && !(table.key === "Gap ID" && gapPlaceColumns.has(header)));
   return el("div", {},
-    get("Note") && el("p", { class: "notice" }, get("Note")),
-    compares && diffTable(get("Expected"), get("Actual") || get("Actual then")),
+    get("Note") && notice(get("Note")),
+    (get("Expected") || get("Actual")) && diffTable(get("Expected"), get("Actual") || get("Actual then")),
+    get("Policy document") && block("Policy document", el("pre", {}, prettyLines(get("Policy document")).join("\n"))),
     get("Redacted") === "yes" && small("A secret was removed, so the two sides may look the same although they differ."),
+    id === "patterns" && patternPlaces(page, record),
     get("Decision") && block("Decision", facts(decisionColumns)),
-    sectionColumns.filter(get).map((header) => block(header, adviceLines(get(header)))),
-    block("Record", facts(headers.filter((header) => !placed.includes(header)))));
+    get(candidatesColumn) && block(candidatesColumn, paragraphs(get(candidatesColumn))),
+    advice(record, "promote"),
+    advice(record, "revert"),
+    get("Re-perform") && block("Re-perform", command(get("Re-perform"), "re-perform the check")),
+    block("Record", facts(rest)),
+    table.key && el("p", { class: "permalink" }, link(`#${record.id}`, `Link to ${record.id}`)));
 }
 
-// Prose comes first, then commands, which may run over several lines.
-function adviceLines(text) {
-  return text.split(/\n(?=aws |IN_ACCOUNT=)/).flatMap((part) => (/^(aws |IN_ACCOUNT=)/.test(part) ? el("pre", {}, part) : part.split("\n").map((line) => el("p", {}, line))));
+function advice(record, verb) {
+  const text = record.get(`To ${verb}`), commands = record.items(`Commands to ${verb}`);
+  return (text || commands.length > 0) && block(`To ${verb}`, paragraphs(text), commands.map((line) => command(line, verb)));
 }
 
-// Long values often start alike, so the preview begins shortly before they part.
-function bothSides(expected, actual) {
-  if (!expected && !actual) return null;
-  const length = 70;
-  let common = 0;
-  while (common < expected.length && expected[common] === actual[common]) common++;
-  const from = common > length / 2 && Math.max(expected.length, actual.length) > length && expected !== actual ? common - 20 : 0;
-  const side = (title, text) => [small(title), el("code", {}, (from ? "…" : "") + clip(text.slice(from), length))];
-  return el("div", { class: "sides" }, side("Expected", expected), side("Actual", actual));
+// Part of a command is not one, so a command that was cut cannot be copied.
+function command(text, purpose) {
+  const lines = el("pre", {}, text);
+  return [lines, !/ … \[cut here[^\]]*\]$/.test(text) && copyButton("Copy command", `Copy the command to ${purpose}`, lines)];
+}
+
+// The accounts of a pattern, from its findings.
+function patternPlaces(page, pattern) {
+  const { findings } = page.tables, accounts = new Map();
+  const all = findings.select(new URLSearchParams({ "pattern-id": pattern.id })).map(findings.record);
+  for (const finding of all.filter(({ get }) => get("Account"))) {
+    if (!accounts.has(finding.get("Account"))) accounts.set(finding.get("Account"), []);
+    accounts.get(finding.get("Account")).push(finding);
+  }
+  const ids = [...accounts.keys()].sort(), missing = pattern.get("Findings") - all.length;
+  const item = (id) => {
+    const there = accounts.get(id), [first] = there;
+    const regions = there.map(({ get, shown }) => get("Region") + (get("State") === "OPEN" ? "" : ` (${shown("State").toLowerCase()})`));
+    return el("li", {}, link(addressOf("findings", { "pattern-id": pattern.id, account: id }), wrappable(first.get("Account name") || id)),
+      small([first.get("Account name") && id, ...new Set(regions)].filter(Boolean).join(" ")), small(captions["Assigned to"](first.shown("Assigned to"))));
+  };
+  const atFirst = 60, list = el("ul", { class: "places" }, ids.slice(0, atFirst).map(item));
+  const rest = el("p", {}, `And ${count(ids.length - atFirst)} more. `, button("List them all", () => {
+    fill(list, ids.map(item)).children[atFirst].firstChild.focus();
+    rest.remove();
+  }, { class: "link" }));
+  const plain = el("pre", { class: "ids" }, ids.join(","));
+  return [
+    ids.length > 0 && block(`In ${counted(ids.length, "account")}`, list, ids.length > atFirst && rest, plain, copyButton("Copy account ids", "Copy account ids", plain)),
+    missing > 0 && notice(`This page leaves out ${counted(missing, "finding")} of this pattern, and their accounts.`),
+    all.length > 0 && el("p", {}, "Each finding has the commands to keep or undo it: ", link(addressOf("findings", { "pattern-id": pattern.id, row: all[0].id }), "open the first"), "."),
+  ];
 }

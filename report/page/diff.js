@@ -67,8 +67,13 @@ function diffTable(expected, actual) {
       continue;
     }
     const folded = rows.slice(i + context, end - context);
-    const unfold = () => fold.replaceWith(...folded.map(line));
-    const fold = el("tr", { class: "fold" }, el("td", { colspan: 2 }, button(`${count(folded.length)} equal lines`, unfold, "link")));
+    const unfold = () => {
+      const lines = folded.map(line);
+      fold.replaceWith(...lines);
+      lines[0].tabIndex = -1;
+      lines[0].focus();
+    };
+    const fold = el("tr", { class: "fold" }, el("td", { colspan: 2 }, button(`${count(folded.length)} equal lines`, unfold, { class: "link" })));
     body.append(...rows.slice(i, i + context).map(line), fold, ...rows.slice(end - context, end).map(line));
     i = end;
   }

@@ -1,51 +1,33 @@
-// Fills the page's empty elements from its embedded data.
+// Fills the page's empty sections from its embedded data.
 
 function main() {
   const data = JSON.parse(document.getElementById("data").textContent);
   const texts = textPool(data.texts);
-  const views = {};
+  const tables = Object.fromEntries(Object.entries(data.tables).map(([id, table]) => [id, records(table, texts, data.flags)]));
 
-  function showFindings(label, columns, notice) {
-    views.findings.narrow(label, columns, notice);
-    const section = document.getElementById("findings-section");
-    section.scrollIntoView();
-    section.querySelector("h2").focus({ preventScroll: true });
+  // The address of the row with this id. A finding that is gone is among the earlier ones.
+  function locate(rowID) {
+    const view = (id) => new URLSearchParams({ [tables[id].byHeader.get(tables[id].key).key]: rowID, row: rowID });
+    if (!/^[fpg]-?[0-9a-f]+$/i.test(rowID)) return null;
+    const id = ["findings", "patterns", "gaps", "earlier", "carried"].find((id) => tables[id].select(view(id)).length > 0) ?? "findings";
+    return addressOf(id, view(id));
   }
 
-  function showPlace(label, set, accounts, notChecked) {
-    const columns = { "StackSet ID": new Set([set]), Account: accounts };
-    // A place with no findings must not look clean if it was not checked.
-    const link = el("a", { href: "#unchecked-heading" }, "See which, and why");
-    link.addEventListener("click", () => views.unchecked.narrow(label, columns));
-    showFindings(label, columns, notChecked > 0 && el("p", { class: "notice" }, `Instances not checked here: ${count(notChecked)}. `, link));
+  const page = { ...data, tables, address: addressBook(locate), setNames: new Map(data.heat.sets?.map(({ id, name }) => [id, name])) };
+  for (const section of document.querySelectorAll("section")) {
+    if (section.id === "heat") heatMap(section, data.heat, page);
+    else if (tables[section.id]) recordTable(section, tables[section.id], page);
   }
-
-  const patternLink = (get) => button(`Show ${count(Number(get("Findings")))}`,
-    () => showFindings(`Pattern ${get("Pattern ID")}`, { "Pattern ID": new Set([get("Pattern ID")]) }), "link");
-  const options = { findings: { pageSize: 15 }, sets: { pageSize: 25 }, patterns: { cells: { Findings: patternLink } } };
-
-  for (const [id, table] of Object.entries(data.tables)) {
-    const root = document.getElementById(id);
-    if (root) views[id] = recordTable(root, table, texts, options[id] ?? {});
+  for (const node of document.querySelectorAll(".names, .names *")) {
+    fill(node, [...node.childNodes].map((child) => (child instanceof Text ? wrappable(child.data) : child)));
   }
-  const heat = document.getElementById("heat");
-  if (data.heat.sets) heatMap(heat, data.heat, showPlace);
-  else heat.append(el("p", {}, "No stack instance is in scope."));
-}
-
-// An entry is a string, or a list of earlier entries that join to make one.
-function textPool(entries) {
-  let lowered;
-  const get = (i) => (Array.isArray(entries[i]) ? entries[i].map(get).join("") : entries[i]);
-
-  // Says of every entry whether it holds the word. Rows share most entries, so this beats searching rows.
-  function holding(word) {
-    lowered ??= entries.map((entry) => (Array.isArray(entry) ? entry : entry.toLowerCase()));
-    const hits = new Uint8Array(entries.length);
-    lowered.forEach((entry, i) => {
-      hits[i] = Array.isArray(entry) ? entry.some((piece) => hits[piece]) : entry.includes(word);
-    });
-    return hits;
-  }
-  return { get, holding };
+  // A browser does not scroll to what is partly in view, even if that part is under the menu or a row's heading.
+  // The menu itself is always in view, so it scrolls only sideways.
+  document.addEventListener("focusin", ({ target }) => {
+    if (!target.matches(":focus-visible")) return;
+    const menu = target.closest("nav ul");
+    if (menu) menu.scrollLeft = target.offsetLeft - (menu.clientWidth - target.offsetWidth) / 2;
+    else target.scrollIntoView({ block: "nearest", inline: "nearest" });
+  });
+  page.address.start();
 }

@@ -1,100 +1,98 @@
-// A table with search, filters and pages, whose rows expand.
+// A table with search, filters, sorting and pages, whose rows open.
 
-// Columns that hold the report's own upper-case names, which read better as words.
-const nameColumns = new Set(["Severity", "State", "Kind", "Since baseline", "Outcome", "Coverage", "Decision status", "Reason not checked"]);
-const wideColumns = new Set(["Expected", "What was not seen", "Remedy", "Detail", "Note"]);
-const leadHeaders = { Expected: "Difference", "Logical ID": "Resource" };
-
-function recordTable(root, table, texts, { pageSize = 10, cells: customCells = {} }) {
-  if (table.total === 0) {
-    root.append(el("p", { class: "soft" }, "None."));
-    return { narrow() {} };
-  }
-  const columns = new Map(table.columns.map((column) => [column.header, column]));
-  const everyRow = [...table.columns[0].cells.keys()];
-  const shown = (header, text) => (nameColumns.has(header) ? inWords(text) : text);
-  const body = el("tbody");
-  const pages = pager(pageSize, (rows) => body.replaceChildren(...rows.map(closedRow)));
-  const search = searchBox("Search", update);
-  const filters = (table.filters ?? []).map(filterOn).filter((filter) => filter.input.length > 2);
+function emptyTable(section, page) {
   const scope = el("div", { class: "scope" });
-  const controls = el("div", { class: "controls" }, search.label, filters.map((filter) => filter.label), button("Clear", () => narrow()));
-  let inScope = everyRow;
+  section.append(el("p", {}, "None."), scope);
+  page.address.watch(section.id, (settings) => fill(scope, unseenNotices(page, section.id, settings, searchWords(settings), 0)));
+}
 
-  controls.hidden = everyRow.length <= 10 && root.id !== "findings";
-  const leftOut = table.total - everyRow.length;
-  const warning = leftOut > 0 && el("p", { class: "notice" },
-    `To stay quick, this page leaves out the last ${count(leftOut)} of ${count(table.total)} rows, and searches only the rest. They are all in report.json and report.xlsx.`);
-  const headers = table.lead.map(([header]) => leadHeaders[header] ?? header);
-  root.append(el("div", {}, warning, controls, scope, el("table", { class: "records" }, headRow(["", ...headers]), body), pages.node));
-  update();
-  return { narrow };
+function recordTable(section, table, page) {
+  if (table.total === 0) return emptyTable(section, page);
+  const id = section.id, noun = section.querySelector("h2").textContent.toLowerCase();
+  const change = (changes, how) => page.address.change(id, { ...changes, page: [], row: [] }, how);
+  let settings, selection, words, drawn = [];
 
-  function filterOn(header) {
-    const { cells } = columns.get(header);
-    const options = [...new Set(cells)].map((i) => [i, shown(header, texts.get(i)) || "(none)"]);
-    if (header !== "Severity") options.sort((a, b) => a[1].localeCompare(b[1]));
-    return { cells, ...select(header, [["", "All"], ...options], update) };
+  const search = searchBox("Search", change);
+  const filters = table.filters.map((column) => [column, column.choices()]).filter(([, choices]) => choices.length > 1).map(([column, choices]) =>
+    dropDown(column.header, column.key, [[null, "All"], ...choices.map((value) => [value, column.word(value) || "(none)"])], change));
+  const sorter = dropDown("Sort by", "sort", [[null, "Default"], ...table.lead.flat().map(({ key, header }) => [key, header])], (sort) => change({ ...sort, reverse: [] }));
+  const clear = button("Clear", () => change(Object.fromEntries([...settings.keys()].map((key) => [key, []]))), { "aria-label": `Clear the filters of ${noun}` });
+  const controls = el("div", { class: "controls" }, search.label, filters.map((filter) => filter.label), sorter.label, clear);
+  const scope = el("div", { class: "scope" }), body = el("tbody");
+  const titles = table.lead.map(leadTitle);
+  const heads = table.lead.map(([{ key }], i) => el("th", { scope: "col" },
+    button(titles[i], () => change({ sort: key, reverse: settings.get("sort") === key && !settings.has("reverse") ? "yes" : [] }), { title: "Sort by this column" })));
+  const pages = pager({ findings: 15, sets: 25, teams: 15 }[id] ?? 10, noun, drawRows, (number) => page.address.change(id, { page: number > 1 ? number : [] }));
+  const grid = el("table", { class: "records", "aria-label": noun }, el("thead", {}, el("tr", {}, el("td"), heads)), body);
+
+  const leftOut = table.total - table.rows.length;
+  section.append(el("div", {},
+    leftOut > 0 && notice(`To stay quick, this page leaves out the last ${count(leftOut)} of ${count(table.total)} rows, and searches only the rest. They are all in report.json and report.xlsx.`),
+    controls, scope, pages.top, el("div", { class: "scroll" }, grid), pages.bottom));
+
+  page.address.watch(id, (wanted) => {
+    settings = new URLSearchParams(wanted);
+    // Opening a row redraws nothing else, so that the focus stays where it is.
+    wanted.delete("row");
+    if (selection !== wanted.toString()) selectRows();
+    selection = wanted.toString();
+    showOpenRows();
+  });
+
+  function selectRows() {
+    words = searchWords(settings);
+    const filtered = table.select(settings), inDetails = settings.get("in") === "details";
+    const found = table.search(filtered, words, inDetails), sort = table.columns.find(({ key }) => key === settings.get("sort"));
+    const reverse = settings.has("reverse");
+    const describe = ([column, values]) => `${column.header}: ${values.map((value) => page.setNames.get(value) ?? (column.word(value) || "(none)")).join(" or ")}`;
+    const criteria = table.filtersIn(settings);
+    pages.show(sort ? sort.sorted(found, reverse) : found, table.rows.length, [...words.map(([word]) => `“${word}”`), ...criteria.map(describe)], settings);
+
+    search.show(settings);
+    sorter.show(settings);
+    controls.hidden = table.rows.length <= 10 && id !== "findings" && criteria.length + words.length === 0 && !controls.contains(document.activeElement);
+    heads.forEach((head, i) => (head.ariaSort = table.lead[i][0] === sort ? (reverse === sort.counts ? "ascending" : "descending") : null));
+    const inControls = filters.filter((filter) => filter.show(settings)).map(({ key }) => key);
+    const more = words.length > 0 && !inDetails && table.search(filtered, words, true).length - found.length;
+    fill(scope,
+      criteria.filter(([{ key }]) => !inControls.includes(key)).map((filter) => chip(describe(filter), filter[0].key)),
+      inDetails && chip("Searching the details too", "in"),
+      more > 0 && el("p", { class: "more" }, `Not shown: ${counted(more, "row")} with a match only in the details. `, button("Show these too", () => changeAndSearch({ in: "details" }), { class: "link" })),
+      unseenNotices(page, id, settings, words, found.length));
   }
 
-  // Clears the search and the filters, and keeps the rows whose columns hold the given values.
-  function narrow(label, values = {}, notice) {
-    for (const { input } of [search, ...filters]) input.value = "";
-    const tests = Object.entries(values).map(([header, wanted]) => [columns.get(header).cells, wanted]);
-    inScope = everyRow.filter((row) => tests.every(([cells, wanted]) => wanted.has(texts.get(cells[row]))));
-    const remove = () => {
-      narrow();
-      search.input.focus();
-    };
-    scope.replaceChildren(...[label && button(`Only: ${label} ×`, remove, "chip"), notice].filter(Boolean));
-    update();
+  // The button that was pressed goes away, so the focus moves to the search box.
+  function changeAndSearch(changes) {
+    search.input.focus();
+    change(changes);
   }
 
-  function update() {
-    let rows = inScope;
-    for (const { cells, input } of filters) {
-      const wanted = Number(input.value);
-      if (input.value !== "") rows = rows.filter((row) => cells[row] === wanted);
+  function chip(label, key) {
+    return button(`${label} ×`, () => changeAndSearch({ [key]: [] }), { class: "chip", "aria-label": `Remove the filter ${label}` });
+  }
+
+  function drawRows(rows) {
+    drawn = rows.map((row) => {
+      const record = table.record(row);
+      const toggle = button("+", () => {
+        const others = settings.getAll("row").filter((other) => other !== record.id);
+        page.address.change(id, { row: tr.classList.contains("open") ? others : [...others, record.id] });
+      }, { class: "toggle", "aria-label": `Details of ${table.name.map((header) => clip(record.shown(header), 80)).filter(Boolean).join(", ")}` });
+      const tr = el("tr", { class: "row" }, el("td", {}, toggle), table.lead.map((columns, i) => leadCell(page, id, record, columns, titles[i], words)));
+      return { record, tr, toggle };
+    });
+    fill(body, drawn.map(({ tr }) => tr));
+    showOpenRows();
+  }
+
+  function showOpenRows() {
+    for (const row of drawn) {
+      const open = settings.getAll("row").includes(row.record.id);
+      row.tr.classList.toggle("open", open);
+      row.toggle.textContent = open ? "−" : "+";
+      row.toggle.ariaExpanded = open;
+      if (!open) row.detail?.remove();
+      else if (!row.detail?.isConnected) row.tr.after((row.detail = el("tr", { class: "detail" }, el("td", { colspan: titles.length + 1 }, rowDetail(page, id, row.record)))));
     }
-    const words = search.input.value.toLowerCase().match(/\S+/g) ?? [];
-    for (const word of words) {
-      const hits = texts.holding(word);
-      const likely = table.columns.filter(({ cells }) => cells.some((text) => hits[text]));
-      rows = rows.filter((row) => likely.some(({ cells }) => hits[cells[row]]));
-    }
-    // Paper has no form controls, so the status line repeats what they say.
-    const chosen = filters.filter(({ input }) => input.value !== "").map(({ input }) => `${input.name}: ${input.selectedOptions[0].text}`);
-    pages.show(rows, everyRow.length, [...words.map((word) => `“${word}”`), ...chosen].join(", "));
-  }
-
-  function closedRow(row) {
-    const get = (header) => texts.get(columns.get(header)?.cells[row] ?? 0);
-    let detail;
-    const toggle = button("+", () => {
-      const open = tr.classList.toggle("open");
-      toggle.textContent = open ? "−" : "+";
-      toggle.ariaExpanded = open;
-      detail ??= el("tr", { class: "detail" }, el("td", { colspan: table.lead.length + 1 }, rowDetail([...columns.keys()], get)));
-      if (open) tr.after(detail);
-      else detail.remove();
-    }, "toggle");
-    toggle.ariaLabel = `Details of ${clip(get(table.columns[0].header), 80)}`;
-    toggle.ariaExpanded = false;
-    const tr = el("tr", { class: "row" }, el("td", {}, toggle), table.lead.map((lead, i) => leadCell(row, get, lead, headers[i])));
-    return tr;
-  }
-
-  function leadCell(row, get, lead, title) {
-    // A finding about a whole stack has no resource, so its kind takes that place.
-    const [header, ...below] = lead[0] === "Logical ID" && !get(lead[0]) ? lead.slice(1) : lead;
-    const column = columns.get(header), text = shown(header, get(header));
-    const tone = column.tones?.[column.cells[row]] ?? (header === "Severity" && "plain");
-    let content = tone ? el("span", { class: `badge ${tone}` }, text) : clip(text, 400);
-    // Control Tower's findings have no StackSet or account, and the small print must not pass for one.
-    if (!text && below.some(get)) content = "–";
-    if (header === "Expected") content = bothSides(get("Expected"), get("Actual"));
-    if (customCells[header]) content = customCells[header](get);
-    const width = wideColumns.has(header) ? "wide" : text.length <= 14 && lead.length === 1 ? "short" : "name";
-    return el("td", { class: tone && below.length ? "short" : width, "data-title": title }, content, below.map((other) => small(clip(shown(other, get(other)), 120))));
   }
 }

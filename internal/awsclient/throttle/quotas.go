@@ -12,6 +12,7 @@ type quota struct {
 // quotas is keyed by IAM action, or by service for the rest of its actions.
 var quotas = map[string]quota{
 	"cloudformation":                     {StackSetQuota, false},
+	"cloudformation:DescribeStacks":      {10, false},
 	"cloudformation:GetTemplate":         {10, false},
 	"cloudformation:ListStackResources":  {10, false},
 	"organizations":                      {5, true},
@@ -22,6 +23,8 @@ var quotas = map[string]quota{
 	"cloudtrail":                         {2, false},
 	"controltower":                       {5, false},
 	"sns":                                {30, false},
+	// AWS does not publish the rate at which IAM throttles.
+	"iam": {5, true},
 	// STS allows 600 in all, to be shared with everything else in the account.
 	"sts": {200, false},
 }

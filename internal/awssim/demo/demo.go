@@ -1,75 +1,85 @@
-// Package demo serves the sample organization on loopback.
+// Package demo audits the sample organization: as it stood in earlier quarters, and then as it is today.
 package demo
 
 import (
 	"context"
 	"errors"
-	"net"
-	"net/http"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/rs/zerolog"
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/sample"
+	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/job"
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
 )
 
-// The roles that the sample organization has.
-const (
-	AuditRole      = sample.AuditRole
-	BreakGlassRole = sample.BreakGlassRole
-)
+// rate is far above AWS's quotas, which the demo lifts so that four audits take seconds.
+const rate = 100
 
-// Organization is the sample organization, being served.
-type Organization struct {
-	server   *http.Server
-	endpoint string
-	served   chan error
-}
+// Run writes today's audit to out, with the earlier ones as its chain of baselines.
+// It reads none of the user's AWS settings. Ending ctx leaves nothing behind.
+func Run(ctx context.Context, runner job.Runner, log zerolog.Logger, out string, settings observed.Settings) (*job.Outcome, error) {
+	if out != "" { // a folder in use is refused before any wait
+		b, err := bundle.Create(out)
+		if err != nil {
+			return nil, err
+		}
+		b.Discard()
+	}
+	settings.RoleName, settings.Rate = sample.AuditRole, rate
+	audit := job.Audit{Out: out, Simulated: true, Scope: observed.Scope{CallAs: observed.Auto, Stacks: []string{"*"}}, Settings: settings}
+	inputs := judging(time.Now().UTC())
 
-// Start serves the organization until Close.
-func Start() (*Organization, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	log.Info().Int("quarters", sample.Quarters).Msg("auditing the earlier quarters, for the trend")
+	if err := chainEarlier(ctx, runner, audit, &inputs); err != nil {
+		return nil, err
+	}
+
+	org := sample.Organization()
+	org.Quotas.Lifted = true
+	endpoint, stop, err := serve(awssim.New(org))
 	if err != nil {
 		return nil, err
 	}
-	o := &Organization{
-		server:   &http.Server{Handler: awssim.New(sample.Organization()), ReadHeaderTimeout: time.Minute},
-		endpoint: "http://" + listener.Addr().String(), served: make(chan error, 1),
+	runner.LoadAWS = func(context.Context, string, string) (aws.Config, error) {
+		return runner.Secrets.Watch(aws.Config{
+			Region: "us-east-1", BaseEndpoint: &endpoint,
+			Credentials: credentials.StaticCredentialsProvider{Value: awssim.Credentials(sample.ManagementAccount)},
+		}), nil
 	}
-	go func() { o.served <- o.server.Serve(listener) }()
-	return o, nil
+	audit.Judging.Override = func(given *judge.Inputs) {
+		inputs.ToolVersion, inputs.AsOf = given.ToolVersion, given.AsOf
+		*given = inputs
+	}
+	outcome, err := runner.Run(ctx, audit)
+	return outcome, errors.Join(err, stop())
 }
 
-// Close stops the server.
-func (o *Organization) Close() error {
-	if err := o.server.Close(); err != nil {
-		return err
+// judging has the sample organization's policy, and what its teams have decided.
+func judging(today time.Time) judge.Inputs {
+	inputs, sandbox := judge.DefaultInputs(), decision.Match{OU: []string{"/Sandbox"}}
+	inputs.BreakGlassRoles = []string{sample.BreakGlassRole}
+	inputs.Policy = &decision.Policy{
+		File:          "demo-policy.yaml",
+		Owners:        []decision.Rule{{Match: sandbox, Value: "cloud-governance"}},
+		Severities:    []decision.Rule{{Match: sandbox, Value: string(report.SeverityLow)}},
+		DueDays:       map[report.Severity]int{report.SeverityHigh: 30, report.SeverityMedium: 90},
+		NeedsApprover: true, MaxDays: 365,
 	}
-	if err := <-o.served; !errors.Is(err, http.ErrServerClosed) {
-		return err
-	}
-	return nil
-}
-
-// LoadAWS stands in for the user's AWS settings, none of which it reads.
-func (o *Organization) LoadAWS(context.Context, string, string) (aws.Config, error) {
-	return aws.Config{
-		Region: "us-east-1", BaseEndpoint: &o.endpoint,
-		Credentials: credentials.StaticCredentialsProvider{Value: awssim.Credentials(sample.ManagementAccount)},
-	}, nil
-}
-
-// Decisions are what the sample organization's teams have decided so far.
-func Decisions(today time.Time) []decision.Decision {
-	return []decision.Decision{{
+	inputs.Decisions = []decision.Decision{{
 		Match: decision.Match{StackSet: []string{"web-*"}, ResourceType: []string{"AWS::AutoScaling::AutoScalingGroup"}, Path: []string{"/DesiredCapacity"}},
 		Answer: decision.Answer{
 			Decision: decision.Accept, Owner: "platform-team", Reason: "The scaling policy sets it",
-			Expires: today.AddDate(0, 3, 0).Format(time.DateOnly), Approver: "risk-office",
+			Expires: today.AddDate(0, 0, 21).Format(time.DateOnly), Approver: "risk-office",
 		},
 		Source: decision.Source{File: "demo.yaml", Line: 2},
 	}}
+	return inputs
 }

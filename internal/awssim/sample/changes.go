@@ -9,7 +9,7 @@ import (
 
 const day = 24 * time.Hour
 
-// changes is what has happened to the organization since last quarter's clean audit.
+// changes is what has happened to the organization since it was deployed.
 type changes struct{ *awssim.Org }
 
 func (s changes) instance(set, account, region string) *awssim.Instance {
@@ -57,6 +57,10 @@ func (s changes) cutCosts() {
 	}
 }
 
+func openSSH() awssim.Drift {
+	return awssim.Modified("BastionSecurityGroup", "/SecurityGroupIngress/1", "null", `{"CidrIp":"0.0.0.0/0","FromPort":22,"IpProtocol":"tcp","ToPort":22}`)
+}
+
 // handleIncident is a night's emergency work that nobody undid.
 func (s changes) handleIncident() {
 	const night = 12*day + 7*time.Hour
@@ -64,8 +68,7 @@ func (s changes) handleIncident() {
 	refused := call("ec2", "AuthorizeSecurityGroupIngress", bastionGroup, "Developer", "on-call", night+20*time.Minute)
 	deployed := call("ec2", "CreateTags", bastionGroup, "", "", 60*day)
 	described.ReadOnly, refused.ErrorCode, deployed.ByCloudFormation = true, "Client.UnauthorizedOperation", true
-	s.change(s.instance("network-baseline", "payments-prod", virginia),
-		awssim.Modified("BastionSecurityGroup", "/SecurityGroupIngress/1", "null", `{"CidrIp":"0.0.0.0/0","FromPort":22,"IpProtocol":"tcp","ToPort":22}`),
+	s.change(s.instance("network-baseline", "payments-prod", virginia), openSSH(),
 		call("ec2", "AuthorizeSecurityGroupIngress", bastionGroup, BreakGlassRole, "incident-2291", night), described, refused, deployed)
 	s.change(s.instance("web-platform", "checkout-prod", virginia),
 		awssim.Modified("OrderWorker", "/Environment/Variables/DB_URL", "postgres://orders.db.example.com/orders", "postgres://app:hunter2@replica.db.example.com/orders"),
@@ -81,7 +84,10 @@ func (s changes) changeByHand() {
 	s.change(s.instance("network-baseline", "catalog-prod", ireland),
 		awssim.Modified("FlowLogs/FlowLogBucket", "/PublicAccessBlockConfiguration/BlockPublicPolicy", "true", "false"),
 		call("s3", "PutBucketPublicAccessBlock", "example-flow-logs-"+s.Account("catalog-prod").ID+"-"+ireland, "Operator", "share-logs", 8*day))
+}
 
+// driftQuietly makes the changes that CloudTrail does not show.
+func (s changes) driftQuietly() {
 	for account, capacity := range map[string]string{"storefront-prod": "12", "checkout-prod": "8", "catalog-prod": "6"} {
 		s.change(s.instance("web-platform", account, virginia), awssim.Modified("WebFleet", "/DesiredCapacity", "4", capacity))
 	}
@@ -96,14 +102,47 @@ func (s changes) changeByHand() {
 
 	diverged := s.instance("backup-policy", "analytics-prod", frankfurt)
 	diverged.Template = strings.Replace(s.Set("backup-policy").Template, "DeleteAfterDays: 35", "DeleteAfterDays: 7", 1)
-	_, diverged.Resources = readTemplate(diverged.Template)
+	diverged.Resources = readTemplate(diverged.Template).resources
+}
+
+// grantByHand gives roles what their templates do not mention, so CloudFormation reports none of it.
+func (s changes) grantByHand() {
+	grant := func(in *awssim.Instance, roleName string, g awssim.Grant, by, session string, ago time.Duration) {
+		in.Grants = append(in.Grants, g)
+		e := call("iam", "AttachRolePolicy", roleName, by, session, ago)
+		e.Account, e.ResourceType, e.Request = in.Account, "AWS::IAM::Role", map[string]string{"roleName": roleName, "policyArn": g.Policy}
+		if g.Property == awssim.Policies {
+			e.Name, e.Request = "PutRolePolicy", map[string]string{"roleName": roleName, "policyName": g.Policy, "policyDocument": g.Document}
+		}
+		s.Events = append(s.Events, e)
+	}
+	const managed = "arn:aws:iam::aws:policy/"
+	grant(s.instance("security-baseline", "payments-prod", virginia), "IncidentResponse",
+		awssim.Attached("IncidentResponseRole", managed+"AdministratorAccess"), "Operator", "vendor-access", 23*day)
+	grant(s.instance("pipeline-access", "checkout-staging", virginia), "PipelineDeploy",
+		awssim.Inlined("DeployRole", "temp-debug", awssim.Allow("secretsmanager:GetSecretValue")), "Developer", "fix-pipeline", 52*day)
+	grant(s.instance("web-platform", "identity-prod", oregon), "WebInstance-"+oregon,
+		awssim.Attached("WebInstanceRole", managed+"AmazonSSMManagedInstanceCore"), "AWS-QuickSetup-HostMgmtRole-"+oregon, "Automation", 66*day)
+}
+
+// changeSchedules overrides a parameter through its set in one account, and behind the set's back in another.
+func (s changes) changeSchedules() {
+	s.instance("backup-policy", "payments-prod", ireland).Overrides = map[string]string{"Schedule": "cron(0 * * * ? *)"}
+	s.instance("backup-policy", "warehouse-prod", ireland).Parameters = map[string]string{"Schedule": "cron(0 2 1 * ? *)"}
+}
+
+// changePlainStacks drifts one stack outside the sets, and adds one that was never created.
+func (s changes) changePlainStacks() {
+	s.change(&s.Stack(ManagementAccount, virginia, "cost-reports").Instance,
+		awssim.Modified("ReportBucket", "/VersioningConfiguration/Status", "Enabled", "Suspended"),
+		call("s3", "PutBucketVersioning", "example-cost-reports-"+ManagementAccount, "CostOptimizer", "trim-storage", 38*day))
+	addStack(s.Org, "sandbox-data", "ingest-trial", "ingest-trial").StackStatus = "ROLLBACK_COMPLETE"
 }
 
 func (s changes) failChecks() {
 	quarantined := s.instance("security-baseline", "vendor-trial", virginia)
 	quarantined.Failures = []awssim.Failure{awssim.DeniedBySCP(quarantined.Account, "cloudformation:DetectStackDrift")}
 	s.instance("central-logging", "network-hub", frankfurt).Failures = []awssim.Failure{{Resources: []string{"AuditLogGroup"}, Times: 1}}
-	s.Account("loyalty-legacy").State = "SUSPENDED"
 }
 
 func (s changes) misplaceInstances() {

@@ -64,15 +64,27 @@ var accounts = []struct{ id, name, ou, owner string }{
 	{"238750196834", "warehouse-dev", development, "logistics-team"},
 	{"794162835079", "recommendations-dev", development, "data-team"},
 	{"451608372916", "loyalty-legacy", development, "web-team"},
-	{"829073514462", "sandbox-data", sandbox, "data-team"},
-	{"160495827703", "sandbox-web", sandbox, "web-team"},
+	{"829073514462", "sandbox-data", sandbox, ""},
+	{"160495827703", "sandbox-web", sandbox, ""},
 	{"587241960338", "sandbox-training", sandbox, ""},
-	{"932816405571", "vendor-trial", sandbox, "cloud-governance"},
+	{"932816405571", "vendor-trial", sandbox, ""},
 }
 
-// Organization returns a new copy of the sample. Its quotas are AWS's, and a
-// check takes one second, so that it can be audited in real time.
+// Organization returns a new copy of the sample, as it is today. Its quotas are
+// AWS's, and a check takes one second, so that it can be audited in real time.
 func Organization() *awssim.Org {
+	s := longstanding()
+	s.cutCosts()
+	s.handleIncident()
+	s.changeByHand()
+	s.grantByHand()
+	s.changePlainStacks()
+	s.failChecks()
+	return s.Org
+}
+
+// longstanding is what has been the same all year.
+func longstanding() changes {
 	o := &awssim.Org{ID: "o-k7m2x9q4tb", CheckTime: time.Second}
 	for _, a := range accounts {
 		account := &awssim.Account{ID: a.id, Name: a.name, OU: a.ou, DelegatedAdmin: a.id == DelegatedAdmin}
@@ -82,14 +94,14 @@ func Organization() *awssim.Org {
 		o.Accounts = append(o.Accounts, account)
 	}
 	deploy(o)
+	deployPlainStacks(o)
 	s := changes{o}
 	s.governWithControlTower()
-	s.cutCosts()
-	s.handleIncident()
-	s.changeByHand()
-	s.failChecks()
+	s.driftQuietly()
+	s.changeSchedules()
 	s.misplaceInstances()
-	return o
+	s.Account("loyalty-legacy").State = "SUSPENDED"
+	return s
 }
 
 func deploy(o *awssim.Org) {
@@ -112,17 +124,36 @@ func deploy(o *awssim.Org) {
 		},
 		{Name: "network-baseline", Tags: owner("network-team"), OUs: []string{production, staging}, Regions: []string{virginia, ireland}},
 		{Name: "web-platform", Tags: owner("platform-team"), OUs: []string{production}, Regions: []string{virginia, oregon}, ManagedExecution: true},
-		{Name: "backup-policy", Tags: owner("platform-team"), Region: ireland, OUs: []string{production}, Regions: []string{ireland, frankfurt}},
+		{
+			Name: "backup-policy", Tags: owner("platform-team"), Region: ireland, OUs: []string{production}, Regions: []string{ireland, frankfurt},
+			Parameters: map[string]string{"Schedule": "cron(0 2 * * ? *)"},
+		},
 		{
 			Name: "pipeline-access", Tags: owner("platform-team"), Admin: tooling, Accounts: delivered,
 			Parameters: map[string]string{"ToolingAccountId": tooling},
 		},
 		{Name: "AWSControlTowerBP-BASELINE-CLOUDWATCH", Accounts: governed},
 	} {
-		set.Template = templateText(set.Name)
-		set.Description, set.Resources = readTemplate(set.Template)
+		t := readTemplate(templateText(set.Name))
+		set.Template, set.Description, set.Declared, set.Resources = t.text, t.description, t.parameters, t.resources
 		for _, in := range o.Deploy(set).Instances {
 			in.Stale = "IN_SYNC"
 		}
 	}
+}
+
+func deployPlainStacks(o *awssim.Org) {
+	for _, name := range []string{"billing-alarms", "cost-reports"} {
+		addStack(o, ManagementAccount, name, name).Tags = map[string]string{"Owner": "cloud-governance"}
+	}
+	for _, account := range []string{"log-archive", "shared-services"} {
+		name := "AWSAccelerator-LoggingStack-" + o.Account(account).ID + "-" + virginia
+		addStack(o, account, name, "accelerator-logging").Tags = map[string]string{"Accelerator": "AWSAccelerator"}
+	}
+}
+
+func addStack(o *awssim.Org, account, name, templateName string) *awssim.Stack {
+	st, t := o.AddStack(o.Account(account).ID, virginia, name), readTemplate(templateText(templateName))
+	st.Template, st.Description, st.Resources = t.text, t.description, t.resources
+	return st
 }

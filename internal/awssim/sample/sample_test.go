@@ -1,6 +1,7 @@
 package sample_test
 
 import (
+	"path"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,6 +15,12 @@ func TestOrganizationHoldsEachTrouble(t *testing.T) {
 	got := map[string]int{"missing": len(sim.Missing())}
 	for _, in := range sim.Truth() {
 		got[in.Status(true)]++
+		for _, g := range in.Grants {
+			got[path.Base(g.Policy)+" while "+in.Status(true)]++
+		}
+		for _, p := range in.Parameters {
+			got["parameter "+p.Name]++
+		}
 		for trouble, has := range map[string]bool{
 			"suspended": in.Suspended, "outdated": in.Outdated, "diverged": in.Diverged, "orphaned": in.Orphaned,
 			"second try": in.FailuresLeft > 0, "nested drift only": in.DriftedWithNested && !in.Drifted,
@@ -23,9 +30,14 @@ func TestOrganizationHoldsEachTrouble(t *testing.T) {
 			}
 		}
 	}
+	for _, st := range sim.StackTruth() {
+		got["plain "+st.Status(true)]++
+	}
 	want := map[string]int{
 		"IN_SYNC": 215, "DRIFTED": 45, "NOT_CHECKED": 7,
 		"suspended": 6, "outdated": 1, "diverged": 1, "orphaned": 1, "missing": 1, "second try": 1, "nested drift only": 1,
+		"AdministratorAccess while IN_SYNC": 1, "temp-debug while IN_SYNC": 1, "AmazonSSMManagedInstanceCore while IN_SYNC": 1,
+		"parameter Schedule": 1, "plain IN_SYNC": 3, "plain DRIFTED": 1, "plain NOT_CHECKED": 1,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)

@@ -46,33 +46,67 @@ func templateText(name string) string {
 	return strings.ReplaceAll(string(text), "\r\n", "\n")
 }
 
-// readTemplate takes the resources from a template's text, so that the two cannot disagree.
-func readTemplate(text string) (description string, resources []awssim.Resource) {
-	var template struct {
+// template is what the simulator needs to know of a template's text.
+type template struct {
+	text, description string
+	parameters        []awssim.Parameter
+	resources         []awssim.Resource
+}
+
+type declaration struct {
+	Type       string         `yaml:"Type"`
+	Properties map[string]any `yaml:"Properties"`
+}
+
+// readTemplate takes the parameters and resources from the text, so that they cannot disagree with it.
+func readTemplate(text string) template {
+	var sections struct {
 		Description string `yaml:"Description"`
-		Resources   map[string]struct {
-			Type       string         `yaml:"Type"`
-			Properties map[string]any `yaml:"Properties"`
-		} `yaml:"Resources"`
+		Parameters  map[string]struct {
+			Type string `yaml:"Type"`
+		} `yaml:"Parameters"`
+		Resources map[string]declaration `yaml:"Resources"`
 	}
-	check(yaml.Unmarshal([]byte(text), &template))
-	for _, id := range slices.Sorted(maps.Keys(template.Resources)) {
-		declared := template.Resources[id]
-		properties, err := json.Marshal(declared.Properties)
-		check(err)
-		r := awssim.Resource{
-			LogicalID: id, Type: declared.Type, Properties: string(properties), PhysicalID: assignedIDs[id],
-			Uncompared: strings.HasPrefix(declared.Type, "Custom::"),
-		}
-		for _, property := range nameProperties {
-			if name, ok := declared.Properties[property].(string); ok {
-				r.PhysicalID = name
-			}
-		}
-		if url, ok := declared.Properties["TemplateURL"].(string); ok {
-			_, r.Nested = readTemplate(templateText(strings.TrimSuffix(path.Base(url), ".yaml")))
-		}
-		resources = append(resources, r)
+	check(yaml.Unmarshal([]byte(text), &sections))
+	t := template{text: text, description: sections.Description}
+	for _, name := range slices.Sorted(maps.Keys(sections.Parameters)) {
+		t.parameters = append(t.parameters, awssim.Parameter{Name: name, Type: sections.Parameters[name].Type})
+		text = strings.ReplaceAll(text, "!Ref "+name+"\n", "${"+name+"}\n")
 	}
-	return template.Description, resources
+	// Read again, now that the simulator can fill the parameters in.
+	check(yaml.Unmarshal([]byte(text), &sections))
+	for _, id := range slices.Sorted(maps.Keys(sections.Resources)) {
+		t.resources = append(t.resources, sections.Resources[id].resource(id))
+	}
+	return t
+}
+
+func (d declaration) resource(id string) awssim.Resource {
+	properties, err := json.Marshal(d.Properties)
+	check(err)
+	if d.Type == "AWS::IAM::Policy" {
+		var policy struct {
+			PolicyName     string
+			PolicyDocument json.RawMessage
+			Roles          []string // a !Ref reads as its logical id
+		}
+		check(json.Unmarshal(properties, &policy))
+		r := awssim.IAMPolicy(id, policy.PolicyName, policy.Roles...)
+		r.Policy.Document = string(policy.PolicyDocument)
+		return r
+	}
+	r := awssim.Resource{
+		LogicalID: id, Type: d.Type, Properties: string(properties), PhysicalID: assignedIDs[id],
+		Uncompared: strings.HasPrefix(d.Type, "Custom::"),
+	}
+	for _, property := range nameProperties {
+		if name, ok := d.Properties[property].(string); ok {
+			r.PhysicalID = name
+		}
+	}
+	if url, ok := d.Properties["TemplateURL"].(string); ok {
+		nested := readTemplate(templateText(strings.TrimSuffix(path.Base(url), ".yaml")))
+		r.Nested, r.NestedTemplate = nested.resources, nested.text
+	}
+	return r
 }

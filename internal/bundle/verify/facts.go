@@ -18,19 +18,20 @@ import (
 // under any rules. A name that ends in [] stands for which records there are.
 // Findings, gaps and earlier findings may come and go with the rules.
 var facts = map[string]string{
-	"": "accounts[] searches[] stack_sets[] instances[] decisions[]",
+	"": "accounts[] searches[] stack_sets[] instances[] stacks[] decisions[] history unverified_gaps",
 	"run.": "id tool_version started_at finished_at as_of caller_arn caller_kind organization_id management_account " +
-		"simulated endpoints resumes baseline parameters",
+		"simulated grants partial endpoints resumes baseline parameters",
 	"summary.":    "filtered_out",
-	"accounts[].": "id name state ou_path ou_ids owner role_arn",
+	"accounts[].": "id name state ou_path ou_ids owner role_arn stack_regions",
 	"searches[].": "account call_as regions failed_regions stack_sets",
 	"stack_sets[].": "name admin_account owning_account admin_region permission_model call_as control_tower owner " +
-		"operation_id operation_status adopted operation_started_at operation_ended_at filtered_out aws_counts",
+		"operation_id operation_status adopted operation_started_at operation_ended_at filtered_out aws_counts template_digest listed_in_part",
 	"instances[].": "stack_set_id stack_set account region stack_id aws_status",
-	"findings[].": "kind stack_set_id stack_set account region stack_id nested_path logical_id physical_id resource_type " +
+	"stacks[].":    "account region name stack_id stack_status owner template_digest aws_status",
+	"findings[].": "kind stack_set_id stack_set stack_name document account region stack_id nested_path logical_id physical_id resource_type " +
 		"path difference_type expected actual redacted checked_at pattern_id change_candidates",
-	"gaps[].":      "kind stack_set_id stack_set logical_id",
-	"decisions[].": "decision owner reason expires approver ticket source match",
+	"gaps[].":      "kind stack_set_id stack_set stack_name logical_id",
+	"decisions[].": "decision owner reason expires approver ticket source match first_applied moved_from",
 }
 
 // totals names what follows from a report's own records.

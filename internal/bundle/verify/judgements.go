@@ -11,6 +11,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/text/team"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -51,7 +52,11 @@ func (v *Result) compareJudgements(stored, today *report.Report, inputs judge.In
 	if stored.Summary.Coverage == report.CoverageFull && today.Summary.Coverage != report.CoverageFull {
 		c.laxer("The coverage", string(report.CoverageFull), string(today.Summary.Coverage))
 	}
-	baseline := cmp.Or(inputs.Baseline, new(judge.Baseline)).Findings
+	earlier := cmp.Or(inputs.Baseline, new(judge.Baseline))
+	baseline := earlier.Findings
+	if !stored.Run.Partial {
+		baseline = slices.Concat(baseline, earlier.Resolved)
+	}
 	c.gaps()
 	c.sets()
 	c.instances()
@@ -163,7 +168,7 @@ func (c *comparison) findings(baseline []report.EarlierFinding) {
 		case now == nil:
 		case was.Decision == nil && now.Decision != nil && was.State != report.StateEquivalent:
 			c.misstates(what, "lacks its decision")
-		case (was.Change == "") != (now.Change == ""), was.Decision == nil && now.Decision == nil && !strings.EqualFold(was.Owner, now.Owner):
+		case (was.Change == "") != (now.Change == ""), was.Decision == nil && now.Decision == nil && team.Key(was.Owner) != team.Key(now.Owner):
 			c.misstates(what, "has an owner, or a change since the baseline, that the inputs do not give")
 		case was.State != now.State && was.State != report.StateOpen && (was.State != report.StateAccepted || now.State != report.StateEquivalent):
 			c.laxer(what, string(was.State), string(now.State))
@@ -214,7 +219,7 @@ func (c *comparison) decisions(matching map[string][]string) {
 }
 
 func applies(d *report.Decision) bool {
-	return d.Status == report.DecisionActive || d.Status == report.DecisionExpired || d.Status == report.DecisionOverdue
+	return d.Status == report.DecisionActive || d.Status == report.DecisionExpired || d.Status == report.DecisionOverdue || d.Status == report.DecisionAgainstPolicy
 }
 
 func accepts(d *report.Decision) bool {
@@ -222,7 +227,7 @@ func accepts(d *report.Decision) bool {
 }
 
 func (c *comparison) misdated(d *report.Decision) bool {
-	return applies(d) && (d.Status != report.DecisionActive) != (d.Expires != "" && d.Expires < c.stored.Run.AsOf)
+	return applies(d) && (d.Status == report.DecisionExpired || d.Status == report.DecisionOverdue) != (d.Expires != "" && d.Expires < c.stored.Run.AsOf)
 }
 
 // earlierFindings checks that each finding of the baseline is accounted for, as the baseline has it.
@@ -231,8 +236,14 @@ func (c *comparison) earlierFindings(baseline []report.EarlierFinding) {
 	open, resolved, unverified := index(baseline, id), index(c.today.Resolved, id), index(c.today.Unverified, id)
 	for n, was := range slices.Concat(c.stored.Resolved, c.stored.Unverified) {
 		what, reason, original := "Earlier finding "+was.ID, was.Reason, *cmp.Or(open[was.ID], &report.EarlierFinding{})
-		was.Reason, was.Detail = original.Reason, original.Detail
+		was.Reason, was.Detail, was.AssignedTo, was.Due, was.Overdue = original.Reason, original.Detail, original.AssignedTo, original.Due, original.Overdue
 		now := cmp.Or(resolved[was.ID], unverified[was.ID], &report.EarlierFinding{Detail: "It still differs."})
+		if reason == "" && c.stored.Run.RulesVersion > 1 { // it was held against that audit's decisions
+			if was.State != report.StateOpen && was.State != now.State {
+				c.laxer(what, string(was.State), "it is not")
+			}
+			was.State, was.Decision = original.State, original.Decision
+		}
 		switch {
 		case !reflect.DeepEqual(was, original) || (reason == "") != (n >= len(c.stored.Resolved)):
 			c.misstates(what, "is not as the baseline has it")

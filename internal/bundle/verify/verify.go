@@ -10,15 +10,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/bundle/sign"
+	"github.com/driftaudit/driftaudit/internal/decision/input"
+	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observed/journal"
 	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/internal/text/textfile"
 	"github.com/driftaudit/driftaudit/internal/version"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -32,6 +38,12 @@ type Result struct {
 	// Earlier is true if only the meaning was compared.
 	Earlier  bool
 	Unsealed []string
+	// Signers has a line for each key that was given and has signed. Unchecked names the other signatures.
+	Signers, Unchecked []string
+	// WorksheetEdited is true if decisions.xlsx, which is not sealed, is not as it was written.
+	WorksheetEdited bool
+	// WorksheetFor is the digest of the report that it was made for, if that is another.
+	WorksheetFor string
 	// Report is the bundle's own, and Digest is report.json's. Either may be missing if there are Differences.
 	Report *report.Report
 	Digest string
@@ -43,12 +55,22 @@ func (v *Result) differs(format string, args ...any) {
 
 // Bundle checks the checksums, and then, since anyone can write new ones,
 // derives the report again and compares every file that is made from it.
-func Bundle(b *bundle.Bundle) (*Result, error) {
+// Each of the keys, by the name of its file, must have signed the checksums.
+func Bundle(b *bundle.Bundle, keys map[string]sign.PublicKey) (*Result, error) {
 	seal, err := b.CheckSeal()
 	if err != nil {
 		return nil, err
 	}
-	v := &Result{Differences: seal.Faults, Unsealed: seal.Unsealed, Digest: seal.Digests[bundle.ReportJSON]}
+	v := &Result{Differences: seal.Faults, Unsealed: seal.Unsealed, Digest: seal.Digests[bundle.ReportJSON], WorksheetEdited: b.WorksheetEdited()}
+	if v.WorksheetEdited {
+		data, _ := textfile.Bytes(b.Path(bundle.Worksheet), input.MaxFileBytes) // it is not sealed, so it may be anything
+		if cited := worksheet.CitedReport(data); cited != v.Digest {
+			v.WorksheetFor = cited
+		}
+	}
+	if err := v.checkSignatures(b, keys); err != nil {
+		return nil, err
+	}
 	state, stateErr := journal.Load(b.Path(bundle.Observations))
 	judging, judgingErr := b.ReadJudging()
 	switch err := errors.Join(stateErr, judgingErr); {
@@ -67,6 +89,28 @@ func Bundle(b *bundle.Bundle) (*Result, error) {
 		return v, nil
 	}
 	return v, v.compareMeaning(b, judging)
+}
+
+func (v *Result) checkSignatures(b *bundle.Bundle, keys map[string]sign.PublicKey) error {
+	v.Unchecked = b.Signatures()
+	given := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(keys)) {
+		if other, twice := given[keys[name].Fingerprint]; twice {
+			return fmt.Errorf("%s and %s hold the same key, so they are one signer", other, name)
+		}
+		given[keys[name].Fingerprint] = name
+		files, err := b.SignedBy(keys[name])
+		switch {
+		case err != nil:
+			return err
+		case len(files) == 0:
+			v.differs("the key in %s has not signed this bundle's checksums (signatures here: %s)", name, cmp.Or(strings.Join(b.Signatures(), ", "), "none"))
+		default:
+			v.Signers = append(v.Signers, fmt.Sprintf("%s by the key in %s, whose SHA-256 is %s", strings.Join(files, ", "), name, keys[name].Fingerprint))
+		}
+		v.Unchecked = slices.DeleteFunc(v.Unchecked, func(file string) bool { return slices.Contains(files, file) })
+	}
+	return nil
 }
 
 // compareBytes holds files in memory only if they differ.

@@ -24,11 +24,14 @@ func (c *Console) Preview(r *report.Report, p *observe.Preview) {
 		}
 	}
 	c.field("Searched", plural(len(accounts), "account")+" in "+plural(len(regions), "Region"))
-	c.field("Scope", fmt.Sprintf("%s in %s; filters leave out %s and %s", plural(r.Summary.Instances.Total, "instance"),
-		plural(len(r.StackSets), "StackSet"), plural(r.Summary.Filtered.StackSets, "StackSet"), plural(r.Summary.Filtered.Instances, "instance")))
-	if e := p.Estimate; e.High > 0 {
-		c.field("Estimate", estimate(e)+" A check is taken to last 30 s to 4 min.")
+	c.field("Scope", plural(r.Summary.Instances.Total, "instance")+" in "+plural(len(r.StackSets), "StackSet"))
+	if text := leftOut(r); text != "" {
+		c.field("Left out", text)
 	}
+	if len(r.Run.Parameters.Stacks) > 0 {
+		c.field("Stacks", number(len(r.Stacks))+" outside the sets")
+	}
+	c.routes(r, p)
 	c.previewSets(r, p)
 	c.heading("Access problems")
 	problems := append(gapProblems(r.Gaps), callProblems(p.Problems)...)
@@ -44,7 +47,48 @@ func (c *Console) Preview(r *report.Report, p *observe.Preview) {
 			c.line(indent + line)
 		}
 	}
-	c.line(c.style(faint, "  The rights to start a detection, and those of the StackSets' execution roles,\n  cannot be tried without starting one."))
+	c.line(c.style(faint, "  The rights to start a detection, and to read the resources that it checks,\n  cannot be tried without starting one."))
+}
+
+// routes tells what the run would take, whether the other way to check would suit better, and what rights --direct needs.
+func (c *Console) routes(r *report.Report, p *observe.Preview) {
+	const rights = "AWS checks each stack with the audit role's rights, so that role must be able to read every resource in them " +
+		"(ResourceReadPolicyArns in member-role.yaml). A resource that it cannot read is a blocking gap."
+	settings, inScope, checks, held := r.Run.Parameters, r.Summary.Instances.Total, 0, 0
+	for _, set := range r.StackSets {
+		if set.Instances.Total > 0 {
+			checks, held = checks+set.Instances.Total+set.FilteredOut, held+1
+		}
+	}
+	chosen, direct := p.BySets, "--direct would make "+plural(inScope, "check")+" and hold no set: "+estimate(p.Direct)
+	if settings.Direct {
+		chosen = p.Direct
+	}
+	if inScope+len(r.Stacks) > 0 {
+		c.field("Estimate", estimate(chosen)+" A check is taken to last 30 s to 4 min.")
+	}
+	bySets := "This run makes " + plural(checks, "check") + " and holds " + plural(held, "StackSet") + ". "
+	switch unentered := plural(len(p.NoRole), "account") + " could not be entered"; {
+	case inScope == 0:
+	case settings.Direct && len(p.NoRole) > 0:
+		c.field("Route", "Leave out --direct, or create the role: "+unentered+", and only a StackSet's own detection reaches those.")
+	case settings.Direct:
+		c.field("Route", "--direct suits: it makes "+plural(inScope, "check")+", and holds no StackSet.")
+	case settings.RoleName == "":
+		c.field("Route", bySets+"That suits, with no role in the accounts. With --role-name, "+direct)
+	case len(p.NoRole) > 0:
+		c.field("Route", bySets+"That suits, since "+unentered+", which --direct needs.")
+	default:
+		c.field("Route", bySets+"--direct suits better, if the role has the rights. "+strings.Replace(direct, "--direct", "It", 1))
+	}
+	switch {
+	case settings.Direct:
+		c.field("Rights", rights)
+	case len(r.Stacks) > 0:
+		c.field("Rights", "For --stacks, as for --direct, "+rights)
+	case settings.RoleName != "" && inScope > 0:
+		c.field("Rights", "This run checks with each set's execution role. With --direct, "+rights)
+	}
 }
 
 func (c *Console) previewSets(r *report.Report, p *observe.Preview) {
@@ -60,6 +104,8 @@ func (c *Console) previewSets(r *report.Report, p *observe.Preview) {
 			deployments = "(cannot be audited)"
 		case set.Instances.Total == 0:
 			deployments = "(skipped: none in scope)"
+		case r.Run.Parameters.Direct:
+			deployments = "go on"
 		case seen.Description != nil && seen.Description.ManagedExecution:
 			deployments = "queued"
 		}
@@ -81,7 +127,7 @@ func gapProblems(gaps []report.Gap) (lines []string) {
 		if g.Blocking {
 			effect = "blocking"
 		}
-		where := slices.Concat([]string{g.StackSet}, first(g.Accounts, shownAccounts), first(g.Regions, 4))
+		where := slices.Concat([]string{g.StackSet + g.StackName}, first(g.Accounts, shownAccounts), first(g.Regions, 4))
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s (%s) %s", g.Kind, effect, strings.TrimSpace(strings.Join(where, " ")))), "  "+g.Detail, "  "+g.Remedy)
 	}
 	return lines

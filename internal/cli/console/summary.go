@@ -8,6 +8,8 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/job"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/worst"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -40,14 +42,25 @@ func (c *Console) totals(r *report.Report) {
 	s, f := r.Summary, r.Summary.Findings
 	c.banner(r.Run)
 	style := map[report.Verdict]string{report.VerdictClean: green, report.VerdictFindings: red, report.VerdictIncomplete: yellow}[s.Verdict]
+	if n := s.Recheck; n != nil {
+		c.labelled("Recheck", c.style(bold, fmt.Sprintf("%s chosen: %s gone, %s still open, %s could not be looked at",
+			plural(n.Chosen, "finding"), number(n.Gone), number(n.Open), number(n.Unverified))))
+		c.field("Carried on", fmt.Sprintf("%s and %s of the baseline, unverified", plural(f.UnverifiedOpen, "open finding"), plural(s.Gaps.UnverifiedBlocking, "blocking gap")))
+	}
 	c.labelled("Verdict", c.style(style, string(s.Verdict))+", coverage "+string(s.Coverage))
-	c.field("Instances", number(s.Instances.Total)+" in "+plural(len(r.StackSets), "StackSet")+": "+statusCounts(s))
-	c.field("Resources", fmt.Sprintf("%s compared, %s not checked, in the instances that were read", number(s.Resources.Checked), number(s.Resources.NotChecked)))
+	c.field("Instances", number(s.Instances.Total)+" in "+plural(len(r.StackSets), "StackSet")+": "+statusCounts(s.Instances))
+	if len(r.Run.Parameters.Stacks) > 0 {
+		c.field("Stacks", number(s.Stacks.Total)+" outside the sets: "+statusCounts(s.Stacks))
+	}
+	c.field("Resources", fmt.Sprintf("%s compared, %s not checked, in the stacks that were read", number(s.Resources.Checked), number(s.Resources.NotChecked)))
 	if !s.OldestCheck.IsZero() {
 		c.field("Checked", "the oldest check was made "+roughly(r.Run.FinishedAt.Sub(s.OldestCheck))+" before the audit ended")
 	}
 	c.field("Findings", findings(f))
-	if p := r.Run.Parameters; f.Gating < f.Open-f.Info {
+	if text := timeLine(r); text != "" {
+		c.field("Time", text)
+	}
+	if p := r.Run.Parameters; f.Gating < f.Open-f.Info && s.Recheck == nil {
 		gate := "--fail-on " + p.FailOn
 		if p.OnlyNew {
 			gate += " --only-new"
@@ -61,9 +74,78 @@ func (c *Console) totals(r *report.Report) {
 	if len(r.Decisions) > 0 {
 		c.field("Decisions", decisions(r.Decisions))
 	}
-	if out := s.Filtered; out.StackSets+out.Instances > 0 {
-		c.field("Left out", plural(out.StackSets, "StackSet")+" and "+plural(out.Instances, "instance")+", by filters")
+	if len(r.PopulationChanges) > 0 {
+		c.field("Population", populationChanges(r.PopulationChanges))
 	}
+	if text := leftOut(r); text != "" {
+		c.field("Left out", text)
+	}
+}
+
+// timeLine gives what is overdue or has come back, and the trend.
+func timeLine(r *report.Report) string {
+	var parts, trend []string
+	f := r.Summary.Findings
+	if f.Overdue > 0 {
+		parts = append(parts, number(f.Overdue)+" overdue")
+	}
+	if f.Returned > 0 {
+		parts = append(parts, number(f.Returned)+" back after a fix")
+	}
+	open := func(n report.FindingCounts) string {
+		if n.UnverifiedOpen > 0 {
+			return number(n.Open) + " (+" + number(n.UnverifiedOpen) + " unverified)"
+		}
+		return number(n.Open)
+	}
+	for _, row := range r.History[max(len(r.History)-4, 0):] {
+		trend = append(trend, open(row.FindingCounts))
+	}
+	if len(trend) > 0 && r.Run.Full {
+		parts = append(parts, "open findings went "+strings.Join(append(trend, open(f)), ", "))
+	}
+	return strings.Join(parts, "; ")
+}
+
+// leftOut names what the audit did not set out to examine.
+func leftOut(r *report.Report) string {
+	if r.Run.Partial {
+		return "all other stacks"
+	}
+	var parts []string
+	switch out := r.Summary.Filtered; {
+	case slices.ContainsFunc(r.StackSets, func(s report.StackSet) bool { return s.ListedInPart }):
+		parts = append(parts, plural(out.StackSets, "StackSet")+" and all other instances, by filters")
+	case out.StackSets+out.Instances > 0:
+		parts = append(parts, plural(out.StackSets, "StackSet")+" and "+plural(out.Instances, "instance")+", by filters")
+	}
+	p := r.Run.Parameters
+	if len(p.Stacks) == 0 {
+		parts = append(parts, "stacks outside StackSets were not examined (--stacks)")
+	} else if p.RoleName == "" {
+		parts = append(parts, "plain stacks in other accounts were not examined")
+	}
+	if p.RoleName == "" {
+		parts = append(parts, "nor were IAM grants and parameters (--role-name)")
+	} else if !r.Run.Grants {
+		parts = append(parts, "IAM grants were not read")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func populationChanges(changes []report.PopulationChange) string {
+	nouns := map[report.PopulationSubject]string{
+		report.SubjectAccount: "account", report.SubjectStackSet: "StackSet", report.SubjectInstance: "instance", report.SubjectStack: "stack",
+	}
+	events := map[report.PopulationEvent]string{report.Added: "added", report.Removed: "removed", report.TemplateChanged: "with a new template"}
+	var parts []string
+	count := 0
+	for n, c := range changes { // they are sorted by subject and change
+		if count += c.Count; n == len(changes)-1 || changes[n+1].Subject != c.Subject || changes[n+1].Change != c.Change {
+			parts, count = append(parts, plural(count, nouns[c.Subject])+" "+events[c.Change]), 0
+		}
+	}
+	return strings.Join(parts, ", ")
 }
 
 func (c *Console) outcome(o *job.Outcome, mostRunning int) {
@@ -87,7 +169,7 @@ func (c *Console) outcome(o *job.Outcome, mostRunning int) {
 	if len(o.SetAside) > 0 {
 		c.field("Note", "Files that may hold edits were kept as "+strings.Join(o.SetAside, ", ")+".")
 	}
-	if o.Report.Summary.Verdict == report.VerdictIncomplete && !o.Report.Run.Simulated {
+	if o.Report.Summary.Gaps.Blocking > 0 && !o.Report.Run.Simulated {
 		c.labelled("To finish", Plain(o.Resume))
 	}
 }
@@ -107,13 +189,19 @@ func (c *Console) banner(run report.Run) {
 	}
 }
 
-func statusCounts(s report.Summary) string {
-	n := s.Instances
-	sampled := ""
+func statusCounts(n report.InstanceCounts) string {
+	var notes []string
 	if n.InSyncSampled > 0 {
-		sampled = " (" + number(n.InSyncSampled) + " by sample)"
+		notes = append(notes, number(n.InSyncSampled)+" by sample")
 	}
-	return fmt.Sprintf("%s in sync%s, %s drifted, %s not checked", number(n.InSync), sampled, number(n.Drifted), number(n.NotChecked))
+	if n.InSyncWithOpenFindings > 0 {
+		notes = append(notes, number(n.InSyncWithOpenFindings)+" with open findings")
+	}
+	inSync := number(n.InSync) + " in sync"
+	if len(notes) > 0 {
+		inSync += " (" + strings.Join(notes, ", ") + ")"
+	}
+	return fmt.Sprintf("%s, %s drifted, %s not checked", inSync, number(n.Drifted), number(n.NotChecked))
 }
 
 func findings(f report.FindingCounts) string {
@@ -131,7 +219,8 @@ func decisions(uses []report.DecisionUse) string {
 	}
 	var parts []string
 	for _, status := range []report.DecisionStatus{
-		report.DecisionActive, report.DecisionExpired, report.DecisionOverdue, report.DecisionValueChanged, report.DecisionConflicting, report.DecisionUnused,
+		report.DecisionActive, report.DecisionExpired, report.DecisionOverdue, report.DecisionValueChanged, report.DecisionAgainstPolicy,
+		report.DecisionConflicting, report.DecisionUnused,
 	} {
 		if counts[status] > 0 {
 			parts = append(parts, number(counts[status])+" "+strings.ToLower(strings.ReplaceAll(string(status), "_", " ")))
@@ -142,18 +231,19 @@ func decisions(uses []report.DecisionUse) string {
 
 func (c *Console) topPatterns(patterns []report.Pattern, most int) {
 	var rows [][]string
-	open := 0
-	for _, p := range patterns {
-		if p.Open == 0 {
-			continue
-		}
-		if open++; open > most {
-			continue
-		}
+	top, open := worst.Pick(patterns, most, func(p *report.Pattern) worst.Change {
+		return worst.Change{Open: p.Open, Rank: p.Severity.Rank(), Kind: string(p.Kind), ResourceType: p.ResourceType, Path: p.Path}
+	})
+	for _, p := range top {
 		resource := strings.TrimPrefix(p.NestedPath+"/"+p.LogicalID[strings.LastIndexByte(p.LogicalID, '/')+1:], "/")
-		set, what := p.StackSet, cmp.Or(p.Path, string(p.Kind))
-		if p.Kind == report.KindControlTower {
+		set, what := cmp.Or(p.StackSet, p.StackName), cmp.Or(p.Path, string(p.Kind))
+		switch p.Kind {
+		case report.KindControlTower:
 			set, what = "Control Tower", cmp.Or(p.Actual, what)
+		case report.KindUndeclaredGrant:
+			property, _, _ := strings.Cut(p.Path[1:], "/")
+			what = "has " + map[string]string{observed.InlinePolicy: "the inline policy ", observed.PermissionsBoundary: "the boundary "}[property] +
+				p.Actual[strings.LastIndexByte(p.Actual, '/')+1:] + ", which CloudFormation missed"
 		}
 		rows = append(rows, []string{string(p.Severity), number(p.Open) + "x", set, strings.TrimSpace(resource + " " + what)})
 	}

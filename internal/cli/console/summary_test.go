@@ -18,6 +18,7 @@ func troubledReport() *report.Report {
 		Verdict: report.VerdictIncomplete, Coverage: report.CoverageLimited,
 		Instances: report.InstanceCounts{Total: 100_000, InSync: 94_000, InSyncSampled: 93_900, Drifted: 5000, NotChecked: 1000},
 		Findings:  report.FindingCounts{Total: 5000, Open: 5000, High: 5000, Gating: 5000, Patterns: 9},
+		Gaps:      report.GapCounts{Total: 9, Blocking: 9},
 	}}
 	for n := range 9 {
 		r.Patterns = append(r.Patterns, report.Pattern{

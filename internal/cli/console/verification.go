@@ -10,7 +10,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/driftaudit/driftaudit/internal/bundle"
 	"github.com/driftaudit/driftaudit/internal/bundle/verify"
+	"github.com/driftaudit/driftaudit/internal/job"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -47,18 +49,60 @@ func (c *Console) Verification(dir string, v *verify.Result, version string) {
 		c.field("Checked", "Every sealed file matches its checksum, and follows from the observations byte for byte.")
 	}
 	c.field("Run", fmt.Sprintf("%s, begun %s by %s", run.ID, run.StartedAt.Format(time.RFC3339), run.CallerARN))
-	c.field("Verdict", fmt.Sprintf("%s: %s", s.Verdict, statusCounts(s)))
+	c.field("Verdict", fmt.Sprintf("%s: %s", s.Verdict, statusCounts(s.Instances)))
+	if s.Stacks.Total > 0 {
+		c.field("Stacks", statusCounts(s.Stacks))
+	}
+	if run.Partial {
+		c.field("Partial", "a recheck, which looked only at the stacks of "+plural(s.Recheck.Chosen, "finding"))
+	}
 	c.field("As of", run.AsOf+", for the expiry of decisions")
 	c.field("Filters", filters(run.Parameters))
 	if n := s.Findings.Unverified; n > 0 {
 		c.field("Unverified", plural(n, "finding")+" of the baseline, which this audit could not look at")
 	}
 	c.digest(v.Digest)
-	c.field("Not proved", "That the observations came from AWS, or that the decisions and the baseline are the ones that were approved. "+
-		"Someone who rewrote those and everything made from them would pass. Compare the digest with one lodged elsewhere at the time, and re-perform a sample.")
+	c.signatures(v)
+	c.unsealed(v)
+}
+
+func (c *Console) unsealed(v *verify.Result) {
 	if len(v.Unsealed) > 0 {
 		c.field("Not sealed", strings.Join(v.Unsealed, ", "))
 	}
+	if v.WorksheetFor != "" {
+		c.field("Wrong sheet", fmt.Sprintf("%s was made for another report, whose digest is %.64s. Its sign-off cells say nothing of this one.", bundle.Worksheet, v.WorksheetFor))
+	}
+	if v.WorksheetEdited {
+		c.field("Not sealed", bundle.Worksheet+" has been typed into or replaced. Nothing in it is checked, its sign-off cells included.")
+	}
+}
+
+func (c *Console) signatures(v *verify.Result) {
+	for _, signer := range v.Signers {
+		c.field("Signed", signer)
+	}
+	if len(v.Unchecked) > 0 {
+		c.field("Not checked", strings.Join(v.Unchecked, ", ")+": no --public-key that was given made these")
+	}
+	if len(v.Signers) > 0 {
+		c.field("Not proved", "When it was signed, or that the observations came from AWS: the signers vouch for that. Take their keys from them, never from the bundle, and re-perform a sample.")
+		return
+	}
+	c.field("Not proved", "That the observations came from AWS, or that the decisions and the baseline are the ones that were approved. "+
+		"Someone who rewrote those and everything made from them would pass. Check a signature with --public-key, or compare the digest with one lodged elsewhere, and re-perform a sample.")
+}
+
+// Signature prints what was signed, and with which key.
+func (c *Console) Signature(s *job.Signed) {
+	run := s.Report.Run
+	c.line(c.style(green, "SIGNED") + ": " + Plain(s.File))
+	c.banner(run)
+	c.field("Run", fmt.Sprintf("%s, begun %s", run.ID, run.StartedAt.Format(time.RFC3339)))
+	c.field("Verdict", fmt.Sprintf("%s as of %s; findings: %s", s.Report.Summary.Verdict, run.AsOf, findings(s.Report.Summary.Findings)))
+	c.digest(s.Digest)
+	c.labelled("Key", s.Fingerprint)
+	c.unsealed(s.Result)
 }
 
 // filters gives the flags that narrowed an audit.
@@ -66,7 +110,7 @@ func filters(p report.Parameters) string {
 	var flags []string
 	for flag, values := range map[string][]string{
 		"admin-accounts": p.AdminAccounts, "admin-regions": p.AdminRegions, "stack-sets": p.StackSets, "exclude-stack-sets": p.ExcludeStackSets,
-		"accounts": p.Accounts, "exclude-accounts": p.ExcludeAccounts, "ous": p.OUs, "regions": p.Regions,
+		"stacks": p.Stacks, "exclude-stacks": p.ExcludeStacks, "accounts": p.Accounts, "exclude-accounts": p.ExcludeAccounts, "ous": p.OUs, "regions": p.Regions,
 		"call-as": strings.Fields(strings.TrimPrefix(p.CallAs, "auto")),
 	} {
 		if len(values) > 0 {

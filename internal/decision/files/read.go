@@ -1,5 +1,5 @@
-// Package files reads the decision files that a user names. It picks the
-// reader for each, and lists the faults of all.
+// Package files reads the decision and policy files that a user names. It picks
+// the reader for each, and lists the faults of all.
 package files
 
 import (
@@ -40,29 +40,39 @@ func Read(paths []string, lookup decision.Lookup) (decisions []decision.Decision
 		hasYAML = hasYAML || f.IsYAML
 		decisions, faults = append(decisions, f.Decisions...), append(faults, f.Faults...)
 	}
+	if len(faults) > 0 {
+		return nil, false, listed(faults, "the decisions")
+	}
+	return decisions, hasYAML, nil
+}
+
+func listed(faults []string, where string) error {
 	n := len(faults)
 	switch {
-	case n == 0:
-		return decisions, hasYAML, nil
 	case n == 1:
-		return nil, false, errors.New(faults[0])
+		return errors.New(faults[0])
 	case n > maxFaultsListed:
 		faults = append(faults[:maxFaultsListed], fmt.Sprintf("and %d more", n-maxFaultsListed))
 	}
-	return nil, false, fmt.Errorf("%d faults in the decisions:\n  %s", n, strings.Join(faults, "\n  "))
+	return fmt.Errorf("%d faults in %s:\n  %s", n, where, strings.Join(faults, "\n  "))
 }
 
+// What a file starts with, if it is an .xlsx workbook, or an .xls or encrypted one.
+var zipStart, oleStart = []byte("PK\x03\x04"), []byte("\xd0\xcf\x11\xe0")
+
 // yamlStart keeps a comment that lists the keys from being taken for a row of headings.
-var yamlStart = regexp.MustCompile(`(?m)^decisions: *([#\[].*)?$`)
+var yamlStart = regexp.MustCompile(`(?m)^(decisions|owners|severity|due_days|acceptance): *([#\[{].*)?$`)
+
+func isCSV(text string) bool { return worksheet.IsCSV(text) && !yamlStart.MatchString(text) }
 
 // read picks the reader by content, since names are often wrong.
 func read(f *input.File, data []byte, lookup decision.Lookup) error {
 	switch {
 	case len(data) == 0:
 		return errors.New("the file is empty")
-	case bytes.HasPrefix(data, []byte("PK\x03\x04")):
+	case bytes.HasPrefix(data, zipStart):
 		return worksheet.ReadWorkbook(f, data, lookup)
-	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+	case bytes.HasPrefix(data, oleStart):
 		return errors.New("an .xls or password-protected workbook: save it as .xlsx with no password")
 	}
 	text, err := textfile.Decode(data)
@@ -71,7 +81,7 @@ func read(f *input.File, data []byte, lookup decision.Lookup) error {
 	}
 	ext := strings.ToLower(filepath.Ext(f.Path))
 	namedCSV := ext == ".csv" || ext == ".tsv"
-	if worksheet.IsCSV(text) && !yamlStart.MatchString(text) || namedCSV && !strings.Contains(text, "decisions:") {
+	if isCSV(text) || namedCSV && !strings.Contains(text, "decisions:") {
 		return worksheet.ReadCSV(f, text, lookup)
 	}
 	f.IsYAML = true

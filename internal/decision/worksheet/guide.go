@@ -1,11 +1,14 @@
 package worksheet
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 	"github.com/driftaudit/driftaudit/report"
 )
+
+const digestLabel = "Report SHA-256"
 
 var instructions = [][2]string{
 	{"Fill in", "Type only in the yellow columns of the Decisions sheet, from Decision to Ticket. Leave alone the rows that are not yours."},
@@ -13,9 +16,10 @@ var instructions = [][2]string{
 	{"promote", "The template will be changed to match. Expires is the due date. The finding stays open until that is done."},
 	{"revert", "The resource will be changed back. Expires is the due date. The finding stays open until that is done."},
 	{"withdraw", "Takes back the decision that an earlier spreadsheet made on this row. Clearing all its yellow cells does the same."},
-	{"Patterns", "One answer on a Pattern row covers that change in the instances that have it now. An answer on a Finding row overrides it."},
+	{"Patterns", "One answer on a Pattern row covers that change in the instances that have it now, and in a team's pack only that team's. An answer on a Finding row overrides it."},
 	{"Changes", "An answer holds for the values and the instances that the row shows. If they change, spread, or are fixed and come back, the row reopens. " +
 		"Where a value is redacted or unseen, no answer covers a particular one, and Notes says so."},
+	{"Inline policies", "An answer holds for the whole Policy document, and the row reopens if that changes."},
 	{"Earlier answers", "A prefilled row that you leave as it is changes nothing. If its Decision cell is empty, what it was made for has changed: choose again."},
 	{"Saving", "You may sort, filter, move columns and delete rows. Keep the ID and Digest columns. Save as .xlsx, or save the Decisions sheet as CSV."},
 	{"Returning", "driftaudit report BUNDLE --out NEW --decisions decisions.xlsx  (repeat --decisions for each copy; where copies disagree, the finding stays open)"},
@@ -45,13 +49,21 @@ func guide(run report.Run, reportDigest string, rowCount, leftOut int) *xlsx.Pag
 		pair(line[0], xlsx.Text(line[1]))
 	}
 	p.Row()
-	wide(xlsx.Section, xlsx.Text("Sign-off"))
+	if run.Pack != nil {
+		wide(xlsx.Section, xlsx.Text("This pack"))
+		pair("Team", xlsx.Text(cmp.Or(run.Pack.AssignedTo, "none: these have no owner")))
+	} else {
+		wide(xlsx.Section, xlsx.Text("Sign-off"))
+	}
 	pair("Run", xlsx.Text(run.ID))
 	pair("Organization", xlsx.Text(run.OrganizationID))
 	pair("Judged as of", xlsx.Date(run.AsOf))
 	pair("Rows", xlsx.Int(rowCount))
-	pair("Report SHA-256", xlsx.ID(reportDigest))
-	wide(xlsx.Note, xlsx.Text("The signatures below refer to the report.json with this digest. The tool does not read them."))
+	pair(digestLabel, xlsx.ID(reportDigest))
+	if run.Pack != nil {
+		return p
+	}
+	wide(xlsx.Note, xlsx.Text("These cells are for a printed copy, and refer to the report.json with this digest. This file is not sealed, so they prove nothing: driftaudit sign makes a signature that can be checked."))
 	line := func(look xlsx.Look, label string, labelLook xlsx.Look, cells ...string) {
 		spans := []xlsx.Span{{Cell: xlsx.Text(label), Look: labelLook, Columns: 1}}
 		for _, text := range cells {

@@ -179,7 +179,9 @@ func (t *table) row(number int, cells []string) {
 		t.Fault(position, f)
 	}
 	if isDecision && len(faults) == 0 {
-		d.Source = source
+		if d.Source = source; s.team != "" { // the sheets of all packs have one name
+			d.Source.File += " for " + input.Tidy(s.team)
+		}
 		t.Decisions = append(t.Decisions, d)
 	}
 }
@@ -204,6 +206,9 @@ func (t *table) stampOf(id, digest string) (stamp, error) {
 // decide gives the decision of a row with this answer, if the row makes one.
 func (s stamp) decide(a decision.Answer) (d decision.Decision, isDecision bool) {
 	d = decision.Decision{Match: s.match, Answer: a, Sheet: &decision.Sheet{BoundTo: s.boundTo, Revision: s.revision + 1, Listed: s.listed, SeenAt: s.seenAt}}
+	if s.match.Team == "" {
+		d.Sheet.Team = s.team
+	}
 	switch {
 	case s.untouched(a):
 		d.Sheet.Prefilled, d.Sheet.Revision = true, s.revision

@@ -29,7 +29,29 @@ const (
 
 // ReadWorkbook adds the decisions and faults in data to f. An error is a fault of
 // the whole file. lookup binds the rows of a list of ids, which is refused if it is nil.
-func ReadWorkbook(f *input.File, data []byte, lookup decision.Lookup) (err error) {
+func ReadWorkbook(f *input.File, data []byte, lookup decision.Lookup) error {
+	return withBook(data, func(book *excelize.File) error { return readSheets(f, book, lookup) })
+}
+
+// CitedReport gives the SHA-256 of the report that a workbook was made for, or nothing if it does not tell.
+func CitedReport(data []byte) (digest string) {
+	_ = withBook(data, func(book *excelize.File) error { // one that cannot be read cites nothing
+		rows, err := book.Rows(guideSheet)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for n := 0; n < maxTitleRows && rows.Next(); n++ {
+			if cells, _ := rows.Columns(); len(cells) > 1 && cells[0] == digestLabel {
+				digest = cells[1]
+			}
+		}
+		return nil
+	})
+	return digest
+}
+
+func withBook(data []byte, use func(*excelize.File) error) (err error) {
 	if err := inspectZip(data); err != nil {
 		return err
 	}
@@ -46,6 +68,10 @@ func ReadWorkbook(f *input.File, data []byte, lookup decision.Lookup) (err error
 		return damaged(err)
 	}
 	defer book.Close()
+	return use(book)
+}
+
+func readSheets(f *input.File, book *excelize.File, lookup decision.Lookup) error {
 	props, err := book.GetWorkbookProps()
 	if err != nil {
 		return damaged(err)

@@ -22,17 +22,19 @@ const (
 
 // row is one row of the Decisions sheet.
 type row struct {
-	rowType, what, stackSet, where, expected, actual string
-	severity                                         report.Severity
-	state, assigned, notes                           string
-	answer                                           decision.Answer
-	id, pattern, digest                              string
+	rowType, what, subject, where, expected, actual string
+	document                                        string
+	severity                                        report.Severity
+	state, due, assigned, notes                     string
+	answer                                          decision.Answer
+	id, pattern, digest                             string
 }
 
-// shorten cuts the cells that are not read back, and returns the row's size.
+// shorten cuts the cells that are not read back, and returns the row's size. A
+// policy's document stays whole: any statement in it may be the one that matters.
 func (r *row) shorten() int {
-	size := len(r.digest) + len(r.answer.Owner) + len(r.answer.Reason) + len(r.answer.Approver) + len(r.answer.Ticket)
-	for _, text := range []*string{&r.what, &r.stackSet, &r.where, &r.expected, &r.actual, &r.assigned, &r.notes} {
+	size := len(r.document) + len(r.digest) + len(r.answer.Owner) + len(r.answer.Reason) + len(r.answer.Approver) + len(r.answer.Ticket)
+	for _, text := range []*string{&r.what, &r.subject, &r.where, &r.expected, &r.actual, &r.assigned, &r.notes} {
 		if utf8.RuneCountInString(*text) > maxShownRunes {
 			*text = fmt.Sprintf("%.*s%s", maxShownRunes, *text, cutMark)
 		}
@@ -43,12 +45,21 @@ func (r *row) shorten() int {
 
 func notice(text string) row { return row{rowType: "Notice", what: text} }
 
-func (b *rowBuilder) pattern(p *report.Pattern) row {
-	members := b.members[p.ID]
+// pattern gives the row for all of a pattern's findings, or for one team's.
+func (b *rowBuilder) pattern(p *report.Pattern, m decision.Match, members []*report.Finding) row {
 	r := row{
-		rowType: "Pattern", id: p.ID, pattern: p.ID, stackSet: p.StackSet, severity: p.Severity,
-		what: what(members[0]), expected: p.Expected, actual: p.Actual, assigned: strings.Join(p.Owners, ", "),
-		where: fmt.Sprintf("%s in %s\n%s", phrase.Count(len(members), "finding"), phrase.Count(p.Accounts, "account"), phrase.Some(p.Regions, 3)),
+		rowType: "Pattern", id: p.ID, pattern: p.ID, subject: subject(p.StackSet, p.StackName), severity: p.Severity,
+		what: what(members[0]), expected: p.Expected, actual: p.Actual, document: p.Document,
+		assigned: strings.Join(distinct(members, func(f *report.Finding) string { return f.AssignedTo }), ", "),
+		where: fmt.Sprintf("%s in %s\n%s", phrase.Count(len(members), "finding"),
+			phrase.Count(len(distinct(members, func(f *report.Finding) string { return f.Account })), "account"),
+			phrase.Some(distinct(members, func(f *report.Finding) string { return f.Region }), 3)),
+	}
+	if m.Team != "" {
+		r.rowType = "Pattern, for one team"
+	}
+	if dates := distinct(members, func(f *report.Finding) string { return f.Due }); len(dates) > 0 {
+		r.due = dates[0]
 	}
 	accepted, exceptions := 0, 0
 	var inForce []*report.Decision // one of each, in order
@@ -57,7 +68,8 @@ func (b *rowBuilder) pattern(p *report.Pattern) row {
 		if f.State == report.StateAccepted {
 			accepted++
 		}
-		if m := (decision.Match{ID: f.ID}); b.answered(m) || b.inYAML[m.Target()] {
+		single, ofTeam := decision.Match{ID: f.ID}, decision.Match{PatternID: p.ID, Team: decision.TeamOf(f.AssignedTo)}
+		if b.answered(single) || b.inYAML[single.Target()] || m.Team == "" && b.answered(ofTeam) {
 			exceptions++
 		}
 		if f.Decision != nil {
@@ -76,7 +88,7 @@ func (b *rowBuilder) pattern(p *report.Pattern) row {
 	}
 	var notes []string
 	if exceptions > 0 {
-		notes = append(notes, fmt.Sprintf("An answer here does not reach the %s answered singly, below.", phrase.Count(exceptions, "finding")))
+		notes = append(notes, fmt.Sprintf("An answer here does not reach the %s answered singly or by their team, below.", phrase.Count(exceptions, "finding")))
 	}
 	for _, d := range inForce[:min(len(inForce), 3)] {
 		notes = append(notes, fmt.Sprintf("For %d of %d: %s", uses[*d], len(members), describeDecision(d)))
@@ -86,16 +98,27 @@ func (b *rowBuilder) pattern(p *report.Pattern) row {
 	if len(inForce) == 1 && uses[*inForce[0]] == len(members) {
 		shared = inForce[0]
 	}
-	b.prefill(&r, decision.Match{PatternID: p.ID}, shared)
+	b.prefill(&r, m, shared)
 	return r
+}
+
+// distinct gives the findings' values that are not empty, sorted.
+func distinct(findings []*report.Finding, value func(*report.Finding) string) (values []string) {
+	for _, f := range findings {
+		if value(f) != "" {
+			values = append(values, value(f))
+		}
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
 }
 
 // finding shows a copy of inForce, which is nil where the pattern's row shows it.
 func (b *rowBuilder) finding(f *report.Finding, inForce *report.Decision) row {
 	r := row{
-		rowType: "Finding", id: f.ID, pattern: f.PatternID, stackSet: f.StackSet, severity: f.Severity, state: string(f.State),
-		what: what(f), where: join("\n", b.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual,
-		assigned: f.Owner, notes: join(" ", describeDecision(f.Decision), withCaveat(f.Note, f)),
+		rowType: "Finding", id: f.ID, pattern: f.PatternID, subject: subject(f.StackSet, f.StackName), severity: f.Severity, state: string(f.State),
+		what: what(f), where: join("\n", b.names[f.Account], f.Account, f.Region), expected: f.Expected, actual: f.Actual, document: f.Document,
+		assigned: f.AssignedTo, due: f.Due, notes: join(" ", describeDecision(f.Decision), withCaveat(f.Note, f)),
 	}
 	if f.Kind == report.KindControlTower {
 		r.where = join("\n", r.where, f.PhysicalID) // its target
@@ -119,8 +142,11 @@ func (b *rowBuilder) gap(g *report.Gap) row {
 		accounts[i] = join(" ", b.names[id], id)
 	}
 	r := row{
-		rowType: "Gap", id: g.ID, stackSet: g.StackSet, what: join("\n", join(" ", string(g.Kind), g.LogicalID), g.Detail),
+		rowType: "Gap", id: g.ID, subject: subject(g.StackSet, g.StackName), what: join("\n", join(" ", string(g.Kind), g.LogicalID), g.Detail),
 		where: join("\n", phrase.Some(accounts, 10), phrase.Some(regions, 10)), notes: join(" ", describeDecision(g.Decision), g.Remedy),
+	}
+	for _, share := range g.Shares {
+		r.assigned = join(", ", r.assigned, share.AssignedTo)
 	}
 	switch {
 	case g.Blocking:
@@ -141,8 +167,19 @@ func (b *rowBuilder) absent(d decision.Decision) row {
 		what:  "Nothing in this audit needs this decision.",
 		notes: fmt.Sprintf("From %s. Unless this audit left it out, it has ended: what comes back needs a new answer.", d.Source),
 	}
+	if slices.ContainsFunc(b.members[d.Match.PatternID], func(f *report.Finding) bool { return f.Decision != nil && f.Decision.Source == d.Source.String() }) {
+		r.state, r.what = "", "Another team has these findings now."
+		r.notes = fmt.Sprintf("From %s. It holds until that team answers, or it is withdrawn here.", d.Source)
+	}
 	b.prefill(&r, d.Match, nil)
 	return r
+}
+
+func subject(stackSet, stackName string) string {
+	if stackName != "" {
+		return stackName + " (stack)"
+	}
+	return stackSet
 }
 
 func what(f *report.Finding) string {
@@ -157,7 +194,10 @@ func describeDecision(d *report.Decision) string {
 	if d.Status == report.DecisionValueChanged {
 		text += " What it was made for has changed, spread or come back: choose a decision again."
 	}
-	return text
+	if d.MovedFrom != "" {
+		text += " Its date was moved from " + d.MovedFrom + "."
+	}
+	return join(" ", text, d.PolicyFault)
 }
 
 func withCaveat(note string, f *report.Finding) string {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -32,6 +33,7 @@ const (
 // no report at hand, whatever happened to its other cells.
 type stamp struct {
 	match     decision.Match // names one finding, pattern or gap
+	team      string         // of the pack, or of the pattern's row
 	origin    origin
 	revision  int
 	boundTo   []string
@@ -44,7 +46,8 @@ type stamp struct {
 
 const (
 	stampVersion = "v1"
-	// The first edition's stamps have neither of these words.
+	// The first edition's stamps have none of these words.
+	teamPrefix    = "for:"
 	seenAtPrefix  = "at:"
 	unopposedWord = "unopposed"
 )
@@ -68,6 +71,9 @@ func (s stamp) text(prefilled decision.Answer) string {
 	if s.unopposed {
 		words = append(words, unopposedWord)
 	}
+	if s.team != "" { // escaped, since a CSV's encoding may not hold it
+		words = append(words, teamPrefix+url.QueryEscape(s.team))
+	}
 	body := strings.ToLower(strings.Join(append(words, s.boundTo...), " "))
 	return body + " " + checksum(idOf(s.match), body)
 }
@@ -85,11 +91,16 @@ func parseStamp(id, text string) (stamp, bool) {
 		switch at, isTime := strings.CutPrefix(word, seenAtPrefix); {
 		case isTime && err == nil:
 			s.seenAt, err = strconv.ParseInt(at, 10, 64)
+		case strings.HasPrefix(word, teamPrefix) && err == nil:
+			s.team, err = url.QueryUnescape(word[len(teamPrefix):])
 		case word == unopposedWord:
 			s.unopposed = true
 		default:
 			s.boundTo = append(s.boundTo, word)
 		}
+	}
+	if s.match.PatternID != "" {
+		s.match.Team = s.team
 	}
 	return s, err == nil && s.match.Target() != ""
 }

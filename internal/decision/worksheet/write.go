@@ -38,10 +38,12 @@ func Write(w io.Writer, r *report.Report, decisions []decision.Decision, binding
 	switch {
 	case leftOut > 0:
 		rows = slices.Insert(rows, 0, notice(leftOutText(leftOut)))
+	case rowCount == 0 && len(r.Unverified)+len(r.UnverifiedGaps) > 0:
+		rows = append(rows, notice("What this audit looked at needs no decision. Answer what it carries on unverified in the sheet of the audit that saw it."))
 	case rowCount == 0:
 		rows = append(rows, notice("This audit has nothing to decide."))
 	}
-	xlsx.AddTable(book, xlsx.Table[row]{Name: decisionsSheet, Columns: columns(r.Run), Rows: rows, Freeze: 2})
+	xlsx.AddTable(book, xlsx.Table[row]{Name: decisionsSheet, Columns: columns(r.Run, rows), Rows: rows, Freeze: 2})
 	book.AddPage(guide(r.Run, reportDigest, rowCount, leftOut))
 	return book.Write(w)
 }
@@ -51,7 +53,7 @@ var stateTones = map[string]xlsx.Tone{
 	statePartly: xlsx.Warn, stateAbsent: xlsx.Muted,
 }
 
-func columns(run report.Run) []xlsx.Column[row] {
+func columns(run report.Run, rows []row) []xlsx.Column[row] {
 	shown := func(header string, width float64, text func(*row) string) xlsx.Column[row] {
 		return xlsx.Column[row]{Header: header, Width: width, Wrap: true, Value: func(r *row) xlsx.Cell { return xlsx.Text(text(r)) }}
 	}
@@ -69,15 +71,29 @@ func columns(run report.Run) []xlsx.Column[row] {
 	assigned.Lines = 3 // a pattern can have every team in the organization
 	// A CSV has only this sheet, so each row names its audit.
 	audit := strings.TrimSpace(simulatedMark(run) + " " + run.AsOf)
-	return []xlsx.Column[row]{
+	change := []xlsx.Column[row]{
 		shown("Row type", 12, func(r *row) string { return strings.TrimSpace(r.rowType + " " + simulatedMark(run)) }),
 		shown("What", 36, func(r *row) string { return r.what }),
-		shown("StackSet", 16, func(r *row) string { return r.stackSet }),
+		shown("StackSet or stack", 16, func(r *row) string { return r.subject }),
 		shown("Where", 24, func(r *row) string { return r.where }),
 		shown("Expected", 18, func(r *row) string { return r.expected }),
 		shown("Actual", 18, func(r *row) string { return r.actual }),
+	}
+	// It is wide, and comes before the answer, so it is there only if it is needed.
+	if slices.ContainsFunc(rows, func(r row) bool { return r.document != "" }) {
+		document := shown("Policy document", 56, func(r *row) string { return withLengthWarning(r.document) })
+		document.Lines = documentLines
+		change = append(change, document)
+	}
+	return append(change, []xlsx.Column[row]{
 		shown("Severity", 10, func(r *row) string { return string(r.severity) }),
 		state,
+		{Header: "Due", Width: 12, Value: func(r *row) xlsx.Cell {
+			if r.due != "" && r.due < run.AsOf {
+				return xlsx.Date(r.due).With(xlsx.Bad)
+			}
+			return xlsx.Date(r.due)
+		}},
 		choice,
 		typed(headingOwner, 15, func(r *row) string { return r.answer.Owner }),
 		typed(headingReason, 28, func(r *row) string { return r.answer.Reason }),
@@ -94,7 +110,19 @@ func columns(run report.Run) []xlsx.Column[row] {
 		shown("Pattern", 21, func(r *row) string { return r.pattern }),
 		{Header: headingDigest, Width: 12, Value: func(r *row) xlsx.Cell { return xlsx.Text(r.digest).With(xlsx.Muted) }},
 		shown("Audit of", 22, func(*row) string { return audit }),
+	}...)
+}
+
+// documentLines is near the tallest row that a spreadsheet allows.
+const documentLines = 24
+
+// withLengthWarning keeps a document whose end may be out of sight from passing for the whole.
+func withLengthWarning(document string) string {
+	const surelyPerLine = 40
+	if len(document)/surelyPerLine+strings.Count(document, "\n") < documentLines {
+		return document
 	}
+	return "LONG: select this cell to read to the end.\n" + document
 }
 
 func simulatedMark(run report.Run) string {

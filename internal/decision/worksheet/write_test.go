@@ -57,7 +57,7 @@ func audit(value string, decisions []decision.Decision) *report.Report {
 	if value != "" {
 		add("lone", "/MaxSize", value, report.StateOpen, 1)
 	}
-	decision.Apply(r, decisions, bind(r, decisions), asOf)
+	decision.Apply(r, decisions, bind(r, decisions), decision.Terms{AsOf: asOf})
 	return r
 }
 
@@ -148,7 +148,7 @@ func TestLayout(t *testing.T) {
 	for _, rule := range must(f.GetDataValidations(worksheet.DecisionsSheet)) {
 		rules = append(rules, rule.Type+" "+rule.Sqref)
 	}
-	if want := []string{"list I2:I7", "date L2:L7"}; !slices.Equal(rules, want) {
+	if want := []string{"list J2:J7", "date M2:M7"}; !slices.Equal(rules, want) {
 		t.Errorf("rules %v, want %v", rules, want)
 	}
 	for name, wants := range map[string][]string{worksheet.DecisionsSheet: {"SIMULATED"}, worksheet.GuideSheet: {"SIMULATED", digest, "Prepared by", "Reviewed by"}} {
@@ -157,6 +157,32 @@ func TestLayout(t *testing.T) {
 				t.Errorf("%s lacks %q", name, want)
 			}
 		}
+	}
+}
+
+func TestAnInlinePolicyIsShownWhole(t *testing.T) {
+	document := `{"Statement":[` + strings.Repeat(`{"Effect":"Allow","Action":"s3:GetObject","Resource":"*"},`, 170) + `{"Action":"*"}]}`
+	r := audit("7", nil)
+	p := &r.Patterns[0]
+	p.StackSet, p.StackName, p.Document = "", "app-masked", document
+	for i := range r.Findings[:2] {
+		f := &r.Findings[i]
+		f.Kind, f.StackSet, f.StackName, f.Document = report.KindUndeclaredGrant, "", "app-"+f.Account, document
+	}
+	r.Findings[5].Document = "{}"
+	r.Gaps[1].StackSet, r.Gaps[1].StackName = "", "legacy"
+	path := save(t, r, nil)
+	long := "LONG: select this cell to read to the end.\n" + document
+	if got := column(t, path, "Policy document"); !slices.Equal(got, []string{long, "", "", "{}", long, long}) {
+		t.Errorf("documents %.80q", got)
+	}
+	want := []string{"app-masked (stack)", "legacy (stack)", "web-app", "web-app", "app-011111111111 (stack)", "app-222222222222 (stack)"}
+	if got := column(t, path, "StackSet or stack"); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	worksheettest.Fill(t, path, p.ID, acceptance())
+	if got := returned(t, nil, path); len(got) != 1 || got[0].Match.PatternID != p.ID || got[0].Decision != decision.Accept {
+		t.Errorf("read back %+v", got)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 var (
 	matchKeys = []string{
 		"id", "pattern_id", "gap",
-		"kind", "stack_set", "account", "ou", "region", "resource_type", "logical_id", "path", "actual",
+		"kind", "stack_set", "stack_name", "account", "ou", "region", "resource_type", "logical_id", "path", "actual",
 	}
 	findingOnlyKeys = []string{"id", "pattern_id", "kind", "resource_type", "path", "actual"}
 
@@ -23,14 +23,14 @@ var (
 )
 
 func (r reader) match(parent, n *yaml.Node) decision.Match {
-	if n == nil || isNull(n) || n.Kind == yaml.MappingNode && len(n.Content) == 0 {
-		r.faultAt(parent, `match is missing or empty: say what the decision applies to (for every finding, write stack_set: "*")`)
+	if isAbsent(n) || n.Kind == yaml.MappingNode && len(n.Content) == 0 {
+		r.faultAt(parent, `match is missing or empty: say what the entry applies to (for every finding, write stack_set: "*")`)
 		return decision.Match{}
 	}
 	faults := len(r.Faults)
 	fields := r.mapping(n, "match", matchKeys)
 	if len(fields) == 0 && len(r.Faults) == faults {
-		r.faultAt(n, "match is empty: say what the decision applies to")
+		r.faultAt(n, "match is empty: say what the entry applies to")
 	}
 	name := func(key string) string {
 		if fields[key] == nil {
@@ -58,7 +58,7 @@ func (r reader) match(parent, n *yaml.Node) decision.Match {
 	}
 	m := decision.Match{
 		ID: name("id"), PatternID: name("pattern_id"), Gap: name("gap"),
-		Kind: globs("kind"), StackSet: globs("stack_set"), Account: globs("account"), OU: globs("ou"), Region: globs("region"),
+		Kind: globs("kind"), StackSet: globs("stack_set"), StackName: globs("stack_name"), Account: globs("account"), OU: globs("ou"), Region: globs("region"),
 		ResourceType: globs("resource_type"), LogicalID: globs("logical_id"), Path: globs("path"), Actual: globs("actual"),
 	}
 	for _, key := range findingOnlyKeys {

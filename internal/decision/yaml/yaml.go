@@ -1,5 +1,5 @@
-// Package yaml reads decisions from YAML. It reads nodes rather than values,
-// so that 012345670123 and 1e3 stay as they were typed.
+// Package yaml reads decisions and the policy from YAML. It reads nodes rather
+// than values, so that 012345670123 and 1e3 stay as they were typed.
 package yaml
 
 import (
@@ -12,54 +12,44 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/decision/input"
 )
 
 const (
-	maxBytes     = 4 << 20
-	maxDepth     = 16
-	maxValues    = 500_000 // with aliases expanded
-	maxDecisions = 10_000
+	maxBytes   = 4 << 20
+	maxDepth   = 16
+	maxValues  = 500_000 // with aliases expanded
+	maxEntries = 10_000  // decisions, or rules
 )
 
-// reader notes faults by line. Only its methods list and decision depend on the kind of file.
+// reader notes faults by line.
 type reader struct{ *input.File }
 
-// Read adds the decisions and faults in text to f. An error is a fault of the whole file.
-func Read(f *input.File, text string) error {
-	r := reader{f}
+// documents gives the root of each document that is not empty, with aliases expanded.
+func documents(text string) (roots []*yaml.Node, err error) {
 	if len(text) > maxBytes {
-		return fmt.Errorf("larger than the limit of %d MiB for YAML", maxBytes>>20)
+		return nil, fmt.Errorf("larger than the limit of %d MiB for YAML", maxBytes>>20)
+	}
+	if strings.HasPrefix(strings.TrimSpace(text), "```") {
+		return nil, errors.New("it is wrapped in Markdown: remove the lines that start with ```")
 	}
 	// Text pasted from a web page is often indented with non-breaking spaces.
 	in := yaml.NewDecoder(strings.NewReader(strings.ReplaceAll(text, "\u00a0", " ")))
-	var items []*yaml.Node
-	left, empty := remaining{values: maxValues, bytes: input.MaxFileBytes}, true
+	left := remaining{values: maxValues, bytes: input.MaxFileBytes}
 	for {
 		var doc yaml.Node
 		if err := in.Decode(&doc); errors.Is(err, io.EOF) {
-			break
+			return roots, nil
 		} else if err != nil {
-			return syntaxFault(err)
+			return nil, syntaxFault(err)
 		}
 		if err := left.expand(&doc, 0); err != nil {
-			return err
+			return nil, err
 		}
 		if root := doc.Content[0]; !isNull(root) {
-			items, empty = append(items, r.list(root)...), false
+			roots = append(roots, root)
 		}
 	}
-	switch {
-	case empty:
-		return errors.New(`the file is empty: write "decisions: []" if there are none`)
-	case len(items) > maxDecisions:
-		return fmt.Errorf("more than the limit of %d decisions", maxDecisions)
-	}
-	for _, item := range items {
-		r.decision(item)
-	}
-	return nil
 }
 
 func syntaxFault(err error) error {
@@ -97,51 +87,32 @@ func (a *remaining) expand(n *yaml.Node, depth int) error {
 	return nil
 }
 
-func (r reader) list(root *yaml.Node) []*yaml.Node {
-	list := root
-	if root.Kind != yaml.SequenceNode {
-		faults := len(r.Faults)
-		if list = r.mapping(root, "the file", []string{"decisions"})["decisions"]; list == nil {
-			if len(r.Faults) == faults {
-				r.faultAt(root, `there is no "decisions" key`)
-			}
-			return nil
-		}
-	}
-	if list.Kind != yaml.SequenceNode && !isNull(list) {
-		r.faultAt(list, `decisions must be a list: start each one with "- "`)
+// items gives the entries of a list. A key with nothing after it has none.
+func (r reader) items(n *yaml.Node, key string) []*yaml.Node {
+	if isAbsent(n) {
 		return nil
 	}
-	return list.Content
+	if n.Kind != yaml.SequenceNode {
+		r.faultAt(n, `%s must be a list: start each entry with "- "`, key)
+		return nil
+	}
+	return n.Content
 }
 
-func (r reader) decision(n *yaml.Node) {
-	fields := r.mapping(n, "a decision", append([]string{"match"}, input.AnswerKeys...))
-	if fields == nil {
-		return
-	}
-	d := decision.Decision{Source: decision.Source{File: r.Name(), Line: n.Line}}
-	d.Match = r.match(n, fields["match"])
-	for i, field := range input.AnswerFields(&d.Answer) {
-		if value := fields[input.AnswerKeys[i]]; value != nil && !isNull(value) {
-			*field = input.Tidy(r.scalar(value, input.AnswerKeys[i]))
-		}
-	}
-	d.Decision = strings.ToLower(d.Decision)
-	for _, f := range input.CheckAnswer(d.Answer, decision.Accept, decision.Promote, decision.Revert) {
-		r.faultAt(n, "%s", f)
-	}
-	if d.Expires != "" {
-		var err error
-		if d.Expires, err = input.ParseDate(d.Expires, nil); err != nil {
-			r.faultAt(fields["expires"], "%v", err)
-		}
-	}
-	r.Decisions = append(r.Decisions, d)
-}
-
-// keyBreaks gives a key its usual spelling.
 var keyBreaks = strings.NewReplacer("-", "_", " ", "_")
+
+// keyOf gives a key its usual spelling.
+func keyOf(name *yaml.Node) string { return keyBreaks.Replace(strings.ToLower(input.Tidy(name.Value))) }
+
+// hasKey reports whether n is a mapping with one of the keys.
+func hasKey(n *yaml.Node, keys ...string) bool {
+	for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		if slices.Contains(keys, keyOf(n.Content[i])) {
+			return true
+		}
+	}
+	return false
+}
 
 // mapping gives the values of n by key, and fills in the rest from its merge keys.
 // It is nil if n is no mapping.
@@ -154,11 +125,13 @@ func (r reader) mapping(n *yaml.Node, what string, keys []string) map[string]*ya
 	var merged []*yaml.Node
 	for pair := range slices.Chunk(n.Content, 2) {
 		name, value := pair[0], pair[1]
-		switch key := keyBreaks.Replace(strings.ToLower(input.Tidy(name.Value))); {
+		switch key := keyOf(name); {
 		case name.Tag == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case name.Tag == "!!merge":
 			merged = append(merged, value)
+		case strings.Contains(key, ":"):
+			r.faultAt(name, "%s needs a space after the colon", input.Quote(name.Value))
 		case !slices.Contains(keys, key):
 			r.faultAt(name, "%s", input.Unknown("key", name.Value, keys))
 		case fields[key] != nil:
@@ -187,6 +160,8 @@ func (r reader) scalar(n *yaml.Node, key string) string {
 }
 
 func isNull(n *yaml.Node) bool { return n.Tag == "!!null" && n.Kind == yaml.ScalarNode }
+
+func isAbsent(n *yaml.Node) bool { return n == nil || isNull(n) }
 
 func (r reader) faultAt(n *yaml.Node, format string, args ...any) {
 	r.Fault(fmt.Sprintf("line %d", n.Line), fmt.Sprintf(format, args...))

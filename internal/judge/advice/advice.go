@@ -48,11 +48,16 @@ func newAdvisor(r *report.Report, describe Descriptions) *advisor {
 	}
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		if set := a.sets[f.StackSetID]; set != nil {
+		if set := a.sets[f.StackSetID]; set != nil || f.StackName != "" {
 			if a.stacks[keyOf(f)] == nil {
 				a.stacks[keyOf(f)] = &stack{set: set, instance: &report.Instance{Account: f.Account, Region: f.Region}}
 			}
 			a.stacks[keyOf(f)].add(f)
+		}
+	}
+	for _, plain := range r.Stacks {
+		if s := a.stacks[stackKey{"", plain.Name, plain.Account, plain.Region}]; s != nil {
+			s.instance.StackID = plain.StackID
 		}
 	}
 	for i := range r.Instances {
@@ -63,7 +68,7 @@ func newAdvisor(r *report.Report, describe Descriptions) *advisor {
 				set.notChecked++
 			}
 		}
-		if s := a.stacks[stackKey{in.StackSetID, in.Account, in.Region}]; s != nil {
+		if s := a.stacks[stackKey{in.StackSetID, "", in.Account, in.Region}]; s != nil {
 			s.instance = in
 		}
 	}
@@ -73,8 +78,14 @@ func newAdvisor(r *report.Report, describe Descriptions) *advisor {
 func (a *advisor) advise(f *report.Finding) {
 	s := a.stacks[keyOf(f)]
 	switch {
-	case s == nil: // only Control Tower's findings belong to no set
+	case f.Kind == report.KindControlTower:
 		adviseTower(f, a.management)
+		return
+	case f.Kind == report.KindStackSetRemoved, f.Kind == report.KindStackRemoved:
+		adviseRemoved(f)
+		return
+	case f.Kind == report.KindUndeclaredGrant:
+		adviseGrant(f, s.set)
 		return
 	case isResourceDrift(f):
 		a.adviseResource(f, s)
@@ -83,8 +94,8 @@ func (a *advisor) advise(f *report.Finding) {
 	}
 	if f.State == report.StateEquivalent {
 		f.Promote, f.Revert = say(nothingToSettle), say(nothingToSettle)
-	} else if m := s.set.manager; m != nil {
-		m.redirect(f, a.departed(f.Account))
+	} else if s.set != nil && s.set.manager != nil {
+		s.set.manager.redirect(f, a.departed(f.Account))
 	}
 }
 

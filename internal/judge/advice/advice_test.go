@@ -110,12 +110,12 @@ func TestManagedSetsAreNeverEdited(t *testing.T) {
 				wantText(t, whole(f.Revert), owner, "!aws ")
 			}
 		}
-		for _, remedy := range []string{Remedy{}.For(report.GapNoStack, name), Remedy{}.For(report.GapAccountSuspended, name), RecreateInstance.For(report.GapCheckFailed, name)} {
+		for _, remedy := range []string{Remedy{}.For(report.GapNoStack, name, false), Remedy{}.For(report.GapAccountSuspended, name, false), RecreateInstance.For(report.GapCheckFailed, name, false)} {
 			wantText(t, remedy, owner, "!--retain-stacks")
 		}
 	}
 	for _, name := range []string{"", "SC-network", "MyCustomControlTower-roles"} {
-		wantText(t, RecreateInstance.For(report.GapCheckFailed, name), "--retain-stacks")
+		wantText(t, RecreateInstance.For(report.GapCheckFailed, name, false), "--retain-stacks")
 	}
 }
 

@@ -11,8 +11,12 @@ type Remedy struct {
 	managed func(*manager) string
 }
 
-// For words the remedy for a gap in the named set, or in none.
-func (r Remedy) For(kind report.GapKind, stackSet string) string {
+// For words the remedy for a gap in the named set, or in none. ownCheck is
+// true if the audit checked the stack itself, so that no execution role had a part.
+func (r Remedy) For(kind report.GapKind, stackSet string, ownCheck bool) string {
+	if own := ownCheckRemedies[kind]; ownCheck && own != "" && (r.usual == "" || r.usual == ReadOmittedRow.usual) {
+		return own
+	}
 	if r.usual == "" {
 		r = remedies[kind]
 	}
@@ -75,6 +79,21 @@ var remedies = map[report.GapKind]Remedy{
 	report.GapControlNotChecked:      {usual: "Control Tower does not check it for drift. " + compensating},
 	report.GapControlTowerUnreadable: {usual: "Allow the Control Tower action in the management account, or review drift in the Control Tower console."},
 	report.GapCloudTrailUnavailable:  {usual: "Allow cloudtrail:LookupEvents for the audit role, or use --no-cloudtrail."},
+	report.GapRoleOutdated:           {usual: upgradeRoles + "."},
+	report.GapGrantUncertain:         {usual: "Compare the role's policies with the template by hand. Remove any that should not be there, or accept this gap in a decision."},
+	report.GapStackNotCheckable:      {usual: "Let the stack's deployment end, or repair it" + thenResume + " Or accept this gap in a decision."},
+}
+
+const (
+	upgradeRoles = "Update the audit roles' stacks with this release's member-role.yaml and auditor-role.yaml"
+	ownRights    = "the check reads each resource with the audit role's rights, which ResourceReadPolicyArns in member-role.yaml gives."
+)
+
+var ownCheckRemedies = map[report.GapKind]string{
+	report.GapCheckFailed:     "Fix the cause that AWS gives; " + ownRights + resumeAfter,
+	report.GapResourceUnknown: "Let the audit role read the resource, or wait if AWS was throttling it; " + ownRights + resumeAfter,
+	report.GapSuperseded:      "Let the deployment end. --resume checks those stacks again.",
+	report.GapCountMismatch:   "--resume checks those stacks again.",
 }
 
 // Remedies for causes that their kind's does not fit.
@@ -85,17 +104,24 @@ var (
 			return "The stack was deleted in its account. " + m.to("create it again", m.recreate()) + resumeAfter
 		},
 	}
-	ReadOmittedRow        = Remedy{usual: "Let the StackSet's execution role read the resource" + thenResume + " Without --role-name, the cause may also be a template of the stack's own."}
-	AllowMemberRead       = Remedy{usual: "Let the audit role make that call in the account, or wait if the cause may pass" + thenResume}
-	CreateRole            = Remedy{usual: "Create the audit role in the account, and allow it that call."}
-	StartNewRun           = Remedy{usual: "Start a new run, or accept this gap in a decision. A resumed run would still look for the StackSet."}
-	CallAsAdministrator   = Remedy{usual: "Run from the management account or a delegated administrator."}
-	AllowDelegationCheck  = Remedy{usual: "Allow organizations:ListDelegatedAdministrators, without which AWS takes no caller for a delegated administrator" + thenResume}
-	DetectAgain           = Remedy{usual: "--resume runs a new detection."}
-	CheckPlacementByHand  = Remedy{usual: "Turn on automatic deployment for the StackSet, or compare its instances with its OUs by hand."}
-	CompareTemplateByHand = Remedy{usual: "Compare the stack's template with the StackSet's by hand, and accept this gap in a decision if they mean the same."}
-	LeaveOutCallAs        = Remedy{usual: "Leave out --call-as."}
-	SearchFilteredAccount = Remedy{usual: "Give the account the audit role. To require its search, name it in --admin-accounts."}
+	ReadOmittedRow          = Remedy{usual: "Let the StackSet's execution role read the resource" + thenResume + " Without --role-name, the cause may also be a template of the stack's own."}
+	AllowMemberRead         = Remedy{usual: "Let the audit role make that call in the account, or wait if the cause may pass" + thenResume}
+	CreateRole              = Remedy{usual: "Create the audit role in the account, and allow it that call."}
+	StartNewRun             = Remedy{usual: "Start a new run, or accept this gap in a decision. A resumed run would still look for the StackSet."}
+	CallAsAdministrator     = Remedy{usual: "Run from the management account or a delegated administrator."}
+	AllowDelegationCheck    = Remedy{usual: "Allow organizations:ListDelegatedAdministrators, without which AWS takes no caller for a delegated administrator" + thenResume}
+	DetectAgain             = Remedy{usual: "--resume runs a new detection."}
+	CheckPlacementByHand    = Remedy{usual: "Turn on automatic deployment for the StackSet, or compare its instances with its OUs by hand."}
+	CompareTemplateByHand   = Remedy{usual: "Compare the stack's template with the StackSet's by hand, and accept this gap in a decision if they mean the same."}
+	LeaveOutCallAs          = Remedy{usual: "Leave out --call-as."}
+	EnableRegionOrExclude   = Remedy{usual: "Enable the Region and resume, leave it out with --regions, or accept this gap in a decision."}
+	SearchAgain             = Remedy{usual: "The stack was deleted during the audit. --resume lists the stacks again."}
+	CreateRoleToCheck       = Remedy{usual: "Create the audit role in the account and check its trust policy and external id" + thenResume + " Or accept this gap in a decision."}
+	UpgradeRoleAndResume    = Remedy{usual: upgradeRoles + thenResume}
+	DeleteEmptyStack        = Remedy{usual: "Delete the stack, or leave it out with --exclude-stacks."}
+	RequireRegionForStacks  = Remedy{usual: "Nothing, if the Region is meant to be out of use. To require it, name it in --regions."}
+	CompareParametersByHand = Remedy{usual: "Give the StackSet a value for each of them, or compare them by hand."}
+	SearchFilteredAccount   = Remedy{usual: "Give the account the audit role. To require its search, name it in --admin-accounts."}
 )
 
 // ExemptFromSCP is the remedy for an action that a service control policy denies.

@@ -46,10 +46,19 @@ func (a *advisor) adviseInstance(f *report.Finding, s *stack) {
 		f.Reperform = string(template)
 		f.Promote = say("Fetch the stack's template in its own account, and merge what differs into the StackSet's, which changes every instance.", template)
 		f.Revert = redeploy("Deploy the set's template to the instance again. That deletes resources which only the stack's template has.")
-	case report.KindMissingInstance:
+	case report.KindParameterDiverged:
+		f.Reperform = string(onStack("describe-stacks", f.StackID, f.Region).words("--query 'Stacks[0].Parameters'").in(f.Account))
+		f.Promote = say("To keep the value here, make it an override: update-stack-instances --parameter-overrides, naming the instance's other overrides too, " +
+			"since AWS drops those that are left out. Only if every instance should have it, change the StackSet's value.")
+		f.Revert = redeploy("Deploy the set to the instance again, which gives it the set's values and its overrides.")
+	case report.KindMissingInstance, report.KindInstanceRemoved:
 		f.Reperform = string(set.read("list-stack-instances", f.Account, f.Region).in(set.AdminAccount))
 		f.Promote = say("If the account is left out on purpose, accept the finding, or move the account out of the target OUs.")
 		f.Revert = say("Create the instance. The command starts that at once.", set.create(account, f.Region))
+		if f.Kind == report.KindInstanceRemoved {
+			f.Promote = say(acceptRemoval)
+			f.Revert.Text += " If its stack was retained, import that instead (import-stacks-to-stack-set)."
+		}
 	case report.KindOrphanedInstance:
 		f.Promote = say("If the account should keep the stack, bring it back under one of the set's target OUs.")
 		f.Revert = say(removeHow+" To delete the stack too, while the account is in the organization, use --no-retain-stacks.", set.remove(account, f.Region))

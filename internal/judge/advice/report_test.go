@@ -61,7 +61,7 @@ func audit(findings ...report.Finding) *report.Report {
 	}
 	seen := map[stackKey]bool{}
 	for _, f := range findings {
-		if key := (stackKey{f.StackSetID, f.Account, f.Region}); !seen[key] {
+		if key := (stackKey{f.StackSetID, "", f.Account, f.Region}); !seen[key] {
 			seen[key] = true
 			r.Instances = append(r.Instances, report.Instance{
 				StackSetID: f.StackSetID, Account: f.Account, Region: f.Region,

@@ -20,6 +20,9 @@ const (
 		"If the principal is gone for good, remove it from the template, or name its successor."
 	principalRevert = "The principal was deleted, so create it again first: AWS refuses a policy that names none."
 
+	mayBeAnotherStacks = "If another stack attached this, leave it to that stack and accept the finding."
+	deployPlain        = "If a pipeline, CDK or a landing zone deploys the stack, make the change in its source."
+
 	// maxShownValue is the length past which advice points to a value instead of repeating it.
 	maxShownValue = 200
 )
@@ -45,7 +48,7 @@ func (a *advisor) adviseResource(f *report.Finding, s *stack) {
 	}
 
 	// The set's operation knows nothing of a stack that was checked on its own.
-	if f.NestedPath != "" || s.instance.SecondTry || s.set.OperationID == "" {
+	if s.set == nil || f.NestedPath != "" || s.instance.SecondTry || s.set.OperationID == "" {
 		f.Reperform = string(onStack("describe-stack-resource-drifts", cmp.Or(f.StackID, s.instance.StackID), f.Region).
 			words("--stack-resource-drift-status-filters MODIFIED DELETED").in(f.Account))
 	} else {
@@ -56,21 +59,20 @@ func (a *advisor) adviseResource(f *report.Finding, s *stack) {
 
 // promotion says how to keep a change. The template is every instance's, so it first says how many have the change.
 func (a *advisor) promotion(f *report.Finding, set *stackSet) string {
-	m := set.manager
-	if rules.DeletedPrincipal(f) {
-		return sentences(principalPromote, m.through())
+	var attached string
+	if mayBeAttached(f) {
+		attached = mayBeAnotherStacks
 	}
+	switch {
+	case rules.DeletedPrincipal(f):
+		return sentences(principalPromote, set.through())
+	case set == nil:
+		return sentences(attached, "In "+templateOf(f)+", "+templateEdit(f)+".", deployPlain)
+	}
+	m, template := set.manager, templateOf(f)
 	count, everywhere := a.spread.describe(f, set)
 	if m != nil && !m.editable {
 		return sentences(count, m.through())
-	}
-	template := "the StackSet's template"
-	if f.NestedPath != "" {
-		template = "the template of nested stack " + f.NestedPath
-	}
-	var attached string
-	if mayBeAttached(f) {
-		attached = "If another stack attached this, leave it to that stack and accept the finding."
 	}
 	edit, override := template+", "+templateEdit(f)+".", "override that parameter for the instances that need it"
 	if m == nil {
@@ -86,6 +88,16 @@ func (a *advisor) promotion(f *report.Finding, set *stackSet) string {
 	}
 	return sentences(count, attached, "To keep it only where it is, "+vary+", and "+override+".",
 		"Only if every instance should have it: in "+edit, m.through())
+}
+
+func templateOf(f *report.Finding) string {
+	switch {
+	case f.NestedPath != "":
+		return "the template of nested stack " + f.NestedPath
+	case f.StackName != "":
+		return "the stack's template"
+	}
+	return "the StackSet's template"
 }
 
 // templateEdit makes the template agree with the resource.

@@ -14,6 +14,15 @@ type stackSet struct {
 	description         *observed.Description // never nil
 	manager             *manager              // nil for a set that its users edit directly
 	inScope, notChecked int                   // instances
+	shared              bool                  // one team is advised, and others have instances too
+}
+
+// through is empty for a plain stack, which has no set, and for a set that nothing manages.
+func (s *stackSet) through() string {
+	if s == nil {
+		return ""
+	}
+	return s.manager.through()
 }
 
 func (s *stackSet) command(action string) command {

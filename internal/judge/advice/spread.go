@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/driftaudit/driftaudit/internal/judge/rules"
+	"github.com/driftaudit/driftaudit/internal/text/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -20,7 +21,7 @@ func spreadOf(findings []report.Finding) spread {
 	s := spread{}
 	for i := range findings {
 		f := &findings[i]
-		if !isResourceDrift(f) || f.State == report.StateEquivalent {
+		if !isResourceDrift(f) || f.StackName != "" || f.State == report.StateEquivalent {
 			continue
 		}
 		p := propertyOf(f)
@@ -39,6 +40,12 @@ func spreadOf(findings []report.Finding) spread {
 func (s spread) describe(f *report.Finding, set *stackSet) (text string, everywhere bool) {
 	patterns := s[propertyOf(f)]
 	with, total := len(patterns[f.PatternID]), set.inScope+set.FilteredOut
+	if set.shared {
+		return fmt.Sprintf("Your team has this change in %s. Other teams use the set too.", phrase.Count(with, "instance")), false
+	}
+	if set.ListedInPart {
+		return fmt.Sprintf("This change was seen in %d of the %d instances in scope, and the set may have more.", with, total), false
+	}
 	if total <= 1 {
 		return "", true
 	}

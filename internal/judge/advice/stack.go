@@ -11,15 +11,22 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-type stackKey struct{ stackSetID, account, region string }
+type stackKey struct{ stackSetID, stackName, account, region string }
 
-func keyOf(f *report.Finding) stackKey { return stackKey{f.StackSetID, f.Account, f.Region} }
+func keyOf(f *report.Finding) stackKey {
+	return stackKey{f.StackSetID, f.StackName, f.Account, f.Region}
+}
 
-// stack is an instance's root stack with those nested in it. One change set
+// stack is a root stack with those nested in it. One change set
 // reverts it all, so how to revert, and what that would undo, is told here.
 type stack struct {
-	set      *stackSet
+	set      *stackSet // nil for a plain stack
 	instance *report.Instance
+
+	findings []*report.Finding // but for those that are equivalent
+	// foreign marks other teams' findings, which one team's advice heeds and never names.
+	foreign    map[*report.Finding]bool
+	unverified []*report.Finding // which a team's advice heeds too
 
 	nested   bool              // there is drift in a nested stack
 	kept     []*report.Finding // what people chose to keep
@@ -31,17 +38,31 @@ func (s *stack) add(f *report.Finding) {
 	if f.State == report.StateEquivalent {
 		return
 	}
+	s.findings = append(s.findings, f)
 	s.nested = s.nested || f.NestedPath != ""
-	if f.State == report.StateAccepted || f.Decision != nil && f.Decision.Decision == "promote" {
+	if isKept(f) {
 		s.kept = append(s.kept, f)
 	}
-	if name := resourceName(f); mayBeAttached(f) && !slices.Contains(s.attached, name) {
+	name := resourceName(f)
+	if s.foreign[f] {
+		name = "another team's resource"
+	}
+	if mayBeAttached(f) && !slices.Contains(s.attached, name) {
 		s.attached = append(s.attached, name)
 	}
 }
 
+func isKept(f *report.Finding) bool {
+	return f.State == report.StateAccepted || f.Decision != nil && f.Decision.Decision == "promote"
+}
+
 func resourceName(f *report.Finding) string {
 	return strings.TrimPrefix(f.NestedPath+"/"+f.LogicalID, "/")
+}
+
+func topProperty(f *report.Finding) string {
+	property, _, _ := strings.Cut(strings.TrimPrefix(f.Path, "/"), "/")
+	return property
 }
 
 // attachable holds the properties to which a resource of another stack can add.
@@ -58,7 +79,7 @@ var attachable = map[string][]string{
 // mayBeAttached counts a changed entry too, since an added one shifts those after it.
 func mayBeAttached(f *report.Finding) bool {
 	properties := attachable[f.ResourceType]
-	property, _, _ := strings.Cut(strings.TrimPrefix(f.Path, "/"), "/")
+	property := topProperty(f)
 	return f.Kind == report.KindModified && f.DifferenceType != "REMOVE" && properties != nil &&
 		(property == "" || slices.Contains(properties, property))
 }
@@ -67,8 +88,9 @@ const (
 	revertHow = "A plain redeploy does not undo drift; a drift-aware change set (REVERT_DRIFT) does, for the whole stack. " +
 		"The command creates one, waits for it and shows it, and then only prints the line that executes it: review it first. " +
 		"Unless the stack has a service role, it runs on your own rights, which must cover each resource. " +
-		"It cannot revert immutable, write-only or AWS-managed properties, added tags, or unsupported types. " +
-		"AWS does not say whether it works on a StackSet's stack: if it is refused, restore the resource by hand."
+		"It cannot revert immutable, write-only or AWS-managed properties, added tags, or unsupported types."
+	revertInstance = "AWS does not say whether it works on a StackSet's stack: if it is refused, restore the resource by hand."
+	revertPlain    = "If the template uses AWS::LanguageExtensions, give it again with --template-body."
 	templateResent = "AWS::LanguageExtensions needs the template sent again, so the command fetches it. " +
 		"If it is over 51,200 bytes, or has non-ASCII text, which AWS returns as ?, give your own copy instead."
 )
@@ -78,39 +100,52 @@ func (s *stack) revertAdvice(f *report.Finding, note string) report.Advice {
 	if s.revert == "" {
 		s.revert = s.changeSet()
 	}
-	var undoes, detaches, resent string
-	if kept := s.keptBesides(f, changeSetReverts); kept != "" {
+	var undoes, resent string
+	if kept := s.keptBesides(f, s.mayRevert); kept != "" {
 		undoes = "Warning: this would also undo " + kept + ". To keep that, restore this resource by hand."
-	}
-	if len(s.attached) > 0 {
-		detaches = "Warning: this may detach a policy or a rule that another stack attached to " +
-			phrase.Some(slices.Sorted(slices.Values(s.attached)), maxNamed) + "."
 	}
 	if s.resendsTemplate() {
 		resent = templateResent
 	}
-	return say(sentences(undoes, detaches, note, revertHow, resent), s.revert)
+	caveat := revertInstance
+	if s.set == nil {
+		caveat = revertPlain
+	}
+	return say(sentences(undoes, s.mayDetach(), note, revertHow, caveat, resent), s.revert)
+}
+
+func (s *stack) mayDetach() string {
+	if len(s.attached) == 0 {
+		return ""
+	}
+	return "Warning: this may detach a policy or a rule that another stack attached to " +
+		phrase.Some(slices.Sorted(slices.Values(s.attached)), maxNamed) + "."
 }
 
 func changeSetReverts(f *report.Finding) bool { return isResourceDrift(f) && !rules.AddsTag(f) }
+
+// mayRevert counts a grant on a role that the change set will put back as the template has it.
+func (s *stack) mayRevert(f *report.Finding) bool {
+	return changeSetReverts(f) || isGrant(f) && slices.ContainsFunc(s.findings, func(other *report.Finding) bool {
+		return changeSetReverts(other) && resourceName(other) == resourceName(f)
+	})
+}
 
 const maxNamed = 5
 
 // keptBesides names the findings other than f that people chose to keep, and that are at risk.
 func (s *stack) keptBesides(f *report.Finding, atRisk func(*report.Finding) bool) string {
 	var accepted, promoted []string
+	var foreign bool
 	for _, kept := range s.kept {
-		if kept == f || !atRisk(kept) {
-			continue
-		}
-		name := kept.ID + " (" + sentences(resourceName(kept), kept.Path) + ")"
-		if kept.LogicalID == "" {
-			name = kept.ID + " (" + string(kept.Kind) + ")"
-		}
-		if kept.State == report.StateAccepted {
-			accepted = append(accepted, name)
-		} else {
-			promoted = append(promoted, name)
+		switch {
+		case kept == f || !atRisk(kept):
+		case s.foreign[kept]:
+			foreign = true
+		case kept.State == report.StateAccepted:
+			accepted = append(accepted, findingName(kept))
+		default:
+			promoted = append(promoted, findingName(kept))
 		}
 	}
 	var parts []string
@@ -121,11 +156,21 @@ func (s *stack) keptBesides(f *report.Finding, atRisk func(*report.Finding) bool
 	}
 	list(accepted, "accepted finding")
 	list(promoted, "planned promotion")
+	if foreign {
+		parts = append(parts, "a change in this stack that another team means to keep")
+	}
 	return strings.Join(parts, "; and ")
 }
 
+func findingName(f *report.Finding) string {
+	if f.LogicalID == "" {
+		return f.ID + " (" + string(f.Kind) + ")"
+	}
+	return f.ID + " (" + sentences(resourceName(f), f.Path) + ")"
+}
+
 func (s *stack) resendsTemplate() bool {
-	return slices.Contains(s.set.description.Macros, "AWS::LanguageExtensions")
+	return s.set != nil && slices.Contains(s.set.description.Macros, "AWS::LanguageExtensions")
 }
 
 // onStack starts a command for the account that holds the stack.

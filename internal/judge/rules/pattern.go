@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/internal/text/glob"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -18,13 +19,25 @@ const (
 func patternID(f *report.Finding, set report.StackSet) string {
 	// With its own dollar signs doubled, no text can imitate a mask.
 	masked := func(text string) string { return Mask(strings.ReplaceAll(text, "$", "$$"), f) }
-	return digest.ID("P", set.OwningAccount, set.AdminRegion, f.StackSet, f.NestedPath, f.LogicalID,
-		string(f.Kind), f.Path, f.DifferenceType, masked(f.Expected), masked(f.Actual))
+	path, actual := f.Path, masked(f.Actual)
+	if f.Kind == report.KindUndeclaredGrant {
+		path, actual = masked(path), actual+" "+masked(f.Document)
+	}
+	return digest.ID("P", set.OwningAccount, set.AdminRegion, cmp.Or(f.StackSet, masked(f.StackName)), f.NestedPath, f.LogicalID,
+		string(f.Kind), path, f.DifferenceType, masked(f.Expected), actual)
 }
 
 // Mask replaces the finding's own account id and Region in text.
-func Mask(text string, f *report.Finding) string {
-	return replaceWhole(replaceWhole(text, f.Account, accountMask), f.Region, regionMask)
+func Mask(text string, f *report.Finding) string { return MaskAt(text, f.Account, f.Region) }
+
+// MaskAt replaces an account id and a Region in text.
+func MaskAt(text, account, region string) string {
+	return replaceWhole(replaceWhole(text, account, accountMask), region, regionMask)
+}
+
+// Unmask undoes MaskAt on a stack's name, which can hold no dollar sign of its own.
+func Unmask(name, account, region string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(name, accountMask, account), regionMask, region)
 }
 
 // replaceWhole skips an occurrence that is only a part of a longer number.
@@ -50,7 +63,8 @@ func replaceWhole(text, old, replacement string) string {
 }
 
 // Patterns groups the findings by PatternID, once their states and owners are
-// final. Those with an open finding come first, then the more severe, then the larger.
+// final. Those with an open finding come first, then the more severe, then
+// a grant of full access, then the larger.
 func Patterns(r *report.Report) []report.Pattern {
 	groups := map[string][]*report.Finding{}
 	for i := range r.Findings {
@@ -65,6 +79,7 @@ func Patterns(r *report.Report) []report.Pattern {
 		return cmp.Or(
 			cmp.Compare(min(b.Open, 1), min(a.Open, 1)),
 			cmp.Compare(b.Severity.Rank(), a.Severity.Rank()),
+			cmp.Compare(urgency(&b), urgency(&a)),
 			cmp.Compare(b.Findings, a.Findings),
 			cmp.Compare(a.ID, b.ID),
 		)
@@ -72,18 +87,33 @@ func Patterns(r *report.Report) []report.Pattern {
 	return patterns
 }
 
+var fullAccess = []string{"arn:*:iam::aws:policy/AdministratorAccess", "arn:*:iam::aws:policy/IAMFullAccess", "arn:*:iam::aws:policy/PowerUserAccess"}
+
+func urgency(p *report.Pattern) int {
+	if p.Kind == report.KindUndeclaredGrant && strings.HasPrefix(p.Path, managedPolicies) && glob.Any(fullAccess, p.Actual) {
+		return 1
+	}
+	return 0
+}
+
 func summarize(findings []*report.Finding) report.Pattern {
 	first := slices.MinFunc(findings, func(a, b *report.Finding) int { return cmp.Compare(a.ID, b.ID) })
 	p := report.Pattern{
 		ID: first.PatternID, Kind: first.Kind, Severity: first.Severity,
-		StackSetID: first.StackSetID, StackSet: first.StackSet, NestedPath: first.NestedPath,
+		StackSetID: first.StackSetID, StackSet: first.StackSet, StackName: Mask(first.StackName, first), NestedPath: first.NestedPath,
 		LogicalID: first.LogicalID, ResourceType: first.ResourceType, Path: first.Path,
-		Expected: Mask(first.Expected, first), Actual: Mask(first.Actual, first),
+		Expected: Mask(first.Expected, first), Actual: Mask(first.Actual, first), Document: Mask(first.Document, first),
 		Note: first.Note, Findings: len(findings),
 	}
-	accounts, regions, owners := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	if p.Kind == report.KindUndeclaredGrant {
+		p.Path = Mask(p.Path, first)
+	}
+	accounts, regions, owners, teams := map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, f := range findings {
-		accounts[f.Account], regions[f.Region], owners[f.Owner] = true, true, true
+		accounts[f.Account], regions[f.Region], owners[f.Owner], teams[f.AssignedTo] = true, true, true, true
+		if f.Overdue {
+			p.Overdue++
+		}
 		p.Redacted = p.Redacted || f.Redacted
 		if f.Severity.Rank() > p.Severity.Rank() {
 			p.Severity = f.Severity
@@ -100,7 +130,7 @@ func summarize(findings []*report.Finding) report.Pattern {
 			p.Open++
 		}
 	}
-	p.Accounts, p.Regions, p.Owners = len(named(accounts)), named(regions), named(owners)
+	p.Accounts, p.Regions, p.Owners, p.AssignedTo = len(named(accounts)), named(regions), named(owners), named(teams)
 	return p
 }
 

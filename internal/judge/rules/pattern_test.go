@@ -66,7 +66,7 @@ func TestPatterns(t *testing.T) {
 		StackSetID: setID, StackSet: "baseline", LogicalID: "Thing", ResourceType: queue, Path: "/Target",
 		Expected: "$5", Actual: "arn:aws:sns:${AWS::Region}:${AWS::AccountId}:t",
 		Findings: 3, Open: 2, Accepted: 1, Accounts: 2,
-		Regions: []string{region, "us-east-2"}, Owners: []string{"data", "web"},
+		Regions: []string{region, "us-east-2"}, Owners: []string{"data", "web"}, AssignedTo: []string{},
 	}
 	if diff := cmp.Diff(want, got[0]); diff != "" {
 		t.Error(diff)

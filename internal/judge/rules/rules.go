@@ -36,6 +36,9 @@ func Apply(r *report.Report) {
 		if f.Kind == report.KindDeleted {
 			v.suspicion = deletionSuspicions[f.ResourceType]
 		}
+		if f.Kind == report.KindUndeclaredGrant {
+			v.suspicion = suspectAutomation(f)
+		}
 		if f.Kind == report.KindModified {
 			d := differenceOf(f, partition)
 			if _, known := verdicts[d]; !known {

@@ -87,15 +87,9 @@ func TestTheManualListsTheTables(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	code := func(words []string) string {
-		if len(words) == 0 {
-			return ""
-		}
-		return "`" + strings.Join(words, "`, `") + "`"
-	}
 	var topicRows strings.Builder
 	for _, topic := range topics {
-		fmt.Fprintf(&topicRows, "| %s | `%s` | %s | %s |\n", topic.name, topic.severity, code(topic.types), code(topic.words))
+		fmt.Fprintf(&topicRows, "| %s | `%s` |\n", topic.name, topic.severity)
 	}
 	want := []string{"---|\n" + topicRows.String() + "\n"}
 	for kind, severity := range kindSeverities {

@@ -9,12 +9,17 @@ import (
 
 // kindSeverities ranks every kind but MODIFIED, which topics ranks.
 var kindSeverities = map[report.FindingKind]report.Severity{
-	report.KindDeleted:          report.SeverityHigh,
-	report.KindControlTower:     report.SeverityHigh,
-	report.KindTemplateDiverged: report.SeverityHigh,
-	report.KindOutdatedInstance: report.SeverityMedium,
-	report.KindOrphanedInstance: report.SeverityMedium,
-	report.KindMissingInstance:  report.SeverityInfo,
+	report.KindDeleted:           report.SeverityHigh,
+	report.KindControlTower:      report.SeverityHigh,
+	report.KindTemplateDiverged:  report.SeverityHigh,
+	report.KindUndeclaredGrant:   report.SeverityHigh,
+	report.KindParameterDiverged: report.SeverityHigh, // as a template of its own is: it may switch anything
+	report.KindStackSetRemoved:   report.SeverityMedium,
+	report.KindInstanceRemoved:   report.SeverityMedium,
+	report.KindStackRemoved:      report.SeverityMedium,
+	report.KindOutdatedInstance:  report.SeverityMedium,
+	report.KindOrphanedInstance:  report.SeverityMedium,
+	report.KindMissingInstance:   report.SeverityInfo,
 }
 
 // An instance with one of these statuses is outdated though no deployment failed there.

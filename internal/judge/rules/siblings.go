@@ -7,10 +7,12 @@ import (
 	"github.com/driftaudit/driftaudit/report"
 )
 
-// instanceKey names one stack instance.
-type instanceKey struct{ stackSetID, account, region string }
+// instanceKey names one stack instance, or a plain stack.
+type instanceKey struct{ stackSetID, stackName, account, region string }
 
-func instanceOf(f *report.Finding) instanceKey { return instanceKey{f.StackSetID, f.Account, f.Region} }
+func instanceOf(f *report.Finding) instanceKey {
+	return instanceKey{f.StackSetID, f.StackName, f.Account, f.Region}
+}
 
 // resourceKey names one resource of one stack instance.
 type resourceKey struct {

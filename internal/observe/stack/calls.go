@@ -2,34 +2,35 @@ package stack
 
 import (
 	"context"
-	"errors"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
-	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
-	"github.com/driftaudit/driftaudit/internal/awsclient/wait"
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
-// checkTimeout bounds one stack's detection, and the wait for another's to end.
-const checkTimeout = 30 * time.Minute
-
-// rows returns the latest row for each resource, whichever detection it is from.
-func (r *reader) rows(ctx context.Context, stackID string) ([]observed.Row, error) {
-	return paging.All(func(token *string) ([]observed.Row, *string, error) {
+// readRows fetches the latest row for each resource, whichever detection it is from.
+func (r *reader) readRows(ctx context.Context, n *node) error {
+	drifts, err := paging.All(func(token *string) ([]types.StackResourceDrift, *string, error) {
 		out, err := r.client.DescribeStackResourceDrifts(ctx, &cloudformation.DescribeStackResourceDriftsInput{
-			StackName: &stackID, MaxResults: aws.Int32(100), NextToken: token,
+			StackName: &n.ID, MaxResults: aws.Int32(100), NextToken: token,
 		})
 		if err != nil {
 			return nil, nil, err
 		}
-		return paging.Convert(out.StackResourceDrifts, row), out.NextToken, nil
+		return out.StackResourceDrifts, out.NextToken, nil
 	})
+	n.Rows, n.expected = nil, map[string]string{}
+	for _, d := range drifts {
+		n.Rows = append(n.Rows, row(d))
+		if r.Grants && strings.HasPrefix(aws.ToString(d.ResourceType), "AWS::IAM::") {
+			n.expected[aws.ToString(d.LogicalResourceId)] = aws.ToString(d.ExpectedProperties)
+		}
+	}
+	return err
 }
 
 func row(d types.StackResourceDrift) observed.Row {
@@ -68,65 +69,46 @@ func resource(s types.StackResourceSummary) observed.Row {
 	return res
 }
 
-// check runs drift detection on one stack, to its end.
-func (r *reader) check(ctx context.Context, stackID string) *observed.Check {
-	check := &observed.Check{}
-	deadline := time.Now().Add(checkTimeout)
-	start := func() error {
-		out, err := r.client.DetectStackDrift(ctx, &cloudformation.DetectStackDriftInput{StackName: &stackID})
-		if err == nil {
-			check.ID = aws.ToString(out.StackDriftDetectionId)
-		} else if f := awserr.Failure(err); f.Code == "ValidationError" && strings.Contains(f.Message, "already in progress") {
-			return nil // someone else's check, or this one's with its reply lost
-		}
-		return err
+// template fetches a stack's template once for each stage.
+func (r *reader) template(ctx context.Context, n *node, stage types.TemplateStage) (string, error) {
+	memo := &n.original
+	if stage == types.TemplateStageProcessed {
+		memo = &n.processed
 	}
-	err := start()
-	if err == nil {
-		err = wait.Poll(ctx, func() (bool, error) {
-			switch {
-			case time.Now().After(deadline):
-				return false, errors.New("the stack's drift detection did not end within 30 minutes")
-			case check.ID == "":
-				return false, start()
-			}
-			return r.poll(ctx, check)
-		})
-	}
-	check.Failure = awserr.Failure(err)
-	return check
-}
-
-func (r *reader) poll(ctx context.Context, check *observed.Check) (done bool, err error) {
-	out, err := r.client.DescribeStackDriftDetectionStatus(ctx, &cloudformation.DescribeStackDriftDetectionStatusInput{StackDriftDetectionId: &check.ID})
-	if err != nil {
-		return false, err
-	}
-	check.Status, check.DriftStatus = string(out.DetectionStatus), string(out.StackDriftStatus)
-	check.Reason, check.StartedAt = aws.ToString(out.DetectionStatusReason), aws.ToTime(out.Timestamp).UTC()
-	return out.DetectionStatus != types.StackDriftDetectionStatusDetectionInProgress, nil
-}
-
-// template returns the template as it was submitted, which is the form that the set has too.
-func (r *reader) template(ctx context.Context, stackID string) (string, error) {
-	out, err := r.client.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &stackID, TemplateStage: types.TemplateStageOriginal})
-	if err != nil {
-		return "", err
-	}
-	return aws.ToString(out.TemplateBody), nil
-}
-
-// Probe makes each reading call once on a stack, and returns those that fail. It starts nothing.
-func Probe(ctx context.Context, cfg aws.Config, stackID string) []*observed.Failure {
-	r := &reader{client: cloudformation.NewFromConfig(cfg)}
-	_, rowsErr := r.rows(ctx, stackID)
-	_, resourcesErr := r.resources(ctx, stackID)
-	_, templateErr := r.template(ctx, stackID)
-	var failures []*observed.Failure
-	for _, err := range []error{rowsErr, resourcesErr, templateErr} {
+	return memo.get(func() (string, error) {
+		out, err := r.client.GetTemplate(ctx, &cloudformation.GetTemplateInput{StackName: &n.ID, TemplateStage: stage})
 		if err != nil {
-			failures = append(failures, awserr.Failure(err))
+			return "", err
 		}
+		return aws.ToString(out.TemplateBody), nil
+	})
+}
+
+// describe fetches a stack's parameters and outputs once.
+func (r *reader) describe(ctx context.Context, n *node) (*types.Stack, error) {
+	return n.description.get(func() (*types.Stack, error) {
+		out, err := r.client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &n.ID})
+		if err != nil {
+			return nil, err
+		}
+		if len(out.Stacks) != 1 {
+			return nil, &observed.Failure{Action: "cloudformation:DescribeStacks", Message: "the reply does not describe the stack"}
+		}
+		return &out.Stacks[0], nil
+	})
+}
+
+// fetched remembers a call's result, or its failure. It is for one goroutine.
+type fetched[T any] struct {
+	done  bool
+	value T
+	err   error
+}
+
+func (f *fetched[T]) get(fetch func() (T, error)) (T, error) {
+	if !f.done {
+		f.value, f.err = fetch()
+		f.done = true
 	}
-	return failures
+	return f.value, f.err
 }

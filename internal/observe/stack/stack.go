@@ -1,10 +1,10 @@
 // Package stack reads a stack in its own account, where it has its own quota
 // and where more can be seen than from a StackSet's admin account: every
-// resource, nested stacks, the template in force and who made a change.
+// resource, nested stacks, the template and parameters in force, what its roles
+// were granted, and who made a change.
 package stack
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -14,10 +14,12 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/observe/trail"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/template"
 )
 
 // maxDepth only guards against a stack that AWS lists as its own descendant.
@@ -34,9 +36,15 @@ type Request struct {
 	// detection. FailureReason is why that check failed, if it did.
 	Checked       observed.Window
 	FailureReason string
-	// Templates is nil if the stack's template is not to be compared.
-	Templates  *Templates
-	CloudTrail bool
+	// Pace is shared by stacks that are alike, and may be nil.
+	Pace *Pace
+	// Definition is what the stack's template and parameters are compared with, or nil.
+	// Overrides then gives the instance's own values, and is slow.
+	Definition *Definition
+	Overrides  func(context.Context) (map[string]string, error)
+	// Digest asks for the digest of the stack's template.
+	Digest             bool
+	Grants, CloudTrail bool
 }
 
 type reader struct {
@@ -44,50 +52,92 @@ type reader struct {
 	cfg    aws.Config
 	client *cloudformation.Client
 
-	mu     sync.Mutex
-	nested []observed.Stack
+	mu   sync.Mutex
+	tree []*node // the root, and then the stacks nested in it
+}
+
+// node is a stack, with what was fetched for it and is not recorded.
+type node struct {
+	observed.Stack
+	window    observed.Window   // from when its rows count
+	resources []observed.Row    // as listed
+	expected  map[string]string // the ExpectedProperties of its IAM resources
+
+	original, processed fetched[string]
+	description         fetched[*types.Stack]
+	parsed              fetched[*template.Template]
 }
 
 // Read reads the stack with cfg, which is for its account and Region. What it
-// returns is not yet redacted.
+// returns is not yet redacted. If it has to check the stack itself and cannot,
+// it makes no other call, and the check's failure is the read's too.
 func Read(ctx context.Context, cfg aws.Config, request Request) *observed.Read {
-	r := &reader{Request: request, cfg: cfg, client: cloudformation.NewFromConfig(cfg)}
-	read := &observed.Read{Where: r.Where, Member: true, Stack: r.read(ctx, observed.Stack{ID: r.StackID}, r.Checked)}
-	read.ID, read.Nested = "", r.nested // the listing has the id
-	slices.SortFunc(read.Nested, func(a, b observed.Stack) int { return strings.Compare(a.Path, b.Path) })
-	if read.Failure == nil && r.Templates != nil {
-		read.Template = r.compareTemplate(ctx)
+	root := &node{Stack: observed.Stack{ID: request.StackID}, window: request.Checked}
+	r := &reader{Request: request, cfg: cfg, client: cloudformation.NewFromConfig(cfg), tree: []*node{root}}
+	r.read(ctx, root)
+	slices.SortFunc(r.tree, func(a, b *node) int { return strings.Compare(a.Path, b.Path) })
+
+	read := &observed.Read{Where: r.Where, Member: true}
+	if root.Failure == nil {
+		r.readDefinition(ctx, root, read)
+	}
+	if r.Grants {
+		r.readGrants(ctx)
+	}
+	if r.CloudTrail {
+		r.findChanges(ctx)
+	}
+	read.Stack = root.Stack
+	read.ID = "" // the listing has the id
+	for _, n := range r.tree[1:] {
+		read.Nested = append(read.Nested, n.Stack)
 	}
 	return read
 }
 
-// read reads one stack, and those nested in it. A stack that nothing has checked is checked first.
-func (r *reader) read(ctx context.Context, stack observed.Stack, checked observed.Window) observed.Stack {
+// read reads one stack, and those nested in it.
+func (r *reader) read(ctx context.Context, n *node) {
 	var err error
 	switch {
-	case stack.ID == "":
+	case n.ID == "":
 		err = errors.New("the nested stack was never created")
-	case strings.Count(stack.Path, "/") >= maxDepth:
+	case strings.Count(n.Path, "/") >= maxDepth:
 		err = errors.New("stacks are nested more than 100 deep")
-	case checked == observed.Window{}:
-		if stack.Check = r.check(ctx, stack.ID); stack.Check.Failure == nil && !stack.Check.Complete() && transientReason.MatchString(stack.Check.Reason) {
-			stack.Check = r.check(ctx, stack.ID)
-		}
-		if stack.Check.Failure == nil {
-			stack.Rows, err = r.rows(ctx, stack.ID)
-		}
+	case n.window == observed.Window{}:
+		err = r.checkAndRead(ctx, n)
 	default:
-		// The rows come first: a second try with too few rights of its own would replace them with worse ones.
-		if stack.Rows, err = r.rows(ctx, stack.ID); err == nil && r.worthSecondTry(observed.Results{Stack: &stack, Window: checked}) {
-			if stack.Check = r.check(ctx, stack.ID); stack.Check.Complete() {
-				stack.Rows, err = r.rows(ctx, stack.ID)
-			}
-		}
+		err = r.readChecked(ctx, n)
 	}
-	if stack.Failure = awserr.Failure(err); err == nil {
-		r.descend(ctx, &stack, checked)
+	if n.Failure = awserr.Failure(err); err == nil {
+		r.descend(ctx, n)
 	}
-	return stack
+}
+
+// checkAndRead is for a stack that nothing has checked.
+func (r *reader) checkAndRead(ctx context.Context, n *node) error {
+	if n.Check = r.check(ctx, n); n.Check.Failure == nil && !n.Check.Complete() && transientReason.MatchString(n.Check.Reason) {
+		n.Check = r.check(ctx, n)
+	}
+	switch {
+	case n.Check.Failure == nil:
+		n.window.Start = n.Check.StartedAt
+		return r.readRows(ctx, n)
+	case n.Path == "":
+		return n.Check.Failure
+	}
+	return nil // its resources still tell which stacks and policies are in it
+}
+
+// readChecked takes the rows first: a second try with too few rights of its own would replace them with worse ones.
+func (r *reader) readChecked(ctx context.Context, n *node) error {
+	if err := r.readRows(ctx, n); err != nil || !r.worthSecondTry(observed.Results{Stack: &n.Stack, Window: n.window}) {
+		return err
+	}
+	if n.Check = r.check(ctx, n); !n.Check.Complete() {
+		return nil
+	}
+	n.window = observed.Window{Start: n.Check.StartedAt}
+	return r.readRows(ctx, n)
 }
 
 // worthSecondTry also holds where another check of the stack has replaced the rows.
@@ -97,38 +147,40 @@ func (r *reader) worthSecondTry(results observed.Results) bool {
 }
 
 // descend completes a stack whose rows were read, and reads the stacks nested in it.
-func (r *reader) descend(ctx context.Context, stack *observed.Stack, checked observed.Window) {
-	resources, err := r.resources(ctx, stack.ID)
-	if stack.InventoryFailure = awserr.Failure(err); err == nil {
-		takeInventory(stack, resources)
+func (r *reader) descend(ctx context.Context, n *node) {
+	var err error
+	n.resources, err = r.resources(ctx, n.ID)
+	if n.InventoryFailure = awserr.Failure(err); err == nil {
+		takeInventory(&n.Stack, n.resources)
 	}
-	if stack.Check != nil {
-		checked = cmp.Or(checked, observed.Window{Start: stack.Check.StartedAt})
-	}
-	r.findChanges(ctx, stack.Rows, checked)
 	var children sync.WaitGroup
-	for _, res := range resources {
+	for _, res := range n.resources {
 		if res.Type == observed.NestedStackType {
-			path := strings.TrimPrefix(stack.Path+"/"+res.LogicalID, "/")
-			children.Go(func() {
-				child := r.read(ctx, observed.Stack{Path: path, ID: res.PhysicalID}, observed.Window{})
-				r.mu.Lock()
-				defer r.mu.Unlock()
-				r.nested = append(r.nested, child)
-			})
+			child := &node{Stack: observed.Stack{Path: n.pathOf(res.LogicalID), ID: res.PhysicalID}}
+			r.mu.Lock()
+			r.tree = append(r.tree, child)
+			r.mu.Unlock()
+			children.Go(func() { r.read(ctx, child) })
 		}
 	}
 	children.Wait()
 }
 
-func (r *reader) findChanges(ctx context.Context, rows []observed.Row, checked observed.Window) {
-	for i, row := range rows {
-		if r.CloudTrail && row.Drifted() && checked.Fresh(row.CheckedAt) {
-			rows[i].Trail = new(trail.Lookup(ctx, r.cfg, trail.Resource{
-				Partition: r.Partition, Account: r.Account, Region: r.Region, Type: row.Type, PhysicalID: row.PhysicalID,
-			}))
+func (n *node) pathOf(child string) string { return strings.TrimPrefix(n.Path+"/"+child, "/") }
+
+// findChanges looks up each drifted resource, unless the search for its grants has.
+func (r *reader) findChanges(ctx context.Context) {
+	for _, n := range r.tree {
+		for i, row := range n.Rows {
+			if row.Drifted() && n.window.Fresh(row.CheckedAt) && row.Trail == nil {
+				n.Rows[i].Trail = new(trail.Lookup(ctx, r.cfg, r.inTrail(row)))
+			}
 		}
 	}
+}
+
+func (r *reader) inTrail(row observed.Row) trail.Resource {
+	return trail.Resource{Partition: r.Partition, Account: r.Account, Region: r.Region, Type: row.Type, PhysicalID: row.PhysicalID}
 }
 
 // takeInventory holds a stack's resources against its rows. A fault that only

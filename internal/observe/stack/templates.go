@@ -3,31 +3,43 @@ package stack
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/hex"
+	"strings"
 	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/template"
 )
 
-// Templates compares stacks' templates with one set's. Nearly all are the
-// same text, so each distinct text is parsed once.
-type Templates struct {
-	body   string
-	set    *template.Template // nil if body does not parse
-	setErr error
+// Definition compares stacks' templates and parameters with one set's. Nearly all
+// are the same text, so each distinct text is parsed once.
+type Definition struct {
+	body       string
+	parameters map[string]string
+	set        *template.Template // nil if body does not parse
+	setErr     error
+	declared   map[string]template.Parameter
 
 	mu    sync.Mutex
 	diffs map[[sha256.Size]byte]observed.TemplateDiff
 }
 
-// NewTemplates prepares comparisons with a set's template, which need not parse.
-func NewTemplates(body string) *Templates {
-	set, err := template.Parse(body)
-	return &Templates{body: body, set: set, setErr: err, diffs: map[[sha256.Size]byte]observed.TemplateDiff{}}
+// NewDefinition prepares comparisons with a set's template, which need not parse.
+func NewDefinition(body string, parameters map[string]string) *Definition {
+	t := &Definition{body: body, parameters: parameters, diffs: map[[sha256.Size]byte]observed.TemplateDiff{}}
+	if t.set, t.setErr = template.Parse(body); t.setErr == nil {
+		t.declared = t.set.Parameters()
+	}
+	return t
 }
 
-func (t *Templates) compare(body string) observed.TemplateDiff {
+func (t *Definition) compare(body string) observed.TemplateDiff {
+	if body == t.body && body != "" {
+		return observed.TemplateDiff{}
+	}
 	key := sha256.Sum256([]byte(body))
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -39,7 +51,7 @@ func (t *Templates) compare(body string) observed.TemplateDiff {
 	return diff
 }
 
-func (t *Templates) diff(body string) observed.TemplateDiff {
+func (t *Definition) diff(body string) observed.TemplateDiff {
 	if template.SameText(t.body, body) {
 		return observed.TemplateDiff{}
 	}
@@ -54,10 +66,43 @@ func (t *Templates) diff(body string) observed.TemplateDiff {
 	return observed.TemplateDiff{Added: d.Added, Removed: d.Removed, Changed: d.Changed, Sections: d.Sections}
 }
 
-func (r *reader) compareTemplate(ctx context.Context) *observed.TemplateDiff {
-	body, err := r.template(ctx, r.StackID)
-	if err != nil {
-		return &observed.TemplateDiff{Failure: awserr.Failure(err)}
+// readDefinition adds what the request asks about the root's template and parameters.
+func (r *reader) readDefinition(ctx context.Context, root *node, read *observed.Read) {
+	if r.Definition == nil && !r.Digest {
+		return
 	}
-	return new(r.Templates.compare(body))
+	body, err := r.template(ctx, root, types.TemplateStageOriginal) // the stage that the set has too
+	if err != nil {
+		if r.Definition != nil {
+			read.Template = &observed.TemplateDiff{Failure: awserr.Failure(err)}
+		}
+		return
+	}
+	if r.Digest && body != "" {
+		digest := sha256.Sum256([]byte(body))
+		read.TemplateDigest = hex.EncodeToString(digest[:])
+	}
+	if r.Definition != nil {
+		if read.Template = new(r.Definition.compare(body)); !read.Template.Differs() && read.Template.Error == "" {
+			read.Parameters = r.compareParameters(ctx, root)
+		}
+	}
 }
+
+// inForce parses the template that the stack's resources were made from.
+func (r *reader) inForce(ctx context.Context, n *node) (*template.Template, error) {
+	return n.parsed.get(func() (*template.Template, error) {
+		stage := types.TemplateStageProcessed
+		if body := n.original.value; body != "" && !strings.Contains(body, "Transform") {
+			stage = types.TemplateStageOriginal // the same, and at hand
+		}
+		body, err := r.template(ctx, n, stage)
+		if err != nil {
+			return nil, err
+		}
+		return parsed.Parse(body)
+	})
+}
+
+// parsed serves all reads, since the same nested or plain stack is in many accounts.
+var parsed template.Cache

@@ -12,11 +12,12 @@ import (
 )
 
 // record is all that is read of an event's JSON. Request parameters may hold
-// secrets, so they have no field here.
+// secrets, so only those that name a policy have a field, and none is kept.
 type record struct {
-	ReadOnly        bool   `json:"readOnly"`
-	ErrorCode       string `json:"errorCode"`
-	SourceIPAddress string `json:"sourceIPAddress"`
+	Request         *policyRequest `json:"requestParameters"`
+	ReadOnly        bool           `json:"readOnly"`
+	ErrorCode       string         `json:"errorCode"`
+	SourceIPAddress string         `json:"sourceIPAddress"`
 	UserIdentity    struct {
 		ARN            string `json:"arn"`
 		AccountID      string `json:"accountId"`
@@ -32,7 +33,7 @@ type record struct {
 
 // candidate reports whether a row found under name is a successful write to r
 // by someone other than CloudFormation.
-func candidate(row types.Event, r Resource, name string) (observed.Event, bool) {
+func candidate(row types.Event, r Resource, name string) (change, bool) {
 	var rec record
 	// A record that does not parse is still a candidate, with less known of it.
 	_ = json.Unmarshal([]byte(aws.ToString(row.CloudTrailEvent)), &rec)
@@ -40,16 +41,16 @@ func candidate(row types.Event, r Resource, name string) (observed.Event, bool) 
 
 	read := rec.ReadOnly || aws.ToString(row.ReadOnly) == "true"
 	if read || rec.ErrorCode != "" || rec.byCloudFormation() || !r.changedThrough(source) || isOtherType(row, r, name) {
-		return observed.Event{}, false
+		return change{}, false
 	}
 	who := rec.UserIdentity
-	return observed.Event{
+	return change{request: rec.Request, Event: observed.Event{
 		ID:        aws.ToString(row.EventId),
 		Name:      source + ":" + aws.ToString(row.EventName),
 		Time:      aws.ToTime(row.EventTime).UTC(),
 		Principal: cmp.Or(who.ARN, who.InvokedBy, aws.ToString(row.Username), who.AccountID, "unknown"),
 		Role:      rec.role(),
-	}, true
+	}}, true
 }
 
 // byCloudFormation trusts only fields that AWS sets. The user agent is the

@@ -32,35 +32,61 @@ type Resource struct {
 // Lookup finds the newest writes to r. cfg holds credentials for r's account.
 // What was found before a failure is returned with it.
 func Lookup(ctx context.Context, cfg aws.Config, r Resource) observed.Trail {
+	return find(ctx, cfg, r, maxEvents).trail(anyWrite)
+}
+
+// change is a candidate event, with the policy that its request names.
+type change struct {
+	observed.Event
+	request *policyRequest
+}
+
+func anyWrite(change) bool { return true }
+
+// found is what a search gave.
+type found struct {
+	changes   []change
+	truncated bool
+	failure   *observed.Failure
+}
+
+// trail keeps the newest events that fit.
+func (f *found) trail(fits func(change) bool) observed.Trail {
+	t := observed.Trail{Truncated: f.truncated, Failure: f.failure}
+	for _, c := range f.changes {
+		if fits(c) {
+			t.Events = append(t.Events, c.Event)
+		}
+	}
+	slices.SortFunc(t.Events, func(a, b observed.Event) int {
+		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.ID, b.ID))
+	})
+	t.Events = slices.Compact(t.Events) // one event may be filed under both names
+	if len(t.Events) > maxEvents {
+		t.Events, t.Truncated = t.Events[:maxEvents], true
+	}
+	return t
+}
+
+// find searches under each of r's names, until that name has given enough events.
+func find(ctx context.Context, cfg aws.Config, r Resource, enough int) *found {
 	cfg.Region = cmp.Or(r.eventRegion(), cfg.Region)
 	client := cloudtrail.NewFromConfig(cfg)
-
-	var all observed.Trail
+	f := &found{}
 	for _, name := range r.names() {
-		found := search(ctx, client, r, name)
-		all.Events = append(all.Events, found.Events...)
-		all.Truncated = all.Truncated || found.Truncated
-		if all.Failure = found.Failure; all.Failure != nil {
+		if f.search(ctx, client, r, name, len(f.changes)+enough); f.failure != nil {
 			break
 		}
 	}
-	slices.SortFunc(all.Events, func(a, b observed.Event) int {
-		return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(a.ID, b.ID))
-	})
-	all.Events = slices.Compact(all.Events) // one event may be filed under both names
-	if len(all.Events) > maxEvents {
-		all.Events, all.Truncated = all.Events[:maxEvents], true
-	}
-	return all
+	return f
 }
 
 // search reads the events filed under one name, which come newest first.
-func search(ctx context.Context, client *cloudtrail.Client, r Resource, name string) observed.Trail {
-	var found observed.Trail
+func (f *found) search(ctx context.Context, client *cloudtrail.Client, r Resource, name string, enough int) {
 	pages := 0
 	rows := paging.Rows(func(token *string) ([]types.Event, *string, error) {
-		if pages++; pages > maxPages || len(found.Events) >= maxEvents {
-			found.Truncated = true
+		if pages++; pages > maxPages || len(f.changes) >= enough {
+			f.truncated = true
 			return nil, nil, nil
 		}
 		out, err := client.LookupEvents(ctx, &cloudtrail.LookupEventsInput{
@@ -75,11 +101,10 @@ func search(ctx context.Context, client *cloudtrail.Client, r Resource, name str
 	})
 	for row, err := range rows {
 		if err != nil {
-			found.Failure = awserr.Failure(err)
-			found.Failure.Action = cmp.Or(found.Failure.Action, "cloudtrail:LookupEvents")
-		} else if event, ok := candidate(row, r, name); ok {
-			found.Events = append(found.Events, event)
+			f.failure = awserr.Failure(err)
+			f.failure.Action = cmp.Or(f.failure.Action, "cloudtrail:LookupEvents")
+		} else if c, ok := candidate(row, r, name); ok {
+			f.changes = append(f.changes, c)
 		}
 	}
-	return found
 }

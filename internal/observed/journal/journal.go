@@ -100,6 +100,17 @@ func Reopen(path string, accept func(digests []string) error) (*Writer, *observe
 	return w, read.state, nil
 }
 
+// BeforeFirst has a reopened journal call do before it changes the file.
+func (w *Writer) BeforeFirst(do func() error) {
+	prepare := w.prepare
+	w.prepare = func(at time.Time) error {
+		if err := do(); err != nil {
+			return err
+		}
+		return prepare(at)
+	}
+}
+
 // Append writes a record. One that starts something, or ends a session, is on
 // the disk when Append returns. After one failure every call fails, so that a
 // torn line can only be the last.

@@ -1,13 +1,16 @@
 package journal
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
 // lists numbers the lists of resources that reads have in common, from 1.
+// A read also leaves out its set and operation if the read before had the same.
 type lists struct {
+	ref     observed.Ref
 	all     [][]observed.Resource
 	numbers map[string]int
 }
@@ -22,10 +25,10 @@ func listKey(resources []observed.Resource) string {
 
 // eachList visits the lists of a record, each with its number.
 func eachList(record observed.Record, visit func(number *int, resources *[]observed.Resource)) {
-	if record.Read == nil {
+	if record.AnyRead() == nil {
 		return
 	}
-	for _, stack := range record.Read.Stacks(observed.Window{}) {
+	for _, stack := range record.AnyRead().Stacks(observed.Window{}) {
 		for n := range stack.InSync {
 			visit(&stack.InSync[n].List, &stack.InSync[n].Resources)
 		}
@@ -37,6 +40,9 @@ func eachList(record observed.Record, visit func(number *int, resources *[]obser
 
 // abbreviate numbers a record's lists, and empties those that an earlier line spelled out.
 func (l *lists) abbreviate(record observed.Record) {
+	if record.Read != nil && record.Read.Ref == l.ref {
+		record.Read.Ref = observed.Ref{}
+	}
 	next := len(l.all)
 	eachList(record, func(number *int, resources *[]observed.Resource) {
 		if *number = l.numbers[listKey(*resources)]; *number > 0 {
@@ -50,6 +56,10 @@ func (l *lists) abbreviate(record observed.Record) {
 
 // expand undoes abbreviate. Records then share one copy of each list.
 func (l *lists) expand(record observed.Record) (err error) {
+	if record.Read != nil {
+		l.ref = cmp.Or(record.Read.Ref, l.ref)
+		record.Read.Ref = l.ref
+	}
 	eachList(record, func(number *int, resources *[]observed.Resource) {
 		switch spelled := len(*resources) > 0; {
 		case *number == 0:

@@ -119,6 +119,8 @@ func (s *scanned) usable(l line) error {
 		return errors.New("the run must be the first record, with the format, and is repeated only to raise that")
 	case l.Plan != nil && s.state.Identity == nil:
 		return errors.New("a plan comes before the caller's identity")
+	case l.StackSearch != nil && (s.state.Plan == nil || s.state.StackEntries[l.StackSearch.Account] == nil):
+		return errors.New("a search for stacks comes before its plan or its account's entry")
 	case l.SetFailure != nil && l.SetFailure.Failure == nil:
 		return errors.New("a StackSet's failure has no cause")
 	}

@@ -1,5 +1,8 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Description: Daily backups into an encrypted vault
+Parameters:
+  Schedule:
+    Type: String
 Resources:
   VaultKey:
     Type: AWS::KMS::Key
@@ -19,6 +22,6 @@ Resources:
         BackupPlanRule:
           - RuleName: nightly
             TargetBackupVault: !Ref Vault
-            ScheduleExpression: cron(0 2 * * ? *)
+            ScheduleExpression: !Ref Schedule
             Lifecycle:
               DeleteAfterDays: 35

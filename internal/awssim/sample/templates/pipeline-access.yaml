@@ -19,3 +19,14 @@ Resources:
     Type: AWS::SNS::Topic
     Properties:
       DisplayName: Releases
+  PublishReleases:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: publish-releases
+      Roles: [!Ref DeployRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sns:Publish
+            Resource: !Ref ReleaseTopic

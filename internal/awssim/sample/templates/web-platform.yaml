@@ -31,3 +31,14 @@ Resources:
         Variables:
           DB_URL: postgres://orders.db.example.com/orders
           QUEUE: !Ref OrderQueue
+  WebInstanceRole:
+    Type: AWS::IAM::Role
+    Properties:
+      RoleName: !Sub WebInstance-${AWS::Region}
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: sts:AssumeRole
+            Principal:
+              Service: ec2.amazonaws.com

@@ -24,9 +24,9 @@ func (c *reader) csv(content []byte) error {
 	if c.r.Run.Simulated {
 		simulated = "SIMULATED"
 	}
-	t.headers = append(t.headers, "Simulated", "Run ID", "Audit verdict", "Account with dashes")
+	t.headers = append(t.headers, "Simulated", "Run ID", "Audit verdict", "Account with dashes", "Partial")
 	for n := range t.rows {
-		t.rows[n] = append(t.rows[n], simulated, c.r.Run.ID, string(c.r.Summary.Verdict), accountGroups.ReplaceAllString(c.r.Findings[n].Account, "$1-$2-$3"))
+		t.rows[n] = append(t.rows[n], simulated, c.r.Run.ID, string(c.r.Summary.Verdict), accountGroups.ReplaceAllString(c.r.Findings[n].Account, "$1-$2-$3"), yes(c.r.Run.Partial))
 	}
 	// An apostrophe is what keeps a value from being a formula.
 	c.compare(t, shown, func(s string) string { return withoutControls(strings.ReplaceAll(s, "'", "")) }, false)
@@ -56,12 +56,17 @@ type event struct {
 		RunID string `json:"correlation_uid"`
 	}
 	Unmapped struct {
-		State, Verdict, Coverage, Change, Path, Expected, Actual, Owner string
-		StackSet                                                        string `json:"stack_set"`
-		StackID                                                         string `json:"stack_id"`
-		PatternID                                                       string `json:"pattern_id"`
-		Digest                                                          string `json:"report_sha256"`
-		Simulated                                                       bool
+		State, Verdict, Coverage, Change, Path, Expected, Actual, Document, Owner string
+		StackSet                                                                  string `json:"stack_set"`
+		StackName                                                                 string `json:"stack_name"`
+		StackID                                                                   string `json:"stack_id"`
+		PatternID                                                                 string `json:"pattern_id"`
+		Digest                                                                    string `json:"report_sha256"`
+		AssignedTo                                                                string `json:"assigned_to"`
+		RuleSeverity                                                              string `json:"rule_severity"`
+		AgeDays                                                                   int    `json:"age_days"`
+		Due                                                                       string
+		Simulated, Partial, Overdue, Returned                                     bool
 	}
 	Cloud struct {
 		Region  string

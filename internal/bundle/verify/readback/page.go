@@ -25,6 +25,7 @@ type pageData struct {
 		Columns []struct {
 			Header string
 			Cells  []int
+			List   bool // the pieces of each text are a list's items
 		}
 	}
 	Heat struct {
@@ -34,8 +35,11 @@ type pageData struct {
 }
 
 type heatRow struct {
-	Accounts []string
-	Cells    [][4]int // the set's index; in sync, drifted, not checked
+	// Targets has the physical ids of the findings that are of a whole OU, and of no account.
+	Accounts, Targets []string
+	// Cells has the set's index; stacks in sync, drifted and not checked; those in
+	// sync with open findings; then open findings from HIGH to INFO; then those open and unverified. The first edition has the first four.
+	Cells [][10]int
 }
 
 // The page leaves rows out past either size, and says so.
@@ -55,7 +59,7 @@ func (c *reader) page(content []byte) error {
 		switch parent := node.Parent; {
 		case node.DataAtom == atom.Template, slices.ContainsFunc(node.Attr, func(a html.Attribute) bool { return a.Key == "hidden" }):
 			c.fault("it hides something in a %s element", node.Data)
-		case node.Type == html.ElementNode && slices.Contains([]string{"p", "div", "h2", "h3"}, node.Data):
+		case node.Type == html.ElementNode && slices.Contains([]string{"p", "div", "h2", "h3", "tr"}, node.Data):
 			lines.WriteString("\n")
 		case node.Type != html.TextNode || parent.Data == "style":
 		case parent.Data != "script":
@@ -69,19 +73,43 @@ func (c *reader) page(content []byte) error {
 	if err := cmp.Or(Unambiguous([]byte(script)), json.Unmarshal([]byte(script), &data)); err != nil {
 		return err
 	}
-	texts, err := data.texts(8 * len(content))
-	if err != nil {
-		return err
-	}
+	texts := &pageTexts{entries: data.Texts, joined: map[int]string{}, budget: 8 * len(content)}
 	unchecked := slices.DeleteFunc(slices.Clone(c.r.Instances), func(i report.Instance) bool { return i.Status != report.NotChecked })
 	for _, t := range append(tables(c.r), instancesTable("unchecked", unchecked)) {
+		switch t.sheet {
+		case "Unverified gaps":
+			t.page = "carried"
+		case "Policy":
+			t.page = "policy"
+		case "By owner":
+			if !c.firstLayout(&data) {
+				t = pageTeamsTable(c.r)
+			}
+		}
 		if t.page != "" {
-			shown := data.rows(t.page, texts)
+			shown, err := data.rows(t, texts)
+			if err != nil {
+				return err
+			}
 			c.compare(t, shown, spellOutControls, data.Tables[t.page].Total == len(t.rows) && (len(shown) > pageRows || len(content) > pageBytes))
 		}
 	}
 	c.heatMap(&data)
 	return nil
+}
+
+// firstLayout goes by the page too, since report.Write gives today's for a report of any edition.
+func (c *reader) firstLayout(d *pageData) bool {
+	_, hasTeams := d.Tables["teams"]
+	return c.firstEdition() && !hasTeams
+}
+
+// pageTeamsTable takes the place of the first edition's table of owners.
+func pageTeamsTable(r *report.Report) table {
+	return newTable("By owner", "teams", "Assigned to,Open,High,Overdue,Up to 30 days,31 to 90 days,91 to 180 days,Over 180 days,Accepted,Not checked,Blocking gaps,Unverified",
+		r.Owners, func(o report.OwnerTotals) []string {
+			return counted([]string{o.AssignedTo}, o.Open, o.High, o.Overdue, o.Ages.UpTo30, o.Ages.UpTo90, o.Ages.UpTo180, o.Ages.Older, o.Accepted, o.NotChecked, o.BlockingGaps, o.UnverifiedOpen)
+		})
 }
 
 func (c *reader) overview(text string) {
@@ -90,16 +118,24 @@ func (c *reader) overview(text string) {
 	c.checkIdentity(text, "2 January 2006")
 	checkValues(c, text, "Verdict:", s.Verdict)
 	checkValues(c, text, "Coverage:", s.Coverage)
-	checkValues(c, text, "Coverage:", i.InSync, i.InSyncSampled)
-	// These two come before their labels.
-	text = regexp.MustCompile(`(?m)^([\d,]+)\|+. (Not checked|Drifted)`).ReplaceAllString(text, "$2: $1")
-	checkValues(c, text, "Not checked:", i.NotChecked)
-	checkValues(c, text, "Drifted:", i.Drifted)
+	// These come before their labels.
+	text = regexp.MustCompile(`(?m)^([\d,]+)\|+. (In sync|Not checked|Drifted)`).ReplaceAllString(text, "$2: $1")
+	others := func(text string, n report.InstanceCounts) {
+		checkValues(c, text, "Not checked:", n.NotChecked)
+		checkValues(c, text, "Drifted:", n.Drifted)
+	}
+	c.checkBuckets(text, "Findings:", func(text string) {
+		checkValues(c, text, "In sync:", i.InSync, i.InSyncSampled)
+		others(text, i)
+	}, func(part string) {
+		checkValues(c, part, "In sync:", s.Stacks.InSync)
+		others(part, s.Stacks)
+	})
 	for _, shown := range []struct {
 		label string
 		count int
 	}{
-		{"Stack instances in scope", i.Total}, {"Findings:", f.Total}, {"Accepted", f.Accepted}, {"Equivalent", f.Equivalent},
+		{"Findings:", f.Total}, {"Accepted", f.Accepted}, {"Equivalent", f.Equivalent},
 		{"Open, high", f.High}, {"Open, medium", f.Medium}, {"Open, low", f.Low}, {"Open, for information", f.Info},
 		{"Resources compared", s.Resources.Checked}, {"Resources not checked", s.Resources.NotChecked}, {"Gaps that block", s.Gaps.Blocking},
 		{"All gaps", s.Gaps.Total}, {"StackSets left out", s.Filtered.StackSets}, {"Instances left out", s.Filtered.Instances},
@@ -109,41 +145,97 @@ func (c *reader) overview(text string) {
 	if c.r.Run.Baseline != nil {
 		checkValues(c, text, "New findings", f.New, f.Changed, f.Persisting, f.Resolved, f.Unverified)
 	}
+	if !c.firstEdition() {
+		checkValues(c, text, "Open and overdue", f.Overdue)
+		c.trend(text)
+	}
+	if n := s.Recheck; n != nil {
+		checkValues(c, text, "Chosen:", n.Chosen, n.Gone, n.Open, n.Unverified)
+		checkValues(c, text, "Carried on unverified:", f.Unverified, f.UnverifiedOpen, len(c.r.UnverifiedGaps), s.Gaps.UnverifiedBlocking)
+	}
 }
 
-// texts joins the pieces, up to a budget of bytes.
-func (d *pageData) texts(budget int) ([]string, error) {
-	texts := make([]string, len(d.Texts))
-	for n, entry := range d.Texts {
-		var pieces []uint
-		if json.Unmarshal(entry, &texts[n]) != nil && json.Unmarshal(entry, &pieces) != nil {
-			return nil, fmt.Errorf("text %d is neither a string nor a list", n)
-		}
-		for _, piece := range pieces {
-			if piece >= uint(n) || budget < 0 {
-				return nil, fmt.Errorf("text %d is too long, or made of later ones", n)
-			}
-			texts[n] += texts[piece]
-			budget -= len(texts[piece])
+// trend checks the table under the chart, which a page has if there are two audits to compare.
+func (c *reader) trend(text string) {
+	if n := len(c.r.History); n == 0 || n == 1 && !c.r.Run.Full {
+		return
+	}
+	text = strings.ReplaceAll(text, ",", "")
+	for _, h := range c.r.History {
+		counts := strings.Join(counted(nil, h.Open, h.High, h.Overdue, h.Accepted, h.Resolved, h.Checked, h.NotChecked, h.UnverifiedOpen), "|")
+		if !regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(h.AsOf) + `\|.*` + regexp.QuoteMeta(string(h.Verdict)+"|"+counts+"|")).MatchString(text) {
+			c.fault("its trend does not give the audit of %s as report.json does", h.AsOf)
 		}
 	}
-	return texts, nil
 }
 
-func (d *pageData) rows(id string, texts []string) [][]string {
-	columns, rows := d.Tables[id].Columns, [][]string{}
+// pageTexts joins the pieces of the texts that are asked for, up to a budget of bytes.
+type pageTexts struct {
+	entries []json.RawMessage
+	joined  map[int]string
+	budget  int
+}
+
+// get returns text n, which is depth lists deep. The deepest is a piece of an item of a list.
+func (p *pageTexts) get(n, depth int) (string, error) {
+	text, known := p.joined[n]
+	if known {
+		return text, nil
+	}
+	var pieces []int
+	if n < 0 || n >= len(p.entries) || json.Unmarshal(p.entries[n], &text) != nil && (depth == 2 || json.Unmarshal(p.entries[n], &pieces) != nil) {
+		return "", fmt.Errorf("text %d is neither a string nor a list of them", n)
+	}
+	parts := []string{text}
+	for _, piece := range pieces {
+		if piece >= n || p.budget < 0 {
+			return "", fmt.Errorf("text %d is too long, or made of later ones", n)
+		}
+		part, err := p.get(piece, depth+1)
+		if err != nil {
+			return "", err
+		}
+		parts, p.budget = append(parts, part), p.budget-len(part)
+	}
+	p.joined[n] = strings.Join(parts, "")
+	return p.joined[n], nil
+}
+
+// list returns text n, a list of teams, as the workbook writes one.
+func (p *pageTexts) list(n int) (string, error) {
+	var items []int
+	if _, err := p.get(n, 0); err != nil || json.Unmarshal(p.entries[n], &items) != nil {
+		return "", cmp.Or(err, fmt.Errorf("text %d is not a list", n))
+	}
+	teams := make([]string, len(items))
+	for i, item := range items {
+		teams[i] = cmp.Or(p.joined[item], noOwner)
+	}
+	return strings.Join(teams, ", "), nil
+}
+
+// rows returns the headers of the table on the page, then its rows. It fills only the columns that t compares.
+func (d *pageData) rows(t table, texts *pageTexts) (rows [][]string, err error) {
+	columns := d.Tables[t.page].Columns
 	for n, column := range columns {
 		for len(rows) <= len(column.Cells) {
 			rows = append(rows, make([]string, len(columns)))
 		}
-		rows[0][n] = column.Header
+		if rows[0][n] = column.Header; !slices.Contains(t.headers, column.Header) {
+			continue
+		}
 		for row, text := range column.Cells {
-			if text >= 0 && text < len(texts) {
-				rows[row+1][n] = texts[text]
+			if column.List && text != 0 {
+				rows[row+1][n], err = texts.list(text)
+			} else {
+				rows[row+1][n], err = texts.get(text, 0)
+			}
+			if err != nil {
+				return nil, err
 			}
 		}
 	}
-	return rows
+	return rows, nil
 }
 
 var invisible = regexp.MustCompile(`[^\P{Cc}\n\t]|[^\P{Cf}\x{ad}]|[\p{Zl}\p{Zp}]`)
@@ -153,32 +245,91 @@ func spellOutControls(s string) string {
 	return invisible.ReplaceAllStringFunc(s, func(r string) string { return fmt.Sprintf(`\u%04x`, []rune(r)[0]) })
 }
 
-// heatMap checks that the cells of each view count every instance once, under its status.
-func (c *reader) heatMap(d *pageData) {
-	for _, rows := range [][]heatRow{d.Heat.OUs, d.Heat.Accounts} {
-		type cell struct {
-			row    int
-			set    string
-			status report.Status
+// heatPlace is a column of the heat map, and an account.
+type heatPlace struct{ set, account string }
+
+// heatCounts gives the cells that the map must add up to, less their first number.
+func (c *reader) heatCounts(firstLayout bool) map[heatPlace][9]int {
+	const plainStacks, controlTower = "Stacks outside StackSets", "Control Tower"
+	const notChecked, withOpenFindings, info, unverified = 2, 3, 7, 8
+	counts := map[heatPlace][9]int{}
+	add := func(set, account string, position int) {
+		cell := counts[heatPlace{set, account}]
+		cell[position]++
+		counts[heatPlace{set, account}] = cell
+	}
+	addStack := func(set, account string, status report.Status, open int) {
+		position := slices.Index([]report.Status{report.InSync, report.Drifted}, status)
+		if position < 0 {
+			position = notChecked
 		}
+		add(set, account, position)
+		if status == report.InSync && open > 0 && !firstLayout {
+			add(set, account, withOpenFindings)
+		}
+	}
+	for _, i := range c.r.Instances {
+		addStack(i.StackSetID, i.Account, i.Status, i.OpenFindings)
+	}
+	if firstLayout {
+		return counts
+	}
+	for _, s := range c.r.Stacks {
+		addStack(plainStacks, s.Account, s.Status, s.OpenFindings)
+	}
+	column := func(kind report.FindingKind, setID, set, stack string) string {
+		if stack != "" {
+			return plainStacks
+		} else if kind == report.KindControlTower {
+			set = controlTower
+		}
+		return cmp.Or(setID, set)
+	}
+	for _, f := range c.r.Findings {
+		if f.State == report.StateOpen {
+			add(column(f.Kind, f.StackSetID, f.StackSet, f.StackName), cmp.Or(f.Account, f.PhysicalID), info-f.Severity.Rank())
+		}
+	}
+	for _, f := range c.r.Unverified {
+		if f.State == report.StateOpen {
+			add(column(f.Kind, f.StackSetID, f.StackSet, f.StackName), cmp.Or(f.Account, f.PhysicalID), unverified)
+		}
+	}
+	return counts
+}
+
+// heatMap checks that the cells of each view count every stack and open finding once, in its place.
+func (c *reader) heatMap(d *pageData) {
+	type cell struct {
+		row, position int
+		set           string
+	}
+	wanted := c.heatCounts(c.firstLayout(d))
+	for _, rows := range [][]heatRow{d.Heat.OUs, d.Heat.Accounts} {
 		left, rowOf := map[cell]int{}, map[string]int{}
 		for n, row := range rows {
-			for _, account := range row.Accounts {
+			for _, account := range slices.Concat(row.Accounts, row.Targets) {
 				rowOf[account] = n
 			}
 			for _, counts := range row.Cells {
-				for column, status := range []report.Status{report.InSync, report.Drifted, report.NotChecked} {
+				for position, count := range counts[1:] {
 					if set := counts[0]; set >= 0 && set < len(d.Heat.Sets) {
-						left[cell{n, d.Heat.Sets[set].ID, status}] += counts[column+1]
+						left[cell{n, position, d.Heat.Sets[set].ID}] += count
 					}
 				}
 			}
 		}
-		for _, i := range c.r.Instances {
-			left[cell{rowOf[i.Account], i.StackSetID, i.Status}]--
+		for at, counts := range wanted {
+			row, listed := rowOf[at.account]
+			if !listed {
+				row = rowOf[""]
+			}
+			for position, count := range counts {
+				left[cell{row, position, at.set}] -= count
+			}
 		}
 		if maps.DeleteFunc(left, func(_ cell, n int) bool { return n == 0 }); len(left) > 0 {
-			c.fault("its heat map does not count the instances of report.json")
+			c.fault("its heat map does not count the instances and findings of report.json")
 			return
 		}
 	}

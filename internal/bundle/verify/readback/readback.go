@@ -53,6 +53,8 @@ func (c *reader) fault(format string, args ...any) {
 	c.faults = append(c.faults, fmt.Sprintf(format, args...))
 }
 
+func (c *reader) firstEdition() bool { return c.r.Run.RulesVersion == 1 }
+
 // cutMark ends a value that was too long for its file.
 var cutMark = regexp.MustCompile(` … \[cut[^\]]*\]$`)
 
@@ -66,6 +68,7 @@ func (c *reader) compare(t table, shown [][]string, plain func(string) string, p
 		}
 		return
 	}
+	t = c.ofEdition(t)
 	columns := make([]int, len(t.headers))
 	for n, header := range t.headers {
 		if columns[n] = slices.Index(shown[0], header); columns[n] < 0 || slices.Contains(shown[0][columns[n]+1:], header) {
@@ -148,6 +151,29 @@ func checkValues[T ~int | ~string](c *reader, text, label string, values ...T) {
 	}
 	if len(matches) == 0 || slices.ContainsFunc(matches, differs) {
 		c.fault("its summary does not give %v after %q, as report.json does", values, label)
+	}
+}
+
+// checkBuckets checks a summary's counts of instances and of plain stacks. Both
+// have the same labels: the stacks' run from their heading to the line that starts with end.
+func (c *reader) checkBuckets(text, end string, instances, stacks func(text string)) {
+	const heading, open = "Stacks outside StackSets in scope", "In sync with open findings"
+	s := &c.r.Summary
+	if len(c.r.Run.Parameters.Stacks) > 0 {
+		before, rest, _ := strings.Cut(text, "\n"+heading)
+		part, after, _ := strings.Cut(rest, "\n"+end)
+		checkValues(c, heading+part, heading, s.Stacks.Total)
+		checkValues(c, part, open, s.Stacks.InSyncWithOpenFindings)
+		stacks(part)
+		text = before + "\n" + end + after
+	}
+	checkValues(c, text, "Stack instances in scope", s.Instances.Total)
+	if len(c.r.Instances) == 0 && len(c.r.Stacks) > 0 {
+		return // the instances then have no buckets
+	}
+	instances(text)
+	if !c.firstEdition() {
+		checkValues(c, text, open, s.Instances.InSyncWithOpenFindings)
 	}
 }
 

@@ -38,7 +38,7 @@ func (c *reader) workbook(content []byte) (err error) {
 		}
 	}()
 	// A small file must not unpack to far more than this report can fill.
-	budget := 64<<20 + 4096*len(c.r.Instances) + 64*len(content)
+	budget := 64<<20 + 4096*(len(c.r.Instances)+len(c.r.Stacks)) + 64*len(content)
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{UnzipSizeLimit: int64(budget), TmpDir: c.tempDir})
 	if err != nil {
 		return err
@@ -62,7 +62,13 @@ func (c *reader) workbook(content []byte) (err error) {
 		sheets[name] = append(sheets[name], rows...)
 	}
 	for _, t := range append(tables(c.r), instancesTable("", c.r.Instances)) {
+		if t.sheet == "By owner" && !c.firstEdition() { // which also has the teams with no finding
+			t = ownersTable(c.r.Findings, c.r.Owners)
+		}
 		c.compare(t, sheets[t.sheet], plainCell, false)
+	}
+	if !c.firstEdition() {
+		c.teamsAndTrend(sheets)
 	}
 	c.summarySheet(sheets["Summary"])
 	return nil
@@ -131,12 +137,33 @@ func (c *reader) summarySheet(rows [][]string) {
 		c.fault("its verdict is %v, and that of report.json is %s", verdicts, s.Verdict)
 	}
 	checkValues(c, strings.SplitN(text, "\nResources|", 2)[0], `Coverage\|`, s.Coverage)
-	checkValues(c, text, `Stack instances in scope`, i.Total)
-	checkValues(c, text, `IN SYNC\|DRIFTED\|NOT CHECKED`, i.InSync, i.Drifted, i.NotChecked, i.InSyncSampled, s.Resources.NotChecked)
-	checkValues(c, text, `In sync, read`, i.InSync-i.InSyncSampled, i.InSyncSampled)
-	checkValues(c, text, `Drifted\|`, i.Drifted, i.NotChecked)
-	checkValues(c, text, `Resources\|`, s.Resources.Checked, s.Resources.NotChecked, s.Filtered.StackSets, s.Filtered.Instances)
-	checkValues(c, text, `Findings:`, f.Total, f.Open, f.High, f.Medium, f.Low, f.Info, f.Gating, f.Accepted, f.Equivalent)
+	const buckets = `IN SYNC\|DRIFTED\|NOT CHECKED`
+	c.checkBuckets(text, "Coverage|", func(text string) {
+		checkValues(c, text, buckets, i.InSync, i.Drifted, i.NotChecked, i.InSyncSampled)
+		if strings.Contains(text, "Resources not checked, in all") {
+			checkValues(c, text, `Judged from a sample`, i.InSyncSampled, s.Resources.NotChecked)
+		}
+		if !c.r.Run.Partial {
+			checkValues(c, text, `In sync, read`, i.InSync-i.InSyncSampled, i.InSyncSampled)
+			checkValues(c, text, `Drifted\|`, i.Drifted, i.NotChecked)
+		}
+	}, func(part string) {
+		checkValues(c, part, buckets, s.Stacks.InSync, s.Stacks.Drifted, s.Stacks.NotChecked)
+		checkValues(c, text, `Stacks =`, s.Stacks.Total, s.Stacks.InSync, s.Stacks.Drifted, s.Stacks.NotChecked)
+	})
+	checkValues(c, text, `Resources\|`, s.Resources.Checked, s.Resources.NotChecked)
+	c.share(text)
+	checkValues(c, text, `Left out by filters`, s.Filtered.StackSets, s.Filtered.Instances)
+	checkValues(c, text, `Findings:`, f.Total, f.Open, f.High, f.Medium, f.Low, f.Info)
+	checkValues(c, text, `Set aside`, f.Accepted, f.Equivalent)
+	if f.Overdue+f.Returned > 0 || strings.Contains(text, "\nOf those open") {
+		checkValues(c, text, `Of those open`, f.Overdue, f.Returned)
+	}
+	if c.r.Run.Partial {
+		c.recheck(text)
+	} else {
+		checkValues(c, text, `Counted in the exit code`, f.Gating)
+	}
 	checkValues(c, text, `Gaps:`, s.Gaps.Total, s.Gaps.Blocking)
 	checkValues(c, text, `Not blocking`, s.Gaps.Total-s.Gaps.Blocking)
 	checkValues(c, text, `In scope =`, i.Total, i.InSync, i.Drifted, i.NotChecked)
@@ -146,12 +173,37 @@ func (c *reader) summarySheet(rows [][]string) {
 	}
 }
 
+var shownShare = regexp.MustCompile(`(?m)^Coverage\|([\d.]+)%`)
+
+// share checks the percentage of resources compared, where one is given. It may be rounded down.
+func (c *reader) share(text string) {
+	n := c.r.Summary.Resources
+	for _, match := range shownShare.FindAllStringSubmatch(text, -1) {
+		shown, err := strconv.ParseFloat(match[1], 64)
+		if exact := 100 * float64(n.Checked) / float64(max(n.Checked+n.NotChecked, 1)); err != nil || shown > exact || shown < exact-1 {
+			c.fault("its summary gives %s%% of resources as compared, and report.json %.2f%%", match[1], exact)
+		}
+	}
+}
+
+func (c *reader) recheck(text string) {
+	s := &c.r.Summary
+	if !strings.Contains(text, "\nPARTIAL") {
+		c.fault("its summary does not say that it is PARTIAL")
+	}
+	if n := s.Recheck; n != nil {
+		checkValues(c, text, `Findings chosen`, n.Chosen, n.Gone, n.Open, n.Unverified)
+		checkValues(c, text, `Carried on`, s.Findings.Unverified, s.Findings.UnverifiedOpen, len(c.r.UnverifiedGaps), s.Gaps.UnverifiedBlocking)
+	}
+}
+
 // topPattern checks a row of severity, count, set and change, whose values are shortened.
 func (c *reader) topPattern(cells []string) {
 	fits := func(p report.Pattern) bool {
-		change := strings.Join(strings.Fields(withoutControls(fmt.Sprintf("%s %s/%s %s: %s → %s", p.Kind, p.NestedPath, p.LogicalID, p.Path, p.Expected, p.Actual))), " ")
+		change := strings.Join(strings.Fields(withoutControls(fmt.Sprintf("%s %s/%s %s: %s → %s %s", p.Kind, p.NestedPath, p.LogicalID, p.Path, p.Expected, p.Actual, p.Document))), " ")
 		lacks := func(word string) bool { return !strings.Contains(change, word) }
 		return string(p.Severity) == cells[0] && strconv.Itoa(p.Open) == plainCell(cells[1]) && (p.StackSet == "" || p.StackSet == cells[2]) &&
+			(p.StackName == "" || withoutControls(p.StackName)+" (stack)" == withoutControls(cells[2])) &&
 			!slices.ContainsFunc(strings.Fields(strings.ReplaceAll(withoutControls(cells[3]), "…", " ")), lacks)
 	}
 	if !slices.ContainsFunc(c.r.Patterns, fits) {

@@ -12,7 +12,7 @@ import (
 )
 
 // Fill types answers into the row for a finding, a pattern or a gap, and saves
-// the workbook in place. A pattern of one finding leads to that finding's row.
+// the workbook in place. A pattern of one finding leads to that finding's row, and a row's type to the first such.
 // The keys are headings in any letter case: decision, owner, reason, expires,
 // approver and ticket. A value such as 2027-03-31 becomes a date cell.
 func Fill(t testing.TB, path, id string, answers map[string]string) {
@@ -40,9 +40,11 @@ func Fill(t testing.TB, path, id string, answers map[string]string) {
 	find := func(i int) int {
 		return slices.IndexFunc(rows, func(cells []string) bool { return i < len(cells) && cells[i] == id })
 	}
-	row := find(column("ID"))
-	if row < 0 {
-		row = find(column("Pattern"))
+	row := -1
+	for _, heading := range []string{"ID", "Pattern", "Row type"} {
+		if row < 0 {
+			row = find(column(heading))
+		}
 	}
 	if row < 0 {
 		t.Fatalf("%s has no row for %s", path, id)

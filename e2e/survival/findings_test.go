@@ -1,0 +1,91 @@
+package survival
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// trueFindings has those that a report may give, in the form of findings. With
+// no blocking gap, it must give the ones that are marked.
+type trueFindings map[string]bool
+
+func findings(r *report.Report) (all []string) {
+	for _, f := range r.Findings {
+		switch kind, at := string(f.Kind), key(f.StackSet+f.StackName, f.Account, f.Region); f.Kind {
+		case report.KindControlTower:
+			all = append(all, kind)
+		case report.KindModified, report.KindDeleted:
+			all = append(all, key(kind, at, f.NestedPath, f.LogicalID, f.Path))
+		case report.KindUndeclaredGrant:
+			all = append(all, key(kind, at, f.NestedPath, f.LogicalID, f.PhysicalID, strings.Split(f.Path, "/")[1], f.Actual))
+		case report.KindParameterDiverged:
+			all = append(all, key(kind, at, f.Path, f.Expected, f.Actual))
+		default:
+			all = append(all, key(kind, at))
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+// otherFindings are those that belong to no stack.
+func (v viewpoint) otherFindings(r *report.Report) trueFindings {
+	all := trueFindings{}
+	for _, m := range v.sim.Missing() {
+		if v.covers(m.Account, m.Region) && v.choosesSet(m.Set) {
+			all[key(string(report.KindMissingInstance), m.Set, m.Account, m.Region)] = true
+		}
+	}
+	// Where Control Tower never answers, the report says so in a gap that does not block.
+	// Where it refuses, nothing here suggests that it is in use. A list of accounts leaves out its one control, on an OU.
+	if management := v.org.Accounts[0].ID; v.org.Tower != nil && v.enters(management) {
+		refused := v.released(management) && v.org.Unknowns.FurtherActions
+		all[string(report.KindControlTower)] = !hasGap(r, report.GapControlTowerUnreadable) && !refused && v.accounts == nil
+	}
+	return all
+}
+
+func (v viewpoint) addFindings(all trueFindings, r *report.Report, s subject) {
+	if s.Suspended || s.StackStatus == "ROLLBACK_COMPLETE" || s.StackStatus == "REVIEW_IN_PROGRESS" {
+		return
+	}
+	add := func(kind report.FindingKind, holds, due bool, parts ...string) {
+		if holds {
+			all[key(append([]string{string(kind), s.at()}, parts...)...)] = due
+		}
+	}
+	inside := s.plain() || v.role && v.enters(s.Account)
+	add(report.KindOutdatedInstance, s.Outdated, true)
+	add(report.KindOrphanedInstance, s.Orphaned, true)
+	// Each of these limits excuses a finding only where there is cause for it, and the report names it.
+	unseen := namesLimit(r, report.GapTemplateUnreadable, s)
+	outdatedRole := namesLimit(r, report.GapRoleOutdated, s) && (v.released(s.Account) || v.released(s.AdminAccount) || v.denies())
+	uncomparedRole := namesLimit(r, report.GapGrantUncertain, s) && !s.Comparable
+	add(report.KindTemplateDiverged, s.Diverged && inside, !unseen)
+	for _, d := range s.Differences {
+		kind := map[bool]report.FindingKind{false: report.KindModified, true: report.KindDeleted}[d.Deleted]
+		add(kind, d.NestedPath == "" || inside, true, d.NestedPath, d.LogicalID, d.Path)
+	}
+	for _, p := range s.Parameters {
+		// The audit asks for overrides only where a value is not the set's, so it misses one that was undone.
+		undone := v.org.Set(s.SetID).Parameters[p.Name] == p.Actual
+		add(report.KindParameterDiverged, inside, !unseen && !outdatedRole && !undone, "/Parameters/"+p.Name, p.Expected, p.Actual)
+	}
+	for _, g := range s.Grants {
+		add(report.KindUndeclaredGrant, inside && v.role && !v.noGrants, !unseen && !outdatedRole && !uncomparedRole,
+			g.NestedPath, g.LogicalID, g.RoleName, g.Property, g.Policy)
+	}
+}
+
+func (v viewpoint) denies() bool {
+	return slices.ContainsFunc(v.org.Faults, func(f awssim.Fault) bool { return f.Code == "AccessDenied" })
+}
+
+func namesLimit(r *report.Report, kind report.GapKind, s subject) bool {
+	return slices.ContainsFunc(r.Gaps, func(g report.Gap) bool {
+		return g.Kind == kind && (g.StackSetID == "" || g.StackSetID == s.SetID) && slices.Contains(g.Accounts, s.Account) && slices.Contains(g.Regions, s.Region)
+	})
+}

@@ -1,0 +1,154 @@
+package years
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/report"
+)
+
+const fixedByTemplate = "a finding goes as its template changes"
+
+func stackNameIn(id string) string {
+	_, rest, _ := strings.Cut(id, "/")
+	name, _, _ := strings.Cut(rest, "/")
+	return name
+}
+
+// holdChanges holds that population_changes invents nothing, and omits nothing that two calm audits both looked at.
+func (y *years) holdChanges(b *bundle) {
+	for _, c := range b.shown.PopulationChanges {
+		for _, m := range changed(c) {
+			y.count(string(c.Change))
+			if why := y.invented(b, c.Change, m); why != "" {
+				y.violated(string(m.subject)+" is "+string(c.Change)+", but "+why, m)
+			}
+		}
+	}
+	if !b.calm || !b.baseline.calm {
+		return
+	}
+	then, now := y.during(b.baseline)[0], y.during(b)[0]
+	for _, m := range slices.Concat(b.members(), b.baseline.members()) {
+		if !b.baseline.looksFor(then, m) || !then.reaches(m) || !b.looksFor(now, m) || !now.reaches(m) {
+			continue
+		}
+		old, existed := then.revision(m)
+		current, exists := now.revision(m)
+		var event report.PopulationEvent
+		switch {
+		case m.subject == report.SubjectInstance && (then.lacks(setMember(m.name)) || now.lacks(setMember(m.name))): // the set's row speaks for it
+		case exists && !existed:
+			event = report.Added
+		case !exists:
+			event = report.Removed
+		case old != current && b.digest(m) != "" && b.baseline.digest(m) != "":
+			event = report.TemplateChanged
+		}
+		if event != "" && !b.lists(event, m) {
+			y.violated(string(m.subject)+" is not listed as "+string(event), m)
+		}
+	}
+}
+
+// invented says why b has no grounds to list a change, if it has none.
+func (y *years) invented(b *bundle, event report.PopulationEvent, m member) string {
+	if event == report.TemplateChanged {
+		if earlier := b.baseline.last(func(b *bundle) bool { return b.digest(m) != "" }); earlier == nil || !y.mayDiffer(earlier, b, m) {
+			return "it is the one that was last seen"
+		}
+		return ""
+	}
+	present, absent := b.baseline.last(func(b *bundle) bool { return b.found(m) }), b.baseline.last(func(b *bundle) bool { return y.missed(b, m) })
+	switch {
+	case event == report.Added && !b.found(m):
+		return "this audit did not see it"
+	case event == report.Added && absent == nil:
+		return "no earlier audit looked for it in vain"
+	case event == report.Added && present != nil && present.began.After(absent.began):
+		return "it was there when last looked for"
+	case event == report.Removed && !y.missed(b, m):
+		return "this audit did not look for it in vain"
+	case event == report.Removed && present == nil:
+		return "no earlier audit saw it"
+	case event == report.Removed && present != b.baseline && b.baseline.lists(event, m):
+		return "the baseline said so already"
+	}
+	return ""
+}
+
+// last gives the latest audit of b's chain that fits, or nil.
+func (b *bundle) last(fits func(*bundle) bool) *bundle {
+	for b != nil && !fits(b) {
+		b = b.baseline
+	}
+	return b
+}
+
+func (b *bundle) found(m member) bool {
+	if m.subject == report.SubjectAccount {
+		return slices.ContainsFunc(b.shown.Accounts, func(a report.Account) bool { return a.ID == m.account && a.State == "ACTIVE" })
+	}
+	return b.saw(m)
+}
+
+// missed reports whether b could tell that m was not there: it looked for m or
+// for its set, or its account was closed or no member.
+func (y *years) missed(b *bundle, m member) bool {
+	if b.found(m) {
+		return false
+	}
+	if m.subject == report.SubjectInstance && y.missed(b, setMember(m.name)) || m.subject == report.SubjectStack && b.isInstance(m) {
+		return true
+	}
+	return slices.ContainsFunc(y.during(b), func(e estate) bool {
+		return !e.account(m.account).active() || m.subject != report.SubjectAccount && e.lacks(m) && b.includes(e, m) && b.reaches(e, m)
+	})
+}
+
+// digest gives that of a set's or a plain stack's template, if b read it.
+func (b *bundle) digest(m member) string {
+	set, _ := find(b.shown.StackSets, func(s report.StackSet) bool { return setMember(s.Name) == m })
+	plain, _ := find(b.shown.Stacks, func(s report.Stack) bool { return member{report.SubjectStack, s.Name, s.Account, s.Region} == m })
+	return set.TemplateDigest + plain.TemplateDigest
+}
+
+// templates gives each that m had while b looked. A stack that was swapped has one of its own.
+func (y *years) templates(b *bundle, m member) set[int] {
+	all := set[int]{}
+	for _, e := range y.during(b) {
+		if revision, exists := e.revision(m); exists {
+			all[revision] = true
+		}
+		if s, _ := e.stack(m.place()); m.subject == report.SubjectStack && slices.Contains(s.drift[:], swapped) {
+			all[-1] = true
+		}
+	}
+	return all
+}
+
+func (y *years) mayDiffer(one, other *bundle, m member) bool {
+	return len(union(y.templates(one, m), y.templates(other, m))) > 1
+}
+
+// holdTemplateNote holds that a fixed finding says so if its template changed since it was last seen, and only then.
+func (y *years) holdTemplateNote(b *bundle, f report.EarlierFinding) {
+	m := member{report.SubjectStack, f.StackName, f.Account, f.Region}
+	if f.StackSet != "" {
+		m = setMember(f.StackSet)
+	}
+	seen := b.baseline.last(func(b *bundle) bool {
+		return slices.ContainsFunc(b.shown.Findings, func(shown report.Finding) bool { return shown.ID == f.ID })
+	})
+	if f.LogicalID == "" || seen == nil || seen.digest(m) == "" || b.digest(m) == "" {
+		return
+	}
+	switch says, may := strings.Contains(f.Detail, "template changed"), y.mayDiffer(seen, b, m); {
+	case says && may:
+		y.count(fixedByTemplate)
+	case says:
+		y.violated("FIXED by a template that did not change", toldEarlier(f))
+	case may && seen.calm && b.calm && m.subject == report.SubjectStackSet, seen.digest(m) != b.digest(m):
+		y.violated("FIXED as if reverted, though the template changed", toldEarlier(f))
+	}
+}

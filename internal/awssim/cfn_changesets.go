@@ -1,0 +1,212 @@
+package awssim
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// changeSet is one stack's change set. It is ready as soon as it is made, and
+// its update ends as soon as it is executed.
+type changeSet struct {
+	name, id, mode string
+	stack          *stack
+	root           *changeSet // itself, unless it is a nested stack's
+	drift          []Drift    // what it reverts, in its own stack
+	children       []*changeSet
+	execution      string
+}
+
+const (
+	revertDrift = "REVERT_DRIFT"
+	available   = "AVAILABLE"
+)
+
+var changeSetName = regexp.MustCompile(`^[a-zA-Z][-a-zA-Z0-9]{0,127}$`)
+
+// createChangeSet takes the template and the parameters to be the stack's own.
+func (c *request) createChangeSet(st *stack) *apiError {
+	if err := cmp.Or(c.matching("ChangeSetName", changeSetName), c.oneOf("DeploymentMode", revertDrift), c.checkUpdate(st)); err != nil {
+		return err
+	}
+	if c.findChangeSet() != nil {
+		return badRequest("AlreadyExistsException", "ChangeSet ["+c.form.Get("ChangeSetName")+"] already exists")
+	}
+	set := c.planChanges(st, nil)
+	c.xml.text("Id", set.id)
+	c.xml.text("StackId", st.arn())
+	return nil
+}
+
+func (c *request) checkUpdate(st *stack) *apiError {
+	if st.refusal() != "" {
+		return badRequest("ValidationError", "Stack:"+st.arn()+" is in "+st.status()+" state and can not be updated.")
+	}
+	if previous := c.form.Get("UsePreviousTemplate") == "true"; previous == c.form.Has("TemplateBody") {
+		return badRequest("ValidationError", "Specify exactly one of TemplateBody, TemplateURL or UsePreviousTemplate")
+	}
+	for name := range st.parameters() {
+		if declaration(st.in.set.Declared, name).Default == "" && !slices.Contains(c.members("Parameters", ".ParameterKey"), name) {
+			return badRequest("ValidationError", "Parameters: ["+name+"] must have values")
+		}
+	}
+	isIAM := func(r *Resource) bool { return strings.HasPrefix(r.Type, "AWS::IAM::") }
+	if anyResource(st.resources(), isIAM) && !slices.ContainsFunc(c.members("Capabilities", ""), func(s string) bool { return strings.HasSuffix(s, "_IAM") }) {
+		return badRequest("InsufficientCapabilitiesException", "Requires capabilities : [CAPABILITY_IAM]")
+	}
+	return nil
+}
+
+func (c *request) planChanges(st *stack, root *changeSet) *changeSet {
+	set := &changeSet{name: c.form.Get("ChangeSetName"), mode: c.form.Get("DeploymentMode"), stack: st, execution: "UNAVAILABLE"}
+	set.id = c.org.arn("cloudformation", c.Region, c.Account, "changeSet/"+set.name+"/"+c.newID("change set"))
+	set.root = cmp.Or(root, set)
+	drift, _ := st.in.changes()
+	for _, d := range drift {
+		d.Differences = slices.DeleteFunc(slices.Clone(d.Differences), Difference.addsTag)
+		if set.mode == revertDrift && parentPath(d.Resource) == st.path && (d.Deleted || len(d.Differences) > 0) {
+			set.drift = append(set.drift, d)
+		}
+	}
+	for _, r := range st.resources() {
+		if r.Nested != nil && !r.Absent && c.form.Get("IncludeNestedStacks") == "true" {
+			if child := c.planChanges(st.in.stackAt(joinPath(st.path, r.LogicalID)), set.root); !child.empty() {
+				set.children = append(set.children, child)
+			}
+		}
+	}
+	if root == nil && !set.empty() {
+		set.execution = available
+	}
+	c.changeSets = append(c.changeSets, set)
+	return set
+}
+
+// addsTag is true of a tag that the template lacks, which a change set leaves.
+func (d Difference) addsTag() bool { return d.kind() == "ADD" && strings.HasPrefix(d.Path, "/Tags") }
+
+func (set *changeSet) empty() bool { return len(set.drift)+len(set.children) == 0 }
+
+// findChangeSet goes by an ARN, or by a name and a stack.
+func (c *request) findChangeSet() *changeSet {
+	name := c.form.Get("ChangeSetName")
+	for _, set := range c.changeSets {
+		if set.stack.in.compare(accountRegion{c.Account, c.Region}) == 0 && (set.id == name || set.name == name && set.stack == c.stack) {
+			return set
+		}
+	}
+	return nil
+}
+
+func onChangeSet(handle func(*request, *changeSet) *apiError) func(*request) *apiError {
+	return func(c *request) *apiError {
+		set := c.findChangeSet()
+		if set == nil {
+			return notFound("ChangeSetNotFound", "ChangeSet ["+c.form.Get("ChangeSetName")+"] does not exist")
+		}
+		return handle(c, set)
+	}
+}
+
+func (c *request) describeChangeSet(set *changeSet) *apiError {
+	x := &c.xml
+	x.text("ChangeSetName", set.name)
+	x.text("ChangeSetId", set.id)
+	x.text("StackId", set.stack.arn())
+	x.text("DeploymentMode", set.mode)
+	x.text("ExecutionStatus", set.execution)
+	if set.empty() {
+		x.text("Status", "FAILED")
+		x.text("StatusReason", "The submitted information didn't contain changes. Submit different information to create a change set.")
+	} else {
+		x.text("Status", createComplete)
+	}
+	change := func(path, action string, more func()) {
+		r := set.stack.in.resource(path)
+		x.open("member")
+		x.text("Type", "Resource")
+		x.open("ResourceChange")
+		x.text("Action", action)
+		x.text("LogicalResourceId", r.LogicalID)
+		x.text("ResourceType", r.kind())
+		more()
+		x.close("ResourceChange")
+		x.close("member")
+	}
+	x.open("Changes")
+	for _, d := range set.drift {
+		if d.Deleted {
+			change(d.Resource, "Add", func() { x.text("ResourceDriftStatus", deleted) })
+		} else {
+			change(d.Resource, "Modify", func() { c.writeDetails(set.stack, d.Differences) })
+		}
+	}
+	for _, child := range set.children {
+		change(child.stack.path, "Modify", func() { x.text("ChangeSetId", child.id) })
+	}
+	x.close("Changes")
+	return nil
+}
+
+func (c *request) writeDetails(st *stack, differences []Difference) {
+	x := &c.xml
+	x.text("ResourceDriftStatus", modified)
+	x.open("Details")
+	for _, d := range differences {
+		x.open("member")
+		x.open("Target")
+		x.text("Attribute", "Properties")
+		x.text("Path", "/Properties"+d.Path)
+		x.text("BeforeValue", st.expand(d.Actual))
+		x.text("BeforeValueFrom", "ACTUAL_STATE")
+		x.text("AfterValue", st.expand(d.Expected))
+		x.close("Target")
+		x.close("member")
+	}
+	x.close("Details")
+}
+
+func (c *request) executeChangeSet(set *changeSet) *apiError {
+	if set.execution != available {
+		return badRequest("InvalidChangeSetStatus", "ChangeSet ["+set.id+"] cannot be executed in its current execution status of ["+set.execution+"]")
+	}
+	c.advanceAll()
+	in := set.stack.in
+	// AWS deletes the stack's other change sets.
+	c.changeSets = slices.DeleteFunc(c.changeSets, func(other *changeSet) bool { return other.stack.in == in && other.root != set })
+	if in.UpdateFails {
+		set.execution, in.StackStatus = "EXECUTE_FAILED", "UPDATE_ROLLBACK_COMPLETE"
+		return nil
+	}
+	set.execution, in.StackStatus = "EXECUTE_COMPLETE", "UPDATE_COMPLETE"
+	set.revert()
+	delete(c.roles, c.Account) // a deleted role may be back
+	return nil
+}
+
+func (set *changeSet) revert() {
+	in := set.stack.in
+	reverts := func(path string) bool {
+		return slices.ContainsFunc(set.drift, func(d Drift) bool { return d.Resource == path })
+	}
+	var left []Drift
+	for _, d := range in.Drift {
+		if reverts(d.Resource) {
+			d.Differences = slices.DeleteFunc(slices.Clone(d.Differences), func(d Difference) bool { return !d.addsTag() })
+			if d.Deleted || len(d.Differences) == 0 {
+				continue
+			}
+		}
+		left = append(left, d)
+	}
+	in.Drift = left
+	in.Grants = slices.DeleteFunc(slices.Clone(in.Grants), func(g Grant) bool {
+		properties := in.resource(g.Role).declared()
+		_, seen := properties.difference(g)
+		return seen && reverts(g.Role)
+	})
+	for _, child := range set.children {
+		child.revert()
+	}
+}

@@ -1,0 +1,89 @@
+package demo
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/awssim/sample"
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/job"
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observe"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// chainEarlier audits the earlier quarters, and leaves the last as the baseline of inputs.
+// They are observed at once, since that is mostly waiting, and then judged in order.
+func chainEarlier(ctx context.Context, runner job.Runner, audit job.Audit, inputs *judge.Inputs) error {
+	temp, err := os.MkdirTemp("", "driftaudit-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(temp)
+	states := make([]*observed.State, sample.Quarters+1) // by quarters ago
+	all, ctx := errgroup.WithContext(ctx)
+	for ago := 1; ago <= sample.Quarters; ago++ {
+		all.Go(func() (err error) {
+			states[ago], err = observeQuietly(ctx, runner, audit, sample.Earlier(ago), filepath.Join(temp, strconv.Itoa(ago)))
+			return err
+		})
+	}
+	if err := all.Wait(); err != nil {
+		return err
+	}
+	for ago := sample.Quarters; ago > 0; ago-- {
+		started := states[ago].Run.StartedAt
+		then := started.AddDate(0, -3*ago, 0)
+		inputs.AsOf = then.Format(time.DateOnly)
+		inputs.Dates = inputs.Dates.Note(inputs.Decisions, inputs.AsOf, inputs.Policy)
+		r := judge.Judge(states[ago], *inputs)
+		moveBack(r, started.Sub(then))
+		digest := sha256.New()
+		if err := r.Write(digest, report.FormatJSON, report.WriteOptions{}); err != nil {
+			return err
+		}
+		inputs.Baseline = judge.NewBaseline(r, hex.EncodeToString(digest.Sum(nil)), inputs.Baseline)
+	}
+	return nil
+}
+
+// observeQuietly makes a whole audit in dir, with checks that take no time, and returns what it saw.
+func observeQuietly(ctx context.Context, runner job.Runner, audit job.Audit, org *awssim.Org, dir string) (*observed.State, error) {
+	org.Quotas.Lifted, org.CheckTime = true, time.Millisecond
+	sim := awssim.New(org)
+	runner.LoadAWS = func(context.Context, string, string) (aws.Config, error) {
+		return runner.Secrets.Watch(sim.Config(sample.ManagementAccount)), nil
+	}
+	runner.Watch = func(*observe.Progress) (zerolog.Logger, func()) { return zerolog.Nop(), func() {} }
+	audit.Out, audit.Scope.NoCloudTrail, audit.Judging.Override = dir, true, func(*judge.Inputs) {}
+	if _, err := runner.Run(ctx, audit); err != nil {
+		return nil, err
+	}
+	b, err := bundle.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	return b.State()
+}
+
+// moveBack changes the times that a baseline takes from a report.
+func moveBack(r *report.Report, by time.Duration) {
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.FirstSeen.Equal(r.Run.StartedAt) {
+			f.FirstSeen = f.FirstSeen.Add(-by)
+		}
+	}
+	r.Run.StartedAt, r.Run.FinishedAt = r.Run.StartedAt.Add(-by), r.Run.FinishedAt.Add(-by)
+}

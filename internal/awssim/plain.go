@@ -1,0 +1,142 @@
+package awssim
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+)
+
+// Stack is a root stack that belongs to no set. Its Instance says where it is, what
+// it is called, what it holds (DefaultResources unless given) and what has happened
+// to it. The fields that speak of a set mean nothing here.
+type Stack struct {
+	Instance
+	UUID        string // ends its id; derived by default, so give another to make the stack anew
+	Description string
+	Tags        map[string]string
+	Declared    []Parameter
+}
+
+// AddStack adds a plain stack and returns it, to alter.
+func (o *Org) AddStack(account, region, name string) *Stack {
+	st := &Stack{Instance: Instance{Account: account, Region: region, StackName: name}}
+	o.Stacks = append(o.Stacks, st)
+	return st
+}
+
+// Stack returns one plain stack. It panics if there is none.
+func (o *Org) Stack(account, region, name string) *Stack {
+	for _, st := range o.Stacks {
+		if st.Account == account && st.Region == region && st.StackName == name {
+			return st
+		}
+	}
+	panic("awssim: no stack " + name + " in " + account + " " + region)
+}
+
+// RemoveStack takes a plain stack away without trace.
+func (o *Org) RemoveStack(account, region, name string) {
+	gone := o.Stack(account, region, name)
+	o.Stacks = slices.DeleteFunc(o.Stacks, func(st *Stack) bool { return st == gone })
+}
+
+// Retain takes an instance out of its set, and keeps its stack as a plain one with
+// the same name, id, template, parameters, roles and drift.
+func (o *Org) Retain(setNameOrID, account, region string) *Stack {
+	set := o.Set(setNameOrID)
+	st := &Stack{Instance: *set.Instance(account, region), Description: set.Description, Tags: set.Tags, Declared: set.Declared}
+	set.Remove(account, region)
+	name, hash := instanceNames(set.Name, setKey(set.ID), account, region)
+	st.UUID = asUUID(hash)
+	if st.StackName == "" {
+		st.StackName, st.retained = name, true
+	}
+	if st.Template == "" && st.Resources == nil {
+		st.Template, st.ProcessedTemplate = set.Template, set.ProcessedTemplate
+	}
+	if st.Resources == nil {
+		st.Resources = set.Resources
+	}
+	values := map[string]string{}
+	for _, layer := range []map[string]string{set.Parameters, st.Overrides, st.Parameters} {
+		maps.Copy(values, layer)
+	}
+	st.Parameters, st.Overrides = values, nil
+	o.Stacks = append(o.Stacks, st)
+	return st
+}
+
+// indexStacks gives each plain stack a set of its own that no call can see, so that
+// it behaves as an instance's stack does. Stacks that remain keep their history.
+func (s *Sim) indexStacks() {
+	known := map[string]*liveSet{}
+	for _, set := range s.plain {
+		known[set.key] = set
+	}
+	s.plain = nil
+	for _, st := range s.org.Stacks {
+		if st.StackName == "" || st.NoStack || s.accounts[st.Account] == nil {
+			panic("awssim: the stack " + st.StackName + " needs a name and an account")
+		}
+		st.Region = cmp.Or(st.Region, s.org.Regions[0])
+		key := digest(st.Account, st.Region, st.StackName, st.UUID)
+		set := cmp.Or(known[key], &liveSet{sim: s, key: key})
+		set.plain = st
+		set.bind(&StackSet{
+			Name: st.StackName, SelfManaged: true, Resources: DefaultResources(), Description: st.Description,
+			Tags: st.Tags, Declared: st.Declared, Parameters: st.Parameters, Instances: []*Instance{&st.Instance},
+		})
+		s.plain = append(s.plain, set)
+	}
+}
+
+// indexRoots finds the stacks that a lookup cannot derive: those with a name of
+// their own, and those that attach policies to other stacks' roles.
+func (s *Sim) indexRoots() {
+	s.named, s.attachers, s.roles = map[string][]*instance{}, map[string][]*instance{}, map[string][]roleEntry{}
+	attaches := func(r *Resource) bool { return len(r.OtherRoles) > 0 }
+	var granted []*instance
+	for _, set := range slices.Concat(s.sets, s.plain) {
+		setAttaches := anyResource(set.Resources, attaches)
+		for _, in := range set.members {
+			if in.StackName != "" {
+				if in.listed() && s.findNamed(accountRegion{in.Account, in.Region}, in.StackName, in.StackName) != nil {
+					panic("awssim: two stacks in " + in.Account + " " + in.Region + " are " + in.StackName)
+				}
+				s.named[in.Account] = append(s.named[in.Account], in)
+			}
+			if in.Resources == nil && setAttaches || anyResource(in.Resources, attaches) {
+				s.attachers[in.Account] = append(s.attachers[in.Account], in)
+			}
+			if len(in.Grants) > 0 {
+				granted = append(granted, in)
+			}
+		}
+	}
+	for _, in := range granted {
+		in.validateGrants()
+	}
+}
+
+// rootsIn lists an account's root stacks in every Region: the sets', then the plain ones.
+func (s *Sim) rootsIn(account string) []*instance {
+	var all []*instance
+	for _, set := range s.sets {
+		if !set.Deleted {
+			all = append(all, set.membersIn(account)...)
+		}
+	}
+	for _, in := range s.named[account] {
+		if in.set.plain != nil {
+			all = append(all, in)
+		}
+	}
+	return slices.DeleteFunc(all, func(in *instance) bool { return !in.listed() })
+}
+
+func (set *liveSet) membersIn(account string) []*instance {
+	members := set.members
+	members = members[sort.Search(len(members), func(i int) bool { return members[i].Account >= account }):]
+	return members[:sort.Search(len(members), func(i int) bool { return members[i].Account > account })]
+}

@@ -1,0 +1,91 @@
+package bundle
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/bundle/sign"
+)
+
+const (
+	signatureSuffix = ".sig"
+	maxSigned       = 1 << 20
+)
+
+func isSignature(name string) bool {
+	return strings.HasPrefix(name, sumsFile+".") && strings.HasSuffix(name, signatureSuffix)
+}
+
+// Signatures names the files that claim to be signatures of the seal.
+func (b *Bundle) Signatures() (names []string) {
+	entries, _ := os.ReadDir(b.Dir) // it was opened, and with no list nobody has signed
+	for _, e := range entries {
+		if isSignature(e.Name()) {
+			names = append(names, e.Name())
+		}
+	}
+	return names
+}
+
+func (b *Bundle) readSmall(name string) ([]byte, error) {
+	file, err := b.openRegular(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, maxSigned+1))
+}
+
+// SignedBy names the signatures that a key made of the seal as it is.
+func (b *Bundle) SignedBy(key sign.PublicKey) ([]string, error) {
+	seal, err := b.readSmall(sumsFile)
+	return slices.DeleteFunc(b.Signatures(), func(name string) bool {
+		signature, err := b.readSmall(name)
+		return err != nil || !key.Signed(seal, signature)
+	}), err
+}
+
+// Sign signs the seal, and returns the signature's name. It never replaces another key's signature.
+func (b *Bundle) Sign(ctx context.Context, signer sign.Signer, signerName string) (string, error) {
+	name := strings.TrimSuffix(sumsFile+"."+signerName, ".") + signatureSuffix
+	own, err := b.SignedBy(signer.Public)
+	switch {
+	case err != nil || slices.Contains(own, name):
+		return name, err
+	case slices.ContainsFunc(b.Signatures(), func(other string) bool { return strings.EqualFold(other, name) }):
+		return "", fmt.Errorf("%s is there already, and is not this key's signature of this bundle: give another --name, or remove it", b.Path(name))
+	}
+	seal, err := b.readSmall(sumsFile)
+	if err != nil {
+		return "", err
+	}
+	signature, err := signer.Sign(ctx, seal)
+	if err != nil {
+		return "", err
+	}
+	if !signer.Public.Signed(seal, signature) {
+		return "", fmt.Errorf("the signature that was made does not fit the key's public half, so %s was not written", b.Path(name))
+	}
+	if _, err := b.stage(name, func(w io.Writer) error {
+		_, err := w.Write(signature)
+		return err
+	}); err != nil {
+		return "", err
+	}
+	return name, b.move(publish(name, name))
+}
+
+// Unsign removes the signatures of a bundle that is about to change, and names them.
+func (b *Bundle) Unsign() ([]string, error) {
+	names := b.Signatures()
+	for _, name := range names {
+		if err := b.move(move{from: name}); err != nil {
+			return nil, fmt.Errorf("could not remove %s, which a resumed run would leave stale: %w", b.Path(name), cause(err))
+		}
+	}
+	return names, nil
+}

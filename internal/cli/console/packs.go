@@ -1,0 +1,26 @@
+package console
+
+import "github.com/driftaudit/driftaudit/internal/job"
+
+// Packs lists what split wrote in dir.
+func (c *Console) Packs(dir string, split *job.Packs) {
+	if len(split.Packs) == 0 {
+		c.line("No team has a finding, a gap or a stack that was not checked, so there is no pack.")
+		return
+	}
+	if split.Packs[0].Report.Run.Simulated {
+		c.line(c.style(yellow, "SIMULATED: this is not an audit of a real organization."))
+	}
+	rows := [][]string{{"Verdict", "Open", "High", "Overdue", "Not checked", "Team", "Folder"}}
+	for _, p := range split.Packs {
+		s := &p.Report.Summary
+		rows = append(rows, []string{
+			string(s.Verdict), number(s.Findings.Open), number(s.Findings.High), number(s.Findings.Overdue), number(p.NotChecked()), cut(p.Name(), 24), p.Folder,
+		})
+	}
+	c.table(rows)
+	c.line("")
+	c.labelled("Packs", number(len(split.Packs))+" in "+Plain(dir))
+	c.labelled("Digest", split.Digest)
+	c.field("Next", "Send each team its folder. Give the decisions.xlsx that come back to driftaudit report, each with --decisions.")
+}

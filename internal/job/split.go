@@ -1,0 +1,174 @@
+package job
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/driftaudit/driftaudit/internal/bundle"
+	"github.com/driftaudit/driftaudit/internal/decision/worksheet"
+	"github.com/driftaudit/driftaudit/internal/interrupt"
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/pack"
+	"github.com/driftaudit/driftaudit/internal/version"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Packs is a bundle that has been split.
+type Packs struct {
+	Digest string // of the bundle's report.json
+	Packs  []*pack.Pack
+
+	inputs judge.Inputs
+}
+
+// Split writes a pack for each team of the bundle in dir. It calls nothing.
+// A failure, or the end of ctx, leaves nothing behind.
+func (r Runner) Split(ctx context.Context, dir, out string) (_ *Packs, err error) {
+	to, err := claimFolder(out)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { to.release(err == nil) }()
+	b, err := bundle.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer b.Close()
+	packs, err := interrupt.Do(ctx, func() (*Packs, error) { return r.cut(b) })
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range packs.Packs {
+		if _, err := interrupt.Do(ctx, func() (struct{}, error) { return struct{}{}, packs.write(p, to.scratch) }); err != nil {
+			return nil, fmt.Errorf("no pack was written to %s: %w", out, err)
+		}
+	}
+	for _, p := range packs.Packs {
+		if err := to.publish(p.Folder); err != nil {
+			return nil, err
+		}
+	}
+	return packs, nil
+}
+
+func (r Runner) cut(b *bundle.Bundle) (*Packs, error) {
+	whole, digest, err := b.Report()
+	if err != nil {
+		return nil, err
+	}
+	if whole.Run.RulesVersion < version.Edition {
+		again := shellescape.QuoteCommand([]string{"driftaudit", "report", b.Dir, "--out", filepath.Clean(b.Dir) + "-new"})
+		return nil, fmt.Errorf("%s is from an earlier release: judge it again, and split the new bundle\n%s", b.Dir, again)
+	}
+	inputs, err := b.Inputs()
+	if err != nil {
+		return nil, err
+	}
+	state, err := b.State()
+	if err != nil {
+		return nil, err
+	}
+	if b.WorksheetEdited() {
+		r.Warn(b.Path(bundle.Worksheet) + " has been typed into, and packs hold only the answers that report or run was given")
+	}
+	describe := func(id string) *observed.Description { return state.Set(id).Description }
+	return &Packs{digest, pack.Split(whole, describe), inputs}, nil
+}
+
+func (ps *Packs) write(p *pack.Pack, scratch string) error {
+	// Mkdir, unlike MkdirAll, cannot bring back the scratch folder after an interruption.
+	dir := filepath.Join(scratch, p.Folder)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	for _, file := range []struct {
+		name  string
+		mode  fs.FileMode
+		write func(io.Writer) error
+	}{
+		{bundle.Page, 0o600, func(w io.Writer) error {
+			return p.Report.Write(w, report.FormatHTML, report.WriteOptions{Digest: ps.Digest})
+		}},
+		{bundle.Worksheet, 0o600, func(w io.Writer) error {
+			return worksheet.Write(w, p.Report, ps.inputs.Decisions, ps.inputs.Bindings, ps.Digest, scratch)
+		}},
+		{"fix.sh", 0o700, func(w io.Writer) error { return p.WriteScript(w, ps.Digest) }},
+	} {
+		f, err := os.OpenFile(filepath.Join(dir, file.name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, file.mode)
+		if err != nil {
+			return err
+		}
+		buffered := bufio.NewWriter(f)
+		if err := errors.Join(file.write(buffered), buffered.Flush(), f.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// packsFolder is a folder that was new or empty. Packs wait in scratch until all are whole.
+type packsFolder struct {
+	dir, scratch string
+	created      []string // dir and its parents, where they were missing
+	published    []string
+}
+
+func claimFolder(dir string) (*packsFolder, error) {
+	f := &packsFolder{dir: dir}
+	for path := filepath.Clean(dir); path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+			f.created = append(f.created, path)
+		}
+	}
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 { // any other fault shows below
+		return nil, fmt.Errorf("%s is not empty: name a new or empty folder", dir)
+	}
+	// Only one of two commands that start together can make the scratch folder.
+	scratch := filepath.Join(dir, ".partial")
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = os.Mkdir(scratch, 0o700)
+	}
+	if err != nil {
+		f.release(false)
+		return nil, fmt.Errorf("cannot use %s as the packs' folder: %w", dir, err)
+	}
+	f.scratch = scratch
+	return f, nil
+}
+
+func (f *packsFolder) publish(name string) error {
+	path := filepath.Join(f.dir, name)
+	if err := os.Rename(filepath.Join(f.scratch, name), path); err != nil {
+		return err
+	}
+	f.published = append(f.published, path)
+	return nil
+}
+
+func (f *packsFolder) release(keep bool) {
+	// A writer that was interrupted may add a file while the folder is being removed.
+	for range 5 {
+		if os.RemoveAll(f.scratch) == nil {
+			break
+		}
+	}
+	if keep {
+		return
+	}
+	for _, path := range f.published {
+		_ = os.RemoveAll(path)
+	}
+	for _, path := range f.created {
+		_ = os.Remove(path)
+	}
+}

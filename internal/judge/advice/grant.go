@@ -1,0 +1,40 @@
+package advice
+
+import (
+	"github.com/driftaudit/driftaudit/internal/judge/rules"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// adviseGrant uses IAM's own calls, since no change set removes what the template does not mention. set is nil for a plain stack.
+func adviseGrant(f *report.Finding, set *stackSet) {
+	onRole := func(action string) command {
+		return command("aws iam "+action).option("--region", f.Region).option("--role-name", f.PhysicalID)
+	}
+	property := topProperty(f)
+	show, remove := onRole("list-attached-role-policies"), onRole("detach-role-policy").option("--policy-arn", f.Actual)
+	declare, how := "add it to "+property, "Detach the policy. The command does so at once."
+	switch property {
+	case observed.InlinePolicy:
+		show, remove = onRole("get-role-policy").option("--policy-name", f.Actual), onRole("delete-role-policy").option("--policy-name", f.Actual)
+		how = "Delete the inline policy. The command does so at once and for good, so first save its document with get-role-policy."
+	case observed.PermissionsBoundary:
+		show, remove = onRole("get-role"), onRole("delete-role-permissions-boundary")
+		declare, how = "set "+property, "Warning: a boundary limits the role, so removing it may widen its rights. The command does so at once."
+	}
+	var caution string
+	if rules.IsSuspect(f) {
+		caution = suspectFirst
+	}
+	f.Reperform = string(show.in(f.Account))
+	f.Revert = say(sentences(caution, how, "A stack or an automation that put it there will miss it."), remove.in(f.Account))
+	edit := "To declare it, " + declare + " of " + f.LogicalID + " in " + templateOf(f) + ", after which CloudFormation compares that property."
+	switch {
+	case set == nil:
+		f.Promote = say(sentences(caution, mayBeAnotherStacks, edit, deployPlain))
+	case set.manager != nil && !set.manager.editable:
+		f.Promote = say(sentences(caution, mayBeAnotherStacks, set.through()))
+	default:
+		f.Promote = say(sentences(caution, mayBeAnotherStacks, edit, "That gives it to every instance, unless it is under a condition on a parameter.", set.through()))
+	}
+}

@@ -1,0 +1,193 @@
+package advice
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/judge/rules"
+	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Entry is a team's plan for one stack, or for what belongs to none in one account and Region.
+type Entry struct {
+	Account, Region string
+	Subject         string     // the set's or the stack's name
+	ChangeSet       *ChangeSet // or nil
+	Grants          []Grant
+	Left            []Left
+}
+
+// ChangeSet reverts a whole stack. Its StackID, and the names in a Grant, are safe to pass to the AWS CLI.
+type ChangeSet struct {
+	StackID                string
+	Nested, ResendTemplate bool
+	Items                  []Item
+	Warning                string
+}
+
+// Grant is a policy to take off a role.
+type Grant struct {
+	Item
+	Role, Policy string
+	Inline       bool
+}
+
+// Left is what only a person can do, and why.
+type Left struct {
+	Items []Item
+	Why   string
+}
+
+// Item is a finding in a plan. Text starts with its id.
+type Item struct{ ID, Text string }
+
+func itemOf(f *report.Finding) Item {
+	text := findingName(f)
+	switch {
+	case f.Decision == nil:
+		text += " undecided"
+	case !isToBeReverted(f):
+		text += " its decision no longer holds"
+	}
+	return Item{f.ID, text}
+}
+
+func isToBeReverted(f *report.Finding) bool {
+	d := f.Decision
+	return d != nil && d.Decision == "revert" && (d.Status == report.DecisionActive || d.Status == report.DecisionOverdue)
+}
+
+// isUnconfirmed is true of a suspect, until someone has looked at it and chosen to revert it.
+func isUnconfirmed(f *report.Finding) bool { return rules.IsSuspect(f) && !isToBeReverted(f) }
+
+func isGrant(f *report.Finding) bool { return f.Kind == report.KindUndeclaredGrant }
+
+// forAPerson tells what a script must not do. The first row that fits gives the reason. s is nil where there is no stack.
+var forAPerson = []struct {
+	fits func(f *report.Finding, s *stack) bool
+	why  string
+}{
+	{func(f *report.Finding, s *stack) bool {
+		return f.Kind == report.KindControlTower || s != nil && s.set != nil && s.set.manager == controlTower
+	}, "Repair it through Control Tower."},
+	{func(f *report.Finding, s *stack) bool { return s == nil || !isResourceDrift(f) && !isGrant(f) }, "It takes a deployment, or a change to the StackSet."},
+	{func(f *report.Finding, _ *stack) bool { return isUnconfirmed(f) }, "Check the cause that its note suspects, then accept it or decide to revert it."},
+	{func(f *report.Finding, _ *stack) bool { return rules.AddsTag(f) }, "No change set removes an added tag."},
+	{func(f *report.Finding, _ *stack) bool { return rules.DeletedPrincipal(f) }, principalRevert},
+	{func(f *report.Finding, _ *stack) bool {
+		return isGrant(f) && topProperty(f) == observed.PermissionsBoundary
+	}, "Removing a boundary may widen the role's rights."},
+	{func(f *report.Finding, s *stack) bool {
+		if isGrant(f) {
+			return !printable(f.Region) || !printable(f.PhysicalID) || !printable(f.Actual)
+		}
+		return !printable(f.Region) || !printable(s.instance.StackID)
+	}, "A name is unknown, or cannot be put in a command safely."},
+}
+
+func whyAPerson(f *report.Finding, s *stack) string {
+	for _, row := range forAPerson {
+		if row.fits(f, s) {
+			return row.why
+		}
+	}
+	return ""
+}
+
+// plan holds every open finding that is not to be promoted, by account.
+func (a *advisor) plan(part *report.Report) []Entry {
+	entries := map[stackKey]*Entry{}
+	entryOf := func(f *report.Finding) *Entry {
+		key, subject := keyOf(f), cmp.Or(f.StackSet, f.StackName, "Control Tower")
+		key.stackSetID = cmp.Or(key.stackSetID, f.StackSet) // a set that is gone has no id
+		if entries[key] == nil {
+			entries[key] = &Entry{Account: f.Account, Region: f.Region, Subject: subject}
+		}
+		return entries[key]
+	}
+	drift := map[*stack][]*report.Finding{}
+	for i := range part.Findings {
+		f := &part.Findings[i]
+		if f.State != report.StateOpen || isKept(f) {
+			continue
+		}
+		e, s := entryOf(f), a.stacks[keyOf(f)]
+		switch why := whyAPerson(f, s); {
+		case why != "":
+			e.leave(why, itemOf(f))
+		case isGrant(f):
+			e.Grants = append(e.Grants, Grant{itemOf(f), f.PhysicalID, f.Actual, topProperty(f) == observed.InlinePolicy})
+		default:
+			drift[s] = append(drift[s], f)
+		}
+	}
+	for s, findings := range drift {
+		entryOf(findings[0]).revert(s, findings)
+	}
+	for i := range part.Unverified {
+		if f := decision.AsFinding(&part.Unverified[i]); f.State == report.StateOpen && !isKept(f) {
+			entryOf(f).leave("This audit could not look at it.", itemOf(f))
+		}
+	}
+	var plan []Entry
+	for _, key := range slices.SortedFunc(maps.Keys(entries), func(a, b stackKey) int {
+		return slices.Compare([]string{a.account, a.stackSetID, a.stackName, a.region}, []string{b.account, b.stackSetID, b.stackName, b.region})
+	}) {
+		plan = append(plan, *entries[key])
+	}
+	return plan
+}
+
+func (e *Entry) leave(why string, items ...Item) {
+	at := slices.IndexFunc(e.Left, func(l Left) bool { return l.Why == why })
+	if at < 0 {
+		at, e.Left = len(e.Left), append(e.Left, Left{Why: why})
+	}
+	e.Left[at].Items = append(e.Left[at].Items, items...)
+}
+
+// revert gives the entry its change set, unless that would undo more than it should.
+func (e *Entry) revert(s *stack, findings []*report.Finding) {
+	var items []Item
+	var deleted, nested string
+	for _, f := range findings {
+		items = append(items, itemOf(f))
+		if f.Kind == report.KindDeleted {
+			deleted = revertDeleted
+		}
+		if f.NestedPath != "" {
+			nested = revertNested
+		}
+	}
+	if undone := s.wronglyUndone(); undone != "" {
+		e.leave("Skipped: the stack's change set would also undo "+undone+".", items...)
+		return
+	}
+	e.ChangeSet = &ChangeSet{s.instance.StackID, s.nested, s.resendsTemplate(), items, sentences(s.mayDetach(), deleted, nested)}
+}
+
+// wronglyUndone names what the stack's change set would revert, and the plan does not.
+func (s *stack) wronglyUndone() string {
+	var all []string
+	if kept := s.keptBesides(nil, s.mayRevert); kept != "" {
+		all = append(all, kept)
+	}
+	foreign := false
+	for _, f := range s.findings {
+		switch {
+		case !changeSetReverts(f) || isKept(f):
+		case s.foreign[f]:
+			foreign = foreign || !isToBeReverted(f)
+		case whyAPerson(f, s) != "" || slices.Contains(s.unverified, f) && !isToBeReverted(f):
+			all = append(all, findingName(f)+", which is left to a person")
+		}
+	}
+	if foreign {
+		all = append(all, "a change that another team has not decided to revert")
+	}
+	return strings.Join(all, "; and ")
+}

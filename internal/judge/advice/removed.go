@@ -1,0 +1,17 @@
+package advice
+
+import "github.com/driftaudit/driftaudit/report"
+
+const acceptRemoval = "If it was removed on purpose, accept the finding by its id, pattern or kind. The next audit stops expecting it, unless that acceptance has run out."
+
+func adviseRemoved(f *report.Finding) {
+	f.Promote = say(acceptRemoval)
+	if f.Kind == report.KindStackRemoved {
+		f.Revert = say("Deploy the stack again from its source. For 90 days, get-template gives the template of a deleted stack by its id.")
+		f.Reperform = string(onStack("describe-stacks", f.StackName, f.Region).in(f.Account))
+		return
+	}
+	f.Revert = say("Create the StackSet again under the same name, with its instances, or import the stacks that were retained. " +
+		"Until it is back, nothing checks what it deployed.")
+	f.Reperform = string(cloudFormation("describe-stack-set").option("--region", f.Region).option("--stack-set-name", f.StackSet).in(f.Account))
+}

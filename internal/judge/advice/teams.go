@@ -1,0 +1,62 @@
+package advice
+
+import (
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Teams advises each team on its part of one report.
+type Teams struct {
+	whole    *advisor
+	describe Descriptions
+	// unverified has the findings that the audit could not look at. They may still be there.
+	unverified map[stackKey][]*report.Finding
+}
+
+// NewTeams takes a judged report, and leaves it as it is.
+func NewTeams(whole *report.Report, describe Descriptions) *Teams {
+	t := &Teams{newAdvisor(whole, describe), describe, map[stackKey][]*report.Finding{}}
+	for i := range whole.Unverified {
+		f := decision.AsFinding(&whole.Unverified[i])
+		t.unverified[keyOf(f)] = append(t.unverified[keyOf(f)], f)
+	}
+	return t
+}
+
+// Advise words the advice of a team's part afresh, so that it names and counts nothing of
+// another team's, gives a remedy to each gap that has none, and returns the team's plan.
+func (t *Teams) Advise(part *report.Report) []Entry {
+	a, own := newAdvisor(part, t.describe), map[string]bool{}
+	for i := range part.Findings {
+		own[part.Findings[i].ID] = true
+	}
+	for i := range part.Unverified {
+		own[part.Unverified[i].ID] = true
+	}
+	for id, set := range a.sets {
+		set.shared = set.inScope < t.whole.sets[id].inScope
+	}
+	for key, s := range a.stacks {
+		whole := t.whole.stacks[key]
+		s.instance, s.foreign, s.unverified = whole.instance, map[*report.Finding]bool{}, t.unverified[key]
+		for _, f := range slices.Concat(whole.findings, s.unverified) {
+			if s.foreign[f] = !own[f.ID]; s.foreign[f] || slices.Contains(s.unverified, f) {
+				s.add(f)
+			}
+		}
+	}
+	for i := range part.Findings {
+		a.advise(&part.Findings[i])
+	}
+	for _, gaps := range [][]report.Gap{part.Gaps, part.UnverifiedGaps} {
+		for i := range gaps {
+			if g := &gaps[i]; g.Remedy == "" {
+				g.Remedy = Remedy{}.For(g.Kind, g.StackSet, part.Run.Parameters.Direct || g.StackName != "")
+				a.remedyDeparture(g)
+			}
+		}
+	}
+	return a.plan(part)
+}

@@ -1,0 +1,136 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/text/phrase"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+const maxLocations = 8 // named for a pattern or a gap
+
+// entry is the paragraph on one pattern or, if group is nil, on one gap.
+type entry struct {
+	text  string
+	group *group
+}
+
+// findingEntries gives one for each pattern. why tells the reason for which a finding is listed.
+func (n content) findingEntries(findings []*report.Finding, why func(*report.Finding) string) (entries []entry) {
+	for _, g := range n.grouped(findings) {
+		f := g.findings[0]
+		title := fmt.Sprintf("%s %s: %s (%s)", oneLine(string(g.severity)), oneLine(string(f.Kind)), phrase.Count(len(g.findings), "finding"), g.reasons(why))
+		entries = append(entries, entry{group: g, text: paragraph(title, [][2]string{
+			{"set", oneLine(f.StackSet)},
+			{"stack", oneLine(g.stackName)},
+			{"nested", oneLine(f.NestedPath)},
+			{"resource", oneLine(strings.TrimSpace(f.ResourceType + " " + f.LogicalID))},
+			{"path", oneLine(f.Path)},
+			{"expected", oneLine(g.expected)},
+			{"actual", oneLine(g.actual)},
+			{"document", oneLine(g.document)},
+			{"where", g.locations()},
+			{"returned", g.returned()},
+			{"pattern", oneLine(f.PatternID)},
+		})})
+	}
+	return entries
+}
+
+func gapEntries(gaps []gapPart) (entries []entry) {
+	for _, g := range gaps {
+		title, detail, remedy := "Gap "+oneLine(string(g.Kind)), g.Detail, g.Remedy
+		if !g.Blocking {
+			title += " (accepted until " + oneLine(g.Decision.Expires) + ")"
+		}
+		if g.shared {
+			detail, remedy = "It touches other owners too. Those who ran the audit have its cause and remedy.", ""
+		}
+		entries = append(entries, entry{text: paragraph(title, [][2]string{
+			{"set", oneLine(g.StackSet)},
+			{"stack", oneLine(g.StackName)},
+			{"accounts", some(g.share.Accounts)},
+			{"regions", some(g.share.Regions)},
+			{"detail", oneLine(detail)},
+			{"remedy", oneLine(remedy)},
+			{"gap", oneLine(g.ID)},
+		})})
+	}
+	return entries
+}
+
+// paragraph leaves out the fields that are empty.
+func paragraph(title string, fields [][2]string) string {
+	text := "\n" + title + "\n"
+	for _, field := range fields {
+		if field[1] != "" {
+			text += fmt.Sprintf("  %-9s %s\n", field[0]+":", field[1])
+		}
+	}
+	return text
+}
+
+func whyNews(f *report.Finding) string {
+	switch {
+	case f.Change == report.ChangeChanged:
+		return "changed"
+	case f.Lapsed:
+		return "no longer accepted"
+	}
+	return "new"
+}
+
+// reasons counts the findings by why they are listed, such as "1 changed, 2 new".
+func (g *group) reasons(why func(*report.Finding) string) string {
+	counts := map[string]int{}
+	for _, f := range g.findings {
+		counts[why(f)]++
+	}
+	var parts []string
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[reason], reason))
+	}
+	return oneLine(strings.Join(parts, ", "))
+}
+
+func (g *group) locations() string {
+	var all []string
+	for _, f := range g.findings {
+		all = append(all, location(f))
+	}
+	return some(all)
+}
+
+func (g *group) returned() string {
+	var all []string
+	for _, f := range g.findings {
+		if f.Returned {
+			all = append(all, location(f))
+		}
+	}
+	if len(all) == 0 {
+		return ""
+	}
+	return "it had been fixed, and came back in " + some(all)
+}
+
+func location(f *report.Finding) string {
+	return strings.TrimSpace(cmp.Or(f.Account, f.PhysicalID) + " " + f.Region)
+}
+
+// some names the first few, in order, and counts the rest.
+func some(names []string) string {
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	var shown []string
+	for _, name := range names[:min(len(names), maxLocations)] {
+		shown = append(shown, oneLine(name))
+	}
+	if more := len(names) - len(shown); more > 0 {
+		shown = append(shown, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(shown, ", ")
+}

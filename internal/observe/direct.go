@@ -1,0 +1,125 @@
+package observe
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/throttle"
+	"github.com/driftaudit/driftaudit/internal/awsclient/wait"
+	"github.com/driftaudit/driftaudit/internal/observe/stack"
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+// maxOwnChecks bounds the stacks that the audit is checking itself. It keeps up
+// with the listing's 200 instances a second while a check takes half a minute.
+const maxOwnChecks = 8000
+
+// checkDirectly checks each instance's stack as soon as it is listed, and starts no operation on the set.
+func (s *setRun) checkDirectly(ctx context.Context) error {
+	described := now()
+	if err := s.describeOrList(ctx); err != nil {
+		return err
+	}
+	var checking sync.WaitGroup
+	var since observed.Window // when the set was described, by AWS's clock
+	record := func(read *observed.Read) {
+		read.Ref = s.ref("")
+		s.record(ctx, observed.Record{Read: read})
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if read.Answered() && !read.Began.Before(described) {
+			// The check began a little after the read did, so the earliest estimate is the best.
+			if start := read.Check.StartedAt.Add(described.Sub(read.Began)); since.Start.IsZero() || start.Before(since.Start) {
+				since.Start = start
+			}
+		}
+		if !read.Differs() { // the journal has it for the judge, and running checks need the memory
+			delete(s.seen.Direct.Reads, read.Where)
+		}
+	}
+	listed := map[observed.Where]bool{}
+	// All sets rank alike: a check that has begun holds its room until it is read.
+	reading := throttle.WithPriority(ctx, func() int { return priority(thorough, 0) })
+	err := s.recordPopulation(s.ranked(ctx, listing), func(rows []observed.Instance) {
+		var todo []*observed.Instance
+		for n, i := range rows {
+			if account, _ := s.directory.Account(i.Account); !listed[i.Where] && s.filter.Includes(i.Where) && i.StackID != "" && !account.Closed() {
+				listed[i.Where], todo = true, append(todo, &rows[n])
+			}
+		}
+		// The listing is the slowest part, so it does not wait for the checks to have room.
+		checking.Go(func() {
+			for _, i := range todo {
+				earlier := locked(s.auditor, func() *observed.Read { return s.seen.Direct.Reads[i.Where] })
+				s.check(reading, &checking, s.request(*i), earlier, record)
+			}
+		})
+	})
+	checking.Wait()
+	if err != nil || !s.filter.IncludesAny(s.seen.Population.Rows) {
+		return err
+	}
+	return s.closeDirect(ctx, since, len(listed))
+}
+
+// check begins to check and read a stack, unless an earlier session's read will do.
+func (a *auditor) check(ctx context.Context, checking *sync.WaitGroup, request stack.Request, earlier *observed.Read, record func(*observed.Read)) {
+	if earlier != nil && earlier.ID != request.StackID {
+		earlier = nil
+	}
+	if earlier.Whole(observed.Window{}, a.State.Plan) && !a.leftovers.Reads[earlier] && time.Since(earlier.Began) <= keptFor &&
+		(earlier.Template == nil) == (request.Definition == nil) {
+		return
+	}
+	a.Progress.Reads.Add(1)
+	if a.ownChecks.Acquire(ctx, 1) != nil {
+		return
+	}
+	ctx, release, err := stack.TakeSlot(ctx, a.memberReads)
+	if err != nil {
+		a.ownChecks.Release(1)
+		return
+	}
+	checking.Go(func() {
+		defer a.ownChecks.Release(1)
+		defer release()
+		defer a.Progress.ReadsDone.Add(1)
+		began := now()
+		read := a.readStack(ctx, request)
+		read.ID, read.Began = request.StackID, began
+		read.Condense(observed.Window{})
+		// An earlier session's rows are better than none, unless a deployment that it never learned of may explain them.
+		if read.Answered() || !earlier.Answered() || earlier.Differs() && earlier.LaterOperations == nil {
+			record(read)
+		}
+	})
+}
+
+// closeDirect records the deployments that may have run since the set was
+// described. Nothing kept them out, and they would explain a stack that differs.
+func (s *setRun) closeDirect(ctx context.Context, since observed.Window, stacks int) error {
+	// A stack that differs may be the first sign of a deployment too young to be listed.
+	for _, read := range s.seen.Direct.Reads {
+		if read.Differs() && read.LaterOperations == nil {
+			if err := wait.For(ctx, settleTime); err != nil {
+				return err
+			}
+			break
+		}
+	}
+	operations, err := s.operations(ctx)
+	if err != nil {
+		return err
+	}
+	closing := &observed.LaterOperations{Ref: s.ref("")}
+	for _, op := range operations {
+		if op.Status != "QUEUED" && (!op.Finished() || since.Fresh(op.EndedAt)) {
+			closing.Later = append(closing.Later, s.operation(op))
+		}
+	}
+	if s.record(ctx, observed.Record{LaterOperations: closing}) {
+		s.log.Info().Int("read", stacks).Msg("done")
+	}
+	return nil
+}

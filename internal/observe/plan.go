@@ -1,0 +1,66 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+func (a *auditor) plan() *observed.Plan {
+	id, recheck := a.identity, a.scope.Recheck
+	plan := &observed.Plan{
+		Accounts: a.setAccounts(), Modes: []string{a.scope.CallAs}, Regions: a.regions.enabled,
+		Stacks: a.stackAccounts(), Grants: a.settings.RoleName != "" && !a.scope.NoGrants,
+	}
+	if a.scope.CallAs == observed.Auto {
+		plan.Modes = []string{observed.Self}
+		if id.Delegated {
+			plan.Modes = append(plan.Modes, observed.DelegatedAdmin)
+		}
+	}
+	// An audit of named sets is not about the landing zone.
+	plan.Tower = (recheck == nil && len(a.scope.StackSets) == 0 || recheck != nil && recheck.Controls) && slices.Contains(plan.Accounts, id.Management)
+	tagged := a.filter
+	if !plan.Tower { // a control's finding can be in any account
+		tagged = a.filter.ForAll()
+	}
+	for _, m := range a.directory.Members() {
+		if tagged.Account(m.ID) {
+			plan.Tags = append(plan.Tags, m.ID)
+		}
+	}
+	return plan
+}
+
+// otherAccounts lists the members that the role is tried in. A state that is not known to be inactive counts as active.
+func (a *auditor) otherAccounts() (accounts []string) {
+	for _, m := range a.directory.Members() {
+		inactive := m.Closed() || m.State == "PENDING_CLOSURE" || m.State == "PENDING_ACTIVATION"
+		if a.settings.RoleName != "" && !inactive && m.ID != a.identity.Account {
+			accounts = append(accounts, m.ID)
+		}
+	}
+	return accounts
+}
+
+// setAccounts lists those to search for StackSets, the caller's first.
+func (a *auditor) setAccounts() []string {
+	if named := slices.Clone(a.scope.AdminAccounts); len(named) > 0 {
+		if at := slices.Index(named, a.identity.Account); at > 0 {
+			named[0], named[at] = named[at], named[0]
+		}
+		return named
+	}
+	return append([]string{a.identity.Account}, slices.DeleteFunc(a.otherAccounts(), func(account string) bool {
+		return a.scope.Recheck != nil && !slices.Contains(a.scope.Recheck.Accounts, account)
+	})...)
+}
+
+// stackAccounts lists those to search for plain stacks, sorted.
+func (a *auditor) stackAccounts() []string {
+	if len(a.scope.Stacks) == 0 && a.scope.Recheck == nil {
+		return nil
+	}
+	filter := a.filter.ForStacks()
+	return slices.DeleteFunc(slices.Sorted(slices.Values(append(a.otherAccounts(), a.identity.Account))), func(account string) bool { return !filter.Account(account) })
+}

@@ -1,0 +1,53 @@
+package stack
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+
+	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
+)
+
+// Summary is a root stack. DriftStatus is from its last check, however old.
+type Summary struct {
+	ID, Name, Status, DriftStatus string
+	Tags                          map[string]string
+}
+
+// List returns the root stacks of cfg's account and Region, each once. Their tags are not yet redacted.
+func List(ctx context.Context, cfg aws.Config) ([]Summary, error) {
+	client := cloudformation.NewFromConfig(cfg)
+	var roots []Summary
+	seen := map[string]bool{} // a stack that is created between two pages shifts the rest
+	for s, err := range paging.Rows(func(token *string) ([]types.Stack, *string, error) {
+		out, err := client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{NextToken: token})
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.Stacks, out.NextToken, nil
+	}) {
+		if err != nil {
+			return nil, err
+		}
+		if id := aws.ToString(s.StackId); !seen[id] && aws.ToString(s.ParentId) == "" && s.StackStatus != types.StackStatusDeleteComplete {
+			roots, seen[id] = append(roots, summary(s)), true
+		}
+	}
+	return roots, nil
+}
+
+func summary(s types.Stack) Summary {
+	root := Summary{ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: string(s.StackStatus)}
+	if s.DriftInformation != nil {
+		root.DriftStatus = string(s.DriftInformation.StackDriftStatus)
+	}
+	if len(s.Tags) > 0 {
+		root.Tags = make(map[string]string, len(s.Tags))
+	}
+	for _, tag := range s.Tags {
+		root.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return root
+}

@@ -1,0 +1,82 @@
+package stack
+
+import (
+	"cmp"
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/driftaudit/driftaudit/internal/template"
+)
+
+// lookup answers for the references in a stack's template. What a failed call would have told stays unknown.
+func (r *reader) lookup(ctx context.Context, n *node, t *template.Template) template.Lookup {
+	return func(name string) template.Name {
+		if child, key, ok := strings.Cut(name, ".Outputs."); ok {
+			return r.output(ctx, n.pathOf(child), key)
+		}
+		if t.HasParameter(name) {
+			return r.parameter(ctx, n, name)
+		}
+		if value := cmp.Or(r.pseudoParameter(n, name), n.physicalID(name)); value != "" {
+			return template.Literal(value)
+		}
+		return template.Name{}
+	}
+}
+
+func (r *reader) pseudoParameter(n *node, name string) string {
+	switch name {
+	case "AWS::AccountId":
+		return r.Account
+	case "AWS::Partition":
+		return r.Partition
+	case "AWS::Region":
+		return r.Region
+	case "AWS::StackId":
+		return n.ID
+	case "AWS::StackName":
+		if _, rest, ok := strings.Cut(n.ID, ":stack/"); ok {
+			return path.Dir(rest)
+		}
+	}
+	return ""
+}
+
+func (n *node) physicalID(logicalID string) string {
+	for _, res := range n.resources {
+		if res.LogicalID == logicalID {
+			return res.PhysicalID
+		}
+	}
+	return ""
+}
+
+func (r *reader) parameter(ctx context.Context, n *node, key string) template.Name {
+	if described, err := r.describe(ctx, n); err == nil {
+		for _, p := range described.Parameters {
+			if aws.ToString(p.ParameterKey) == key {
+				return template.Literal(aws.ToString(cmp.Or(p.ResolvedValue, p.ParameterValue)))
+			}
+		}
+	}
+	return template.Name{}
+}
+
+func (r *reader) output(ctx context.Context, nestedPath, key string) template.Name {
+	i := slices.IndexFunc(r.tree, func(n *node) bool { return n.Path == nestedPath && n.ID != "" })
+	if i < 0 {
+		return template.Name{}
+	}
+	if described, err := r.describe(ctx, r.tree[i]); err == nil {
+		for _, o := range described.Outputs {
+			if aws.ToString(o.OutputKey) == key {
+				return template.Literal(aws.ToString(o.OutputValue))
+			}
+		}
+	}
+	return template.Name{}
+}

@@ -1,0 +1,322 @@
+package stack
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/observed"
+)
+
+const (
+	region = "us-east-1"
+	admin  = "arn:aws:iam::aws:policy/AdministratorAccess"
+)
+
+var account = awssim.AccountID(0)
+
+// withStack is an organization with one plain stack.
+func withStack(resources ...awssim.Resource) (*awssim.Org, *awssim.Stack) {
+	org := awssim.NewOrg(1)
+	org.Regions, org.Quotas.Lifted = []string{region}, true
+	st := org.AddStack(account, region, "app")
+	st.Resources = resources
+	return org, st
+}
+
+// play reads the organization's stack, and counts the calls by action.
+func play(t *testing.T, org *awssim.Org, request Request) (read *observed.Read, calls map[string]int) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		sim := awssim.New(org)
+		request.Where, request.Partition = observed.Where{Account: account, Region: region}, "aws"
+		request.StackID = sim.StackTruth()[0].StackID
+		read, calls = Read(t.Context(), sim.Config(account), request), sim.Stats().Calls
+	})
+	return read, calls
+}
+
+// listed gives a line for each role that the read lists.
+func listed(read *observed.Read) (lines []string) {
+	for _, st := range append([]observed.Stack{read.Stack}, read.Nested...) {
+		if st.Grants == nil {
+			continue
+		}
+		for _, role := range st.Grants.Roles {
+			line := strings.TrimPrefix(st.Path+"/"+role.LogicalID+":", "/")
+			for _, g := range role.Grants {
+				line += " " + g.Policy + map[bool]string{true: "?"}[g.MayBeOwn] + map[bool]string{true: " (reported)"}[g.Reported]
+			}
+			if role.Failure != nil {
+				line += " failed " + role.Failure.Action
+			}
+			lines = append(lines, line+map[bool]string{true: " unknown"}[role.Unknown != ""])
+		}
+	}
+	return lines
+}
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-want +got:\n%s", diff)
+	}
+}
+
+func wantCalls(t *testing.T, calls, want map[string]int) {
+	t.Helper()
+	for action, n := range want {
+		if calls[action] != n {
+			t.Errorf("%d calls of %s, want %d", calls[action], action, n)
+		}
+	}
+}
+
+func tree() []awssim.Resource {
+	return []awssim.Resource{
+		awssim.Role("Bare"), awssim.Role("Declared", awssim.AWSManaged("ReadOnlyAccess")),
+		awssim.IAMPolicy("Down", "${AWS::StackName}-${AWS::Region}", "Bare", "Child/Inner"),
+		awssim.RolePolicy("Direct", "direct", "Bare"), awssim.ManagedPolicy("Shared", "shared", "Bare"),
+		{LogicalID: "Child", Nested: []awssim.Resource{awssim.Role("Inner"), awssim.IAMPolicy("Up", "up", "Bare")}},
+	}
+}
+
+func TestGrantsAreWhatTheTreeDoesNotExplain(t *testing.T) {
+	org, st := withStack(tree()...)
+	read, calls := play(t, org, Request{Grants: true, CloudTrail: true})
+	equal(t, []*observed.Grants{read.Grants, read.Nested[0].Grants}, []*observed.Grants{{}, {}})
+	wantCalls(t, calls, map[string]int{"iam:GetRole": 3, "iam:GetRolePolicy": 0, "cloudformation:GetTemplate": 2, "cloudtrail:LookupEvents": 0})
+
+	st.Grants = []awssim.Grant{
+		awssim.Attached("Bare", admin), awssim.Bounded("Bare", admin), awssim.Attached("Declared", admin),
+		awssim.Inlined("Child/Inner", "up", `{"Version": "2012-10-17", "Statement": []}`),
+	}
+	read, calls = play(t, org, Request{Grants: true, Digest: true})
+	equal(t, listed(read), []string{"Bare: " + admin + " " + admin, "Declared: " + admin + " (reported)", "Child/Inner: up"})
+	equal(t, read.Nested[0].Grants.Roles[0].Grants[0].Document, `{"Statement":[],"Version":"2012-10-17"}`)
+	wantCalls(t, calls, map[string]int{"iam:GetRolePolicy": 1, "cloudformation:GetTemplate": 2})
+
+	read, calls = play(t, org, Request{})
+	equal(t, read.Grants, nil)
+	wantCalls(t, calls, map[string]int{"iam:GetRole": 0, "cloudformation:GetTemplate": 0})
+}
+
+func TestNoTemplateIsFetchedWithoutAnInlinePolicyLeftOver(t *testing.T) {
+	org, st := withStack(awssim.Role("Role"), awssim.IAMPolicy("Policy", "unattached"))
+	_, calls := play(t, org, Request{Grants: true})
+	wantCalls(t, calls, map[string]int{"cloudformation:GetTemplate": 0, "cloudformation:DescribeStacks": 0})
+
+	// Any grant left over costs one look at the stack, for a deployment since the check could explain it.
+	st.Grants = []awssim.Grant{awssim.Attached("Role", admin)}
+	read, calls := play(t, org, Request{Grants: true})
+	equal(t, listed(read), []string{"Role: " + admin})
+	wantCalls(t, calls, map[string]int{"cloudformation:GetTemplate": 0, "cloudformation:DescribeStacks": 1})
+}
+
+func TestPolicyThatATransformMakesIsExplained(t *testing.T) {
+	org, st := withStack(awssim.Role("Role"), awssim.IAMPolicy("Made", "made", "Role"))
+	st.Template = `{"Transform": "Macro", "Resources": {}}`
+	st.ProcessedTemplate = `{"Resources": {"Made": {"Type": "AWS::IAM::Policy", "Properties": {"PolicyName": "made", "Roles": [{"Ref": "Role"}]}}}}`
+	read, _ := play(t, org, Request{Grants: true, Digest: true})
+	equal(t, read.Grants, &observed.Grants{})
+	equal(t, read.TemplateDigest, fmt.Sprintf("%x", sha256.Sum256([]byte(st.Template))))
+}
+
+func TestWhatCannotBeReadIsNeverPassedOrInvented(t *testing.T) {
+	deny := func(action string) func(*awssim.Org, *awssim.Stack) {
+		return func(org *awssim.Org, _ *awssim.Stack) { org.Denials = []awssim.Denial{{Action: action}} }
+	}
+	const bare, down = "Bare: " + admin, "app-us-east-1"
+	for name, c := range map[string]struct {
+		change func(*awssim.Org, *awssim.Stack)
+		want   []string
+		calls  map[string]int
+	}{
+		"no templates":  {deny("cloudformation:GetTemplate"), []string{bare + " " + down + "? rogue? up?", "Child/Inner: " + down + "?"}, map[string]int{"cloudformation:GetTemplate": 2}},
+		"no parameters": {deny("cloudformation:DescribeStacks"), []string{bare + " rogue up?", "Child/Inner: " + down + "?"}, nil},
+		"no IAM": {
+			deny("iam:GetRole"), []string{"Bare: failed iam:GetRole", "Declared: failed iam:GetRole", "Child/Inner: failed iam:GetRole"},
+			map[string]int{"iam:ListRolePolicies": 0, "iam:ListAttachedRolePolicies": 0},
+		},
+		"no documents": {deny("iam:GetRolePolicy"), []string{bare + " rogue failed iam:GetRolePolicy"}, nil},
+		"an unreadable role": {
+			func(_ *awssim.Org, st *awssim.Stack) { st.Unreadable = map[string]string{"Bare": "denied"} },
+			[]string{"Bare: unknown"}, map[string]int{"iam:GetRole": 2},
+		},
+		"a role with no row":    {func(_ *awssim.Org, st *awssim.Stack) { st.NoRow = []string{"Bare"} }, []string{"Bare: unknown"}, nil},
+		"a sibling with no row": {func(_ *awssim.Org, st *awssim.Stack) { st.NoRow = []string{"Shared", "Direct"} }, []string{bare + " rogue"}, nil},
+		"a deleted role": {
+			func(_ *awssim.Org, st *awssim.Stack) { st.Drift = []awssim.Drift{awssim.Deleted("Declared")} },
+			[]string{bare + " rogue"}, map[string]int{"iam:GetRole": 2},
+		},
+		"a nested check that fails": {
+			func(_ *awssim.Org, st *awssim.Stack) {
+				st.Failures = []awssim.Failure{{Nested: "Child", Reason: "denied"}}
+			},
+			[]string{bare + " rogue", "Child/Inner: unknown"}, nil,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			org, st := withStack(tree()...)
+			st.Grants = []awssim.Grant{awssim.Attached("Bare", admin), awssim.Inlined("Bare", "rogue", "")}
+			c.change(org, st)
+			read, calls := play(t, org, Request{Grants: true})
+			equal(t, listed(read), c.want)
+			wantCalls(t, calls, c.calls)
+		})
+	}
+}
+
+func TestRowsFromBeforeTheCheckDeclareNothing(t *testing.T) {
+	org, _ := withStack(awssim.Role("Role"))
+	read, calls := play(t, org, Request{Grants: true, Checked: observed.Window{Start: time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)}})
+	equal(t, listed(read), []string{"Role: unknown"})
+	wantCalls(t, calls, map[string]int{"iam:GetRole": 0, "cloudformation:DetectStackDrift": 0})
+}
+
+func TestRefusedCheckEndsTheRead(t *testing.T) {
+	org, _ := withStack(tree()...)
+	org.Denials = []awssim.Denial{{Action: "cloudformation:DetectStackDrift"}}
+	read, calls := play(t, org, Request{Grants: true, Digest: true, CloudTrail: true, Definition: NewDefinition("", nil)})
+	if !read.Failure.Denied() || !read.Check.Failure.Denied() || read.Grants != nil || awssim.Total(calls) != 1 {
+		t.Errorf("%+v after %v", read, calls)
+	}
+}
+
+func TestEachGrantHasOnlyTheEventsThatCouldHaveMadeIt(t *testing.T) {
+	role := awssim.Role("Role")
+	role.PhysicalID = "app-role"
+	org, st := withStack(role)
+	st.Drift = []awssim.Drift{awssim.Modified("Role", "/Description", "a", "b")}
+	st.Grants = []awssim.Grant{awssim.Attached("Role", admin), awssim.Bounded("Role", admin), awssim.Inlined("Role", "rogue", "")}
+	add := func(id, name string, request map[string]string) {
+		org.Events = append(org.Events, awssim.Event{
+			Account: account, Source: "iam.amazonaws.com", ID: id, Name: name, Request: request,
+			Resources: []string{"app-role"}, Ago: time.Duration(1+len(org.Events)) * time.Minute,
+		})
+	}
+	for i := range 60 { // more than a page of newer writes
+		add(fmt.Sprint("other", i), "AttachRolePolicy", map[string]string{"policyArn": admin + "2"})
+	}
+	add("attach", "AttachRolePolicy", map[string]string{"policyArn": admin})
+	add("detach", "DetachRolePolicy", map[string]string{"policyArn": admin})
+	add("put", "PutRolePolicy", map[string]string{"policyName": "Rogue"})
+	add("put other", "PutRolePolicy", map[string]string{"policyName": "rogue2"})
+	add("put unnamed", "PutRolePolicy", nil)
+	add("bound", "PutRolePermissionsBoundary", map[string]string{"permissionsBoundary": admin})
+	add("create", "CreateRole", map[string]string{"permissionsBoundary": admin})
+	add("create bare", "CreateRole", map[string]string{"roleName": "app-role"})
+	read, calls := play(t, org, Request{Grants: true, CloudTrail: true})
+	got := map[string][]string{}
+	for _, g := range read.Grants.Roles[0].Grants {
+		for _, e := range g.Trail.Events {
+			got[g.Property] = append(got[g.Property], e.ID)
+		}
+	}
+	equal(t, got, map[string][]string{
+		observed.ManagedPolicy: {"attach"}, observed.InlinePolicy: {"put", "put unnamed"}, observed.PermissionsBoundary: {"bound", "create"},
+	})
+	equal(t, read.Rows[0].Trail.Events[0].ID, "other0")
+	wantCalls(t, calls, map[string]int{"cloudtrail:LookupEvents": 2})
+}
+
+func TestParameters(t *testing.T) {
+	const body = `
+Parameters:
+  Size: {Type: String, Default: small}
+  Env: {Type: String}
+  Day: {Type: String, Default: 2026-01-01}
+  Image: {Type: "AWS::SSM::Parameter::Value<String>", Default: /ami}
+  Key: {Type: String, NoEcho: true}
+Resources: {Role: {Type: "AWS::IAM::Role"}}`
+	type values = map[string]string
+	diverged := func(name, expected, actual string) observed.Parameters {
+		return observed.Parameters{Diverged: []observed.Difference{{Path: "/" + name, Type: "NOT_EQUAL", Expected: expected, Actual: actual}}}
+	}
+	for name, c := range map[string]struct {
+		has, overrides values
+		err            error
+		want           observed.Parameters
+		asked          int
+	}{
+		"as deployed":            {},
+		"not the set's":          {has: values{"Env": "dev"}, want: diverged("Env", "prod", "dev"), asked: 1},
+		"not the default":        {has: values{"Size": "large"}, want: diverged("Size", "small", "large"), asked: 1},
+		"overridden":             {has: values{"Env": "dev", "Size": "large"}, overrides: values{"Env": "dev", "Size": masked}, asked: 1},
+		"not the override":       {has: values{"Env": "dev"}, overrides: values{"Env": "test"}, want: diverged("Env", "test", "dev"), asked: 1},
+		"hidden":                 {has: values{"Key": "other", "Env": masked}},
+		"a date":                 {has: values{"Day": "Thu Jan 01"}, want: observed.Parameters{Unknown: []string{"Day"}}},
+		"overrides are not read": {has: values{"Env": "dev"}, err: errors.New("no"), want: observed.Parameters{Failure: &observed.Failure{Message: "no"}}, asked: 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			org, st := withStack(awssim.Role("Role"))
+			st.Template, st.Parameters = body, c.has
+			st.Declared = []awssim.Parameter{
+				{Name: "Size", Default: "small"}, {Name: "Env", Default: "prod"}, {Name: "Day", Default: "2026-01-01"},
+				{Name: "Image", Type: awssim.SSMString, Default: "/ami"}, {Name: "Key"}, // shown, so only the template hides it
+			}
+			asked := 0
+			read, _ := play(t, org, Request{
+				Definition: NewDefinition(body, values{"Env": "prod", "Key": "secret"}),
+				Overrides:  func(context.Context) (map[string]string, error) { asked++; return c.overrides, c.err },
+			})
+			equal(t, read.Parameters, &c.want)
+			equal(t, asked, c.asked)
+		})
+	}
+}
+
+func TestParametersAreFetchedOnlyWhereTheyCanBeCompared(t *testing.T) {
+	const hidden = `{"Parameters": {"Key": {"Type": "String", "NoEcho": "true"}}, "Resources": {}}`
+	for setBody, want := range map[string]*observed.Parameters{hidden: {}, `{"Parameters": {"Key": {"Type": "String"}}, "Resources": {}}`: nil} {
+		org, st := withStack(awssim.Role("Role"))
+		st.Template = hidden
+		read, calls := play(t, org, Request{Definition: NewDefinition(setBody, nil)})
+		equal(t, read.Parameters, want)
+		wantCalls(t, calls, map[string]int{"cloudformation:DescribeStacks": 0})
+	}
+}
+
+func TestListGivesEveryRootStack(t *testing.T) {
+	org, st := withStack(tree()...)
+	st.Tags = map[string]string{"team": "a"}
+	for i := range 120 {
+		org.AddStack(account, region, fmt.Sprint("more", i))
+	}
+	org.AddStack(account, region, "deleted").StackStatus = "DELETE_COMPLETE"
+	synctest.Test(t, func(t *testing.T) {
+		sim := awssim.New(org)
+		roots, err := List(t.Context(), sim.Config(account))
+		if err != nil || len(roots) != 121 {
+			t.Fatalf("%d stacks, %v", len(roots), err)
+		}
+		equal(t, roots[0], Summary{sim.StackTruth()[0].StackID, "app", "CREATE_COMPLETE", roots[0].DriftStatus, st.Tags})
+	})
+}
+
+func TestProbeNamesEachRefusedAction(t *testing.T) {
+	for _, released := range []bool{false, true} {
+		org, _ := withStack(tree()...)
+		org.ReleasedRoles = released
+		synctest.Test(t, func(t *testing.T) {
+			sim := awssim.New(org)
+			var got, want []string
+			for _, failure := range Probe(t.Context(), sim.Config(account), sim.StackTruth()[0].StackID, true) {
+				got = append(got, failure.Action)
+			}
+			if released {
+				want = []string{"cloudformation:DescribeStacks", "iam:GetRole", "iam:ListAttachedRolePolicies", "iam:ListRolePolicies", "iam:GetRolePolicy"}
+			}
+			equal(t, got, want)
+			equal(t, sim.Stats().StackDetections, 0)
+		})
+	}
+}

@@ -1,0 +1,85 @@
+package observed
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Found is a StackSet, and the way to it.
+type Found struct {
+	SetSummary
+	SearchLocation
+	// Owner is the account that the set lives in: the management account for
+	// a service-managed set, whoever calls.
+	Owner string
+}
+
+// ControlTower reports whether Control Tower owns the set.
+func (f Found) ControlTower() bool { return strings.HasPrefix(f.Name, "AWSControlTower") }
+
+// Found returns each set once, by the first way in the plan that led to it. A
+// set stays found until a later search of the same location lacks it, or its account is
+// gone, so one that the caller has lost the right to see must still be audited, or be a gap.
+func (s *State) Found() []Found {
+	if s.Plan == nil {
+		return nil
+	}
+	var searches []*Search
+	for _, account := range s.Plan.Accounts {
+		for _, location := range cmp.Or(s.Entries[account], &Entry{}).SearchLocations() {
+			searches = append(searches, cmp.Or(s.Searches[location], &Search{}))
+		}
+	}
+	for _, earlier := range s.nonEmptySearches {
+		account, member := s.Directory.Account(earlier.Account)
+		gone := s.Directory.Known() && (!member || account.Closed())
+		if latest := s.Searches[earlier.SearchLocation]; (latest == earlier || latest.Failure != nil) && (!gone || slices.Contains(s.Plan.Accounts, earlier.Account)) {
+			searches = append(searches, earlier)
+		}
+	}
+	var found []Found
+	seen := map[string]bool{}
+	for _, search := range searches {
+		for _, set := range search.Sets {
+			if !seen[set.ID] {
+				seen[set.ID] = true
+				found = append(found, Found{set, search.SearchLocation, s.OwnerAt(search.SearchLocation)})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b Found) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Owner, b.Owner), cmp.Compare(a.Region, b.Region), cmp.Compare(a.ID, b.ID))
+	})
+	return found
+}
+
+// SearchedAt is the time of the oldest listing, of accounts, StackSets or stacks, that the plan rests on.
+func (s *State) SearchedAt() time.Time {
+	var locations []SearchLocation
+	for _, account := range s.Plan.Accounts {
+		locations = append(locations, cmp.Or(s.Entries[account], &Entry{}).SearchLocations()...)
+	}
+	for _, account := range s.Plan.Stacks {
+		for _, region := range cmp.Or(s.StackEntries[account], &Entry{}).Regions {
+			locations = append(locations, SearchLocation{Account: account, Region: region})
+		}
+	}
+	oldest := cmp.Or(s.searchedAt[SearchLocation{}], s.LastAt)
+	for _, location := range locations {
+		if at, ok := s.searchedAt[location]; ok && at.Before(oldest) {
+			oldest = at
+		}
+	}
+	return oldest
+}
+
+// OwnerAt returns the account whose sets a place shows. It is empty for a
+// delegated admin that could not describe its organization.
+func (s *State) OwnerAt(location SearchLocation) string {
+	if location.CallAs == DelegatedAdmin {
+		return s.Identity.Management
+	}
+	return location.Account
+}

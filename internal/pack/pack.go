@@ -1,0 +1,177 @@
+// Package pack cuts a report into one part for each team. A part is built from
+// what is kept, never by dropping, so that a new field stays out until it is listed here.
+package pack
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/judge"
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
+	"github.com/driftaudit/driftaudit/internal/text/team"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+// Pack is what one team is given.
+type Pack struct {
+	// Folder is a harmless name that no other pack has.
+	Folder string
+	Report *report.Report
+	Plan   []advice.Entry
+}
+
+// Name is the team's, for people to read.
+func (p *Pack) Name() string { return cmp.Or(p.Report.Run.Pack.AssignedTo, "(no owner)") }
+
+// NotChecked counts the team's instances and stacks whose state is unknown.
+func (p *Pack) NotChecked() int {
+	return p.Report.Summary.Instances.NotChecked + p.Report.Summary.Stacks.NotChecked
+}
+
+// Split gives a pack to each team that has something to look at, in the order of their folders.
+func Split(whole *report.Report, describe advice.Descriptions) (packs []*Pack) {
+	parts, teams, unplaced := partsOf(whole), advice.NewTeams(whole, describe), unplacedGaps(whole)
+	for _, folder := range slices.Sorted(maps.Keys(parts)) {
+		r := parts[folder]
+		if !needsAttention(r) {
+			continue
+		}
+		addUnplaced(r, unplaced)
+		addNamed(r, whole, describe)
+		r.History = historyOf(r.Run.Pack.AssignedTo, whole.History)
+		p := &Pack{folder, r, teams.Advise(r)}
+		judge.Summarize(r)
+		// The audit may pass with a gap that was accepted, or is a limit. To the team, that is still no clean bill.
+		if r.Summary.Verdict == report.VerdictClean && p.NotChecked()+len(r.Unverified) > 0 {
+			r.Summary.Verdict = report.VerdictIncomplete
+		}
+		packs = append(packs, p)
+	}
+	return packs
+}
+
+// rarity is how a grant's note counts the whole set's instances.
+var rarity = regexp.MustCompile(`^\d+ of \d+ [a-z ]+ this\. `)
+
+// partsOf deals out the records that have a team, by its folder.
+func partsOf(whole *report.Report) map[string]*report.Report {
+	byFolder, byOwner := map[string]*report.Report{}, map[string]*report.Report{}
+	of := func(owner string) *report.Report {
+		if byOwner[owner] == nil {
+			folder := folderOf(owner)
+			if byFolder[folder] == nil {
+				byFolder[folder] = &report.Report{SchemaVersion: whole.SchemaVersion, Run: runOf(owner, whole)}
+			}
+			byOwner[owner] = byFolder[folder]
+		}
+		return byOwner[owner]
+	}
+	for _, f := range whole.Findings {
+		if f.Kind == report.KindUndeclaredGrant {
+			f.Note = rarity.ReplaceAllString(f.Note, "")
+		}
+		r := of(f.AssignedTo)
+		r.Findings = append(r.Findings, f)
+	}
+	for _, f := range whole.Resolved {
+		r := of(f.AssignedTo)
+		r.Resolved = append(r.Resolved, f)
+	}
+	for _, f := range whole.Unverified {
+		r := of(f.AssignedTo)
+		r.Unverified = append(r.Unverified, f)
+	}
+	for _, i := range whole.Instances {
+		r := of(i.AssignedTo)
+		r.Instances = append(r.Instances, i)
+	}
+	for _, s := range whole.Stacks {
+		r := of(s.AssignedTo)
+		s.Owner = ownTag(r, s.Owner)
+		r.Stacks = append(r.Stacks, s)
+	}
+	for _, g := range whole.Gaps {
+		for _, share := range sharesOf(g) {
+			r := of(share.AssignedTo)
+			r.Gaps = append(r.Gaps, shareOf(g, share, r))
+		}
+	}
+	for _, g := range whole.UnverifiedGaps {
+		for _, share := range sharesOf(g) {
+			r := of(share.AssignedTo)
+			r.UnverifiedGaps = append(r.UnverifiedGaps, shareOf(g, share, r))
+		}
+	}
+	return byFolder
+}
+
+func needsAttention(r *report.Report) bool {
+	return len(r.Findings)+len(r.Unverified)+len(r.Gaps)+len(r.UnverifiedGaps) > 0 ||
+		slices.ContainsFunc(r.Instances, func(i report.Instance) bool { return i.Status == report.NotChecked }) ||
+		slices.ContainsFunc(r.Stacks, func(s report.Stack) bool { return s.Status == report.NotChecked })
+}
+
+// ownTag blanks an owner tag that names another team.
+func ownTag(r *report.Report, tag string) string {
+	if team.Key(tag) != team.Key(r.Run.Pack.AssignedTo) {
+		return ""
+	}
+	return tag
+}
+
+// addNamed adds the accounts and the sets that the part's records name.
+func addNamed(r, whole *report.Report, describe advice.Descriptions) {
+	named := map[string]bool{}
+	name := func(setID string, accounts ...string) {
+		named[setID] = true
+		for _, id := range accounts {
+			named[id] = true
+		}
+	}
+	for _, f := range r.Findings {
+		name(f.StackSetID, f.Account)
+	}
+	for _, f := range slices.Concat(r.Resolved, r.Unverified) {
+		name(f.StackSetID, f.Account)
+	}
+	for _, i := range r.Instances {
+		name(i.StackSetID, i.Account)
+	}
+	for _, s := range r.Stacks {
+		name("", s.Account)
+	}
+	for _, g := range slices.Concat(r.Gaps, r.UnverifiedGaps) {
+		name(g.StackSetID, g.Accounts...)
+	}
+	for _, a := range whole.Accounts {
+		if named[a.ID] {
+			r.Accounts = append(r.Accounts, report.Account{
+				ID: a.ID, Name: a.Name, State: a.State, OUPath: a.OUPath, OUIDs: a.OUIDs, Owner: ownTag(r, a.Owner), RoleARN: a.RoleARN, StackRegions: a.StackRegions,
+			})
+		}
+	}
+	for _, s := range whole.StackSets {
+		if named[s.ID] {
+			r.StackSets = append(r.StackSets, report.StackSet{
+				ID: s.ID, Name: s.Name, AdminAccount: s.AdminAccount, OwningAccount: s.OwningAccount, AdminRegion: s.AdminRegion,
+				PermissionModel: s.PermissionModel, CallAs: s.CallAs, ControlTower: s.ControlTower, Owner: ownTag(r, s.Owner),
+				Outcome: s.Outcome, TemplateDigest: s.TemplateDigest, OperationID: s.OperationID, OperationStatus: s.OperationStatus,
+				Adopted: s.Adopted, OperationStartedAt: s.OperationStartedAt, OperationEndedAt: s.OperationEndedAt,
+				ListedInPart: s.ListedInPart || s.FilteredOut > 0, Resources: declared(s, describe),
+			})
+		}
+	}
+}
+
+// declared keeps to the set's own template, since the other resources may be those of anyone's instance.
+func declared(s report.StackSet, describe advice.Descriptions) []report.TemplateResource {
+	inTemplate := map[string]bool{}
+	if d := describe(s.ID); d != nil {
+		for _, resource := range d.Resources {
+			inTemplate[resource.LogicalID] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(s.Resources), func(r report.TemplateResource) bool { return !inTemplate[r.LogicalID] })
+}

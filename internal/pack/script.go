@@ -1,0 +1,112 @@
+package pack
+
+import (
+	_ "embed"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/driftaudit/driftaudit/internal/judge/advice"
+	"github.com/driftaudit/driftaudit/internal/text/digest"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+//go:embed fix.sh
+var script string
+
+// WriteScript writes fix.sh. reportDigest is that of the whole audit's report.json.
+func (p *Pack) WriteScript(w io.Writer, reportDigest string) error {
+	r := p.Report
+	// The heading is in a comment too, so it holds no outside text.
+	heading := []string{"From the audit whose report.json has the SHA-256 " + reportDigest + "."}
+	if r.Run.Simulated {
+		heading = append(heading, "SIMULATED: that audit was not of a real organization.")
+	}
+	lines := []string{"say " + quote(append([]string{
+		"The plan for " + p.Name() + ", as of " + r.Run.AsOf + ". This script has not met real AWS.",
+	}, heading...)...)}
+	if r.Summary.Verdict == report.VerdictIncomplete || p.NotChecked() > 0 {
+		lines = append(lines, "say "+quote("INCOMPLETE: the audit could not see everything, so there may be drift that this plan lacks."))
+	}
+	if len(p.Plan) == 0 {
+		lines = append(lines, "say "+quote("", "No finding is waiting to be reverted."))
+	}
+	names := map[string]string{}
+	for _, a := range r.Accounts {
+		names[a.ID] = a.Name
+	}
+	for n, e := range p.Plan {
+		lines = append(lines, fmt.Sprintf("entry %d %s%s", n+1, quote(e.Account, names[e.Account], e.Region, e.Subject), steps(e)))
+	}
+	_, err := strings.NewReplacer(
+		"\r", "", // which a Windows checkout adds
+		"@heading", strings.Join(heading, "\n# "),
+		"@state", digest.ID("fix", lines...), // so that no other plan executes what this one prepared
+		"@plan", strings.Join(lines, "\n  "),
+	).WriteString(w, script)
+	return err
+}
+
+func steps(e advice.Entry) string {
+	var line strings.Builder
+	add := func(action string, words ...string) { line.WriteString(" " + action + " " + quote(words...)) }
+	if c := e.ChangeSet; c != nil {
+		if c.Warning != "" {
+			add("warn", c.Warning)
+		}
+		var options []string
+		if c.Nested {
+			options = append(options, "nested")
+		}
+		if c.ResendTemplate {
+			options = append(options, "resend")
+		}
+		ids, text := list(c.Items)
+		add("revert", ids, text, c.StackID, strings.Join(options, ","))
+	}
+	if len(e.Grants) > 0 {
+		add("warn", "Warning: a stack or an automation may rely on a policy below, and removing one that denies widens the role's rights.")
+	}
+	for _, g := range e.Grants {
+		action := "detach"
+		if g.Inline {
+			action = "delete"
+		}
+		add(action, g.ID, g.Text, g.Role, g.Policy)
+	}
+	for _, left := range e.Left {
+		_, text := list(left.Items)
+		add("leave", text, left.Why)
+	}
+	return line.String()
+}
+
+func list(items []advice.Item) (ids, text string) {
+	var allIDs, texts []string
+	for _, item := range items {
+		allIDs, texts = append(allIDs, item.ID), append(texts, item.Text)
+	}
+	return strings.Join(allIDs, ","), strings.Join(texts, "; ")
+}
+
+// quote makes each text one word of one line, with whatever a terminal would act on spelled out.
+func quote(texts ...string) string {
+	var b strings.Builder
+	for _, text := range texts {
+		b.WriteString(" '")
+		for _, r := range text {
+			switch {
+			case r == '\'':
+				b.WriteString(`'\''`)
+			case unicode.IsPrint(r):
+				b.WriteRune(r)
+			default:
+				b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			}
+		}
+		b.WriteString("'")
+	}
+	return b.String()[1:]
+}

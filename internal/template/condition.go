@@ -1,0 +1,52 @@
+package template
+
+// truth is ordered so that Fn::And is the least of its parts, Fn::Or the greatest, and Fn::Not the negative.
+type truth int8
+
+const (
+	no truth = iota - 1
+	maybe
+	yes
+)
+
+func (r *resolver) condition(name string) truth {
+	if _, begun := r.conditions[name]; !begun {
+		r.conditions[name] = maybe // for one that refers to itself
+		r.conditions[name] = r.holds(r.sections["Conditions"].member(name))
+	}
+	return r.conditions[name]
+}
+
+func (r *resolver) holds(v *value) truth {
+	switch function, args := call(v); {
+	case function == "Condition" && len(args) == 1:
+		return r.condition(args[0].text)
+	case function == "Fn::Equals" && len(args) == 2:
+		return equal(r.name(args[0]), r.name(args[1]))
+	case function == "Fn::Not" && len(args) == 1:
+		return -r.holds(args[0])
+	case function == "Fn::And":
+		all := yes
+		for _, arg := range args {
+			all = min(all, r.holds(arg))
+		}
+		return all
+	case function == "Fn::Or":
+		some := no
+		for _, arg := range args {
+			some = max(some, r.holds(arg))
+		}
+		return some
+	}
+	return maybe
+}
+
+func equal(a, b Name) truth {
+	switch {
+	case a.exact && b.exact && a.text == b.text:
+		return yes
+	case a.exact && b.exact, a.exact && !b.MayBe(a.text), b.exact && !a.MayBe(b.text):
+		return no
+	}
+	return maybe
+}

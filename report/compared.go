@@ -1,0 +1,56 @@
+package report
+
+import "fmt"
+
+// compared is how much of what is in scope CloudFormation compared. Only the
+// instances and stacks that were read have counts of resources.
+type compared struct {
+	ResourceTotals
+	// short counts those that were read, and are still not checked.
+	read, short, sampled, unread int
+}
+
+func comparedOf(r *Report) compared {
+	c := compared{ResourceTotals: r.Summary.Resources}
+	add := func(status Status, basis Basis) {
+		switch {
+		case basis == BasisRead && (status == InSync || status == Drifted):
+			c.read++
+		case basis == BasisRead:
+			c.short++
+		case basis == BasisSampled:
+			c.sampled++
+		default:
+			c.unread++
+		}
+	}
+	for i := range r.Instances {
+		add(r.Instances[i].Status, r.Instances[i].Resources.Basis)
+	}
+	for i := range r.Stacks {
+		add(r.Stacks[i].Status, r.Stacks[i].Resources.Basis)
+	}
+	return c
+}
+
+// share rounds down, so that only the whole is 100%, and says what it is a share of.
+func (c compared) share(s scope) string {
+	if c.Checked == 0 {
+		return "no resource was seen compared"
+	}
+	permille := int64(c.Checked) * 1000 / int64(c.Checked+c.NotChecked)
+	text := formatCell("%s%% of resources were compared, in the %d of %d %s that were read",
+		fmt.Sprint(float64(permille)/10), c.read, c.read+c.short+c.sampled+c.unread, s.Units()).String()
+	if c.short > 0 {
+		text += formatCell(" and %d whose check fell short", c.short).String()
+	}
+	return text
+}
+
+func (c compared) counts() string {
+	text := formatCell("%d compared and %d not checked.", c.Checked, c.NotChecked).String()
+	if c.sampled+c.unread > 0 {
+		text += formatCell(" Not counted: those of %d sampled and %d unread stacks.", c.sampled, c.unread).String()
+	}
+	return text
+}

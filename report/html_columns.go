@@ -1,0 +1,159 @@
+package report
+
+import (
+	"cmp"
+
+	"github.com/driftaudit/driftaudit/internal/xlsx"
+)
+
+// The page's tables have the workbook's columns, and these, which its links, filters and buttons need.
+
+func pageFindingColumns(r *Report, x *lookup) []xlsx.Column[Finding] {
+	type place struct{ set, stack, account, region string }
+	statuses := make(map[place]Status, len(r.Instances))
+	for i := range r.Instances {
+		in := &r.Instances[i]
+		statuses[place{in.StackSetID, "", in.Account, in.Region}] = in.Status
+	}
+	for i := range r.Stacks {
+		s := &r.Stacks[i]
+		statuses[place{"", s.Name, s.Account, s.Region}] = s.Status
+	}
+	// The commands get lists of their own, apart from the advice.
+	_, columns := splitColumns(findingColumns(x), []string{"To promote", "To revert"})
+	return append(columns,
+		textColumn("Deployed by", 0, func(f *Finding) string { return deployerOf(f.Kind, f.StackSetID, f.StackSet, f.StackName) }),
+		textColumn("Stack status", 0, func(f *Finding) string {
+			return string(statuses[place{f.StackSetID, f.StackName, f.Account, f.Region}])
+		}),
+		textColumn("To promote", 0, func(f *Finding) string { return f.Promote.Text }),
+		textColumn("To revert", 0, func(f *Finding) string { return f.Revert.Text }),
+	)
+}
+
+func findingLists(r *Report) []pageList[Finding] {
+	return []pageList[Finding]{
+		{"Flags", newFlagger(r).ofFinding},
+		{"Commands to promote", func(f *Finding) []string { return f.Promote.Commands }},
+		{"Commands to revert", func(f *Finding) []string { return f.Revert.Commands }},
+	}
+}
+
+func pageEarlierColumns(x *lookup) []xlsx.Column[EarlierFinding] {
+	return append(earlierColumns(x),
+		textColumn("Deployed by", 0, func(f *EarlierFinding) string { return deployerOf(f.Kind, f.StackSetID, f.StackSet, f.StackName) }))
+}
+
+func earlierLists(r *Report) []pageList[EarlierFinding] {
+	g := newFlagger(r)
+	return []pageList[EarlierFinding]{{"Flags", func(f *EarlierFinding) []string {
+		return g.flags(nil, flagFacts{overdue: f.Overdue && f.Reason == ""})
+	}}}
+}
+
+func pagePatternColumns() []xlsx.Column[Pattern] {
+	return append(patternColumns(), textColumn("State", 0, func(p *Pattern) string {
+		if p.Open > 0 {
+			return string(StateOpen)
+		}
+		return "NONE_OPEN"
+	}))
+}
+
+func patternLists(r *Report) []pageList[Pattern] {
+	flags := newFlagger(r).ofPatterns(r.Findings)
+	return []pageList[Pattern]{
+		{"Flags", func(p *Pattern) []string { return flags[p.ID] }},
+		{teamHeader, func(p *Pattern) []string { return p.AssignedTo }},
+	}
+}
+
+func pageGapColumns(x *lookup) []xlsx.Column[Gap] {
+	return append(gapColumns(x), cellColumn("Standing", 0, func(g *Gap) xlsx.Cell {
+		switch {
+		case g.Blocking:
+			return xlsx.Text("Blocks").With(xlsx.Bad)
+		case accepts(g.Decision):
+			return xlsx.Text("Accepted").With(xlsx.Warn)
+		}
+		return xlsx.Text("Known limit").With(xlsx.Muted)
+	}))
+}
+
+// anyPlace is where a gap is that names no set, account or Region; page/unseen.js looks for it.
+const anyPlace = "(any)"
+
+func gapLists(r *Report, x *lookup) []pageList[Gap] {
+	orAny := func(places []string) []string {
+		if len(places) == 0 {
+			return []string{anyPlace}
+		}
+		return places
+	}
+	return []pageList[Gap]{
+		{"Deployed by", func(g *Gap) []string {
+			return []string{cmp.Or(deployerOf("", g.StackSetID, g.StackSet, g.StackName), anyPlace)}
+		}},
+		{"Account", func(g *Gap) []string { return orAny(listOrSingle(g.Accounts, g.Account)) }},
+		{"Region", func(g *Gap) []string { return orAny(listOrSingle(g.Regions, g.Region)) }},
+		{"OU", func(g *Gap) (paths []string) {
+			for _, id := range listOrSingle(g.Accounts, g.Account) {
+				paths = append(paths, x.account(id).OUPath)
+			}
+			return orAny(distinct(paths))
+		}},
+		{"Flags", newFlagger(r).ofGap},
+		{teamHeader, func(g *Gap) (teams []string) {
+			switch {
+			case r.Run.Pack != nil: // which names no other team
+				return listOrSingle(nil, r.Run.Pack.AssignedTo)
+			case len(g.Shares) < 2:
+				return listOrSingle(nil, g.AssignedTo)
+			}
+			for _, share := range g.Shares {
+				teams = append(teams, share.AssignedTo)
+			}
+			return teams
+		}},
+	}
+}
+
+func pageInstanceColumns(x *lookup) []xlsx.Column[Instance] {
+	return append(instanceColumns(x),
+		textColumn("Deployed by", 0, func(i *Instance) string { return i.StackSetID }),
+		textColumn("OU", 0, func(i *Instance) string { return x.account(i.Account).OUPath }))
+}
+
+func pageStackColumns(x *lookup) []xlsx.Column[Stack] {
+	return append(stackColumns(x),
+		textColumn("Deployed by", 0, func(*Stack) string { return plainStacks }),
+		textColumn("OU", 0, func(s *Stack) string { return x.account(s.Account).OUPath }))
+}
+
+func decisionLists(r *Report) []pageList[DecisionUse] {
+	g := newFlagger(r)
+	return []pageList[DecisionUse]{{"Flags", func(d *DecisionUse) []string {
+		if d.Status != DecisionActive { // the status says it all
+			return g.flags(&Decision{MovedFrom: d.MovedFrom}, flagFacts{})
+		}
+		return g.flags(&d.Decision, flagFacts{})
+	}}}
+}
+
+func pageTeamColumns() []xlsx.Column[OwnerTotals] {
+	type row = OwnerTotals
+	return []xlsx.Column[row]{
+		teamColumn(func(o *row) string { return o.AssignedTo }),
+		countColumn("Open", func(o *row) int { return o.Open }),
+		highlightedCountColumn("High", xlsx.Bad, func(o *row) int { return o.High }),
+		highlightedCountColumn("Overdue", xlsx.Bad, func(o *row) int { return o.Overdue }),
+		countColumn("Up to 30 days", func(o *row) int { return o.Ages.UpTo30 }),
+		countColumn("31 to 90 days", func(o *row) int { return o.Ages.UpTo90 }),
+		countColumn("91 to 180 days", func(o *row) int { return o.Ages.UpTo180 }),
+		countColumn("Over 180 days", func(o *row) int { return o.Ages.Older }),
+		countColumn("Accepted", func(o *row) int { return o.Accepted }),
+		highlightedCountColumn("Not checked", xlsx.Warn, func(o *row) int { return o.NotChecked }),
+		highlightedCountColumn("Unverified", xlsx.Warn, func(o *row) int { return o.UnverifiedOpen }),
+		countColumn("Blocking gaps", func(o *row) int { return o.BlockingGaps }),
+	}
+}

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// firstSteps is what the first screen tells a reader to do.
+type firstSteps struct {
+	Gaps         []firstGap
+	MoreGaps     int
+	Patterns     []firstPattern
+	OpenPatterns int
+	Overdue      []firstOverdue
+	// UnverifiedOverdue counts those that are not among the report's own findings.
+	UnverifiedOverdue int
+}
+
+// firstGap stands for the blocking gaps that have one remedy.
+type firstGap struct {
+	ID, Kind, Where, Remedy string
+	Alike                   int // gaps other than this one
+	Carried                 bool
+}
+
+type firstPattern struct {
+	*Pattern
+	What, Where, Change string
+}
+
+type firstOverdue struct {
+	*Finding
+	What, Where string
+}
+
+// So many of each fit on one screen.
+const (
+	firstGaps     = 2
+	firstPatterns = 5
+	firstOverdues = 3
+)
+
+func newFirstSteps(r *Report) firstSteps {
+	first := firstSteps{UnverifiedOverdue: unverifiedOverdue(r)}
+	x := newLookup(r)
+	gaps := slices.Concat(r.Gaps, r.UnverifiedGaps)
+	for i := range gaps {
+		g := &gaps[i]
+		if !g.Blocking {
+			continue
+		}
+		remedy := excerpt(g.Remedy, 300)
+		switch n := slices.IndexFunc(first.Gaps, func(shown firstGap) bool { return shown.Remedy == remedy }); {
+		case n >= 0:
+			first.Gaps[n].Alike++
+		case len(first.Gaps) < firstGaps:
+			first.Gaps = append(first.Gaps, firstGap{ID: g.ID, Kind: inWords(g.Kind), Where: gapPlace(x, g), Remedy: remedy, Carried: i >= len(r.Gaps)})
+		default:
+			first.MoreGaps++
+		}
+	}
+
+	var worst []Pattern
+	worst, first.OpenPatterns = worstPatterns(r.Patterns, firstPatterns)
+	for i := range worst {
+		first.Patterns = append(first.Patterns, newFirstPattern(&worst[i]))
+	}
+
+	first.Overdue = mostOverdue(r.Findings, x)
+	return first
+}
+
+// mostOverdue picks the worst, then the longest overdue, and one of a pattern.
+func mostOverdue(findings []Finding, x *lookup) (picked []firstOverdue) {
+	var late []*Finding
+	for i := range findings {
+		if findings[i].Overdue {
+			late = append(late, &findings[i])
+		}
+	}
+	slices.SortStableFunc(late, func(a, b *Finding) int { return cmp.Or(b.Severity.Rank()-a.Severity.Rank(), cmp.Compare(a.Due, b.Due)) })
+	for _, f := range late {
+		if len(picked) < firstOverdues && !slices.ContainsFunc(picked, func(o firstOverdue) bool { return o.PatternID == f.PatternID }) {
+			picked = append(picked, firstOverdue{f, resourceName(f.LogicalID, f.Kind), cmp.Or(x.account(f.Account).Name, f.Account, x.ou(f.Account, f.PhysicalID))})
+		}
+	}
+	return picked
+}
+
+// resourceName falls back on the kind. A control is named by its ARN, of which the end says enough.
+func resourceName(logicalID string, kind FindingKind) string {
+	return excerpt(cmp.Or(logicalID[strings.LastIndex(logicalID, "/")+1:], inWords(kind)), 80)
+}
+
+func gapPlace(x *lookup, g *Gap) string {
+	parts := []string{cmp.Or(g.StackSet, g.StackName)}
+	if accounts := listOrSingle(g.Accounts, g.Account); len(accounts) == 1 {
+		parts = append(parts, x.accountLabel(accounts[0]))
+	} else if len(accounts) > 1 {
+		parts = append(parts, counted(len(accounts), "account"))
+	}
+	if regions := listOrSingle(g.Regions, g.Region); len(regions) == 1 {
+		parts = append(parts, regions[0])
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ", ")
+}
+
+func newFirstPattern(p *Pattern) firstPattern {
+	shown := firstPattern{Pattern: p, What: resourceName(p.LogicalID, p.Kind), Where: excerpt(cmp.Or(p.StackSet, p.StackName), 80)}
+	switch {
+	case p.Kind == KindControlTower:
+		shown.Change = "Control Tower reports: " + excerpt(cmp.Or(p.Actual, "drift"), 60)
+	case p.Kind == KindUndeclaredGrant:
+		shown.Change = "Has a policy that its template does not declare: " + excerpt(p.Actual[strings.LastIndex(p.Actual, "/")+1:], 60)
+	case p.Path != "":
+		shown.Change = excerpt(p.Path, 70) + ": " + excerpt(p.Expected, 24) + " → " + excerpt(p.Actual, 40)
+	case p.Expected != "" || p.Actual != "":
+		shown.Change = "Expected " + excerpt(p.Expected, 40) + "; found " + excerpt(p.Actual, 40)
+	case p.LogicalID != "":
+		shown.Change = inWords(p.Kind)
+	}
+	return shown
+}
+
+// inWords turns CHECK_FAILED into "Check failed", as the script does.
+func inWords[W ~string](name W) string {
+	words := string(name[:min(len(name), 1)]) + strings.ToLower(string(name[min(len(name), 1):]))
+	return strings.NewReplacer("Stack_set", "StackSet", "stack_set", "StackSet", "_tower", " Tower", "_", " ").Replace(words)
+}

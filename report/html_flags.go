@@ -1,0 +1,92 @@
+package report
+
+import (
+	"slices"
+	"time"
+)
+
+// A pageFlag marks a closed row with what a reader would otherwise have to open it to learn.
+type pageFlag struct {
+	Name string `json:"name"`
+	Tone string `json:"tone"`
+	on   func(flagFacts) bool
+}
+
+// flagFacts are those of one finding, gap or decision.
+type flagFacts struct {
+	overdue, returned, lapsed, breakGlass, shared bool
+	decision                                      Decision
+	soon                                          string // the day 30 days after the report's
+}
+
+// pageFlags has the most pressing first, and rows sort in this order.
+var pageFlags = []pageFlag{
+	{"Overdue", "bad", func(f flagFacts) bool { return f.overdue }},
+	{"Break-glass", "bad", func(f flagFacts) bool { return f.breakGlass }},
+	{"Came back", "bad", func(f flagFacts) bool { return f.returned }},
+	{"Acceptance ended", "bad", func(f flagFacts) bool { return f.lapsed || f.decision.Status == DecisionExpired }},
+	{"Against policy", "bad", func(f flagFacts) bool { return f.decision.Status == DecisionAgainstPolicy }},
+	{"Changed since decided", "warn", func(f flagFacts) bool { return f.decision.Status == DecisionValueChanged }},
+	{"Ends within 30 days", "warn", func(f flagFacts) bool { return accepts(&f.decision) && f.decision.Expires <= f.soon }},
+	{"Date moved", "warn", func(f flagFacts) bool { return f.decision.MovedFrom != "" }},
+	{"Shared with other teams", "plain", func(f flagFacts) bool { return f.shared }},
+}
+
+func accepts(d *Decision) bool {
+	return d != nil && d.Decision == "accept" && d.Status == DecisionActive
+}
+
+// flagger gives the flags of a report's rows.
+type flagger struct {
+	soon string
+	pack bool
+}
+
+func newFlagger(r *Report) flagger {
+	day, _ := time.Parse(time.DateOnly, r.Run.AsOf) // with no date, nothing ends soon
+	return flagger{day.AddDate(0, 0, 30).Format(time.DateOnly), r.Run.Pack != nil}
+}
+
+func (g flagger) flags(d *Decision, facts flagFacts) (names []string) {
+	if facts.soon = g.soon; d != nil {
+		facts.decision = *d
+	}
+	for _, flag := range pageFlags {
+		if flag.on(facts) {
+			names = append(names, flag.Name)
+		}
+	}
+	return names
+}
+
+func (g flagger) ofFinding(f *Finding) []string {
+	breakGlass := slices.ContainsFunc(f.ChangeCandidates, func(c ChangeCandidate) bool { return c.BreakGlass })
+	return g.flags(f.Decision, flagFacts{overdue: f.Overdue, returned: f.Returned, lapsed: f.Lapsed, breakGlass: breakGlass})
+}
+
+func (g flagger) ofGap(gap *Gap) []string {
+	return g.flags(gap.Decision, flagFacts{shared: g.pack && len(gap.Shares) > 1})
+}
+
+// ofPatterns gives each pattern's id the flags of all its findings.
+func (g flagger) ofPatterns(findings []Finding) map[string][]string {
+	raised := map[string]map[string]bool{}
+	for i := range findings {
+		for _, name := range g.ofFinding(&findings[i]) {
+			id := findings[i].PatternID
+			if raised[id] == nil {
+				raised[id] = map[string]bool{}
+			}
+			raised[id][name] = true
+		}
+	}
+	names := map[string][]string{}
+	for id := range raised {
+		for _, flag := range pageFlags {
+			if raised[id][flag.Name] {
+				names[id] = append(names[id], flag.Name)
+			}
+		}
+	}
+	return names
+}

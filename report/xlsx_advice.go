@@ -1,0 +1,60 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/xlsx"
+)
+
+const (
+	promoteHeader, revertHeader = "To promote", "To revert"
+	// adviceLines is how much of a pattern's advice shows without selecting its cell.
+	adviceLines = 4
+)
+
+// adviceTexts is the prose of a finding's advice, without the commands, which are its own.
+type adviceTexts struct{ promote, revert string }
+
+// patternAdvice has, by pattern id, the advice that the workbook gives once, on Patterns.
+type patternAdvice map[string]adviceTexts
+
+// commonAdvice picks for each pattern what most of its findings say.
+func commonAdvice(findings []Finding) patternAdvice {
+	type said struct {
+		pattern string
+		adviceTexts
+	}
+	common, counts := patternAdvice{}, map[said]int{}
+	for i := range findings {
+		f := &findings[i]
+		own := said{f.PatternID, adviceTexts{f.Promote.Text, f.Revert.Text}}
+		if counts[own]++; counts[own] > counts[said{f.PatternID, common[f.PatternID]}] {
+			common[f.PatternID] = own.adviceTexts
+		}
+	}
+	return common
+}
+
+func (a patternAdvice) patternColumns() []xlsx.Column[Pattern] {
+	advice := []xlsx.Column[Pattern]{
+		wrappedColumn(promoteHeader, adviceWidth, func(p *Pattern) string { return a[p.ID].promote }),
+		wrappedColumn(revertHeader, adviceWidth, func(p *Pattern) string { return a[p.ID].revert }),
+	}
+	advice[0].Lines, advice[1].Lines = adviceLines, adviceLines
+	return append(advice, patternColumns()...)
+}
+
+// findingColumns keeps a finding's commands, and its prose only where that is not its pattern's.
+func (a patternAdvice) findingColumns(x *lookup) []xlsx.Column[Finding] {
+	own := func(advice Advice, common string) string {
+		if advice.Text == common && common != "" {
+			advice.Text = "Read Patterns."
+		}
+		return adviceText(advice)
+	}
+	_, others := splitColumns(findingColumns(x), []string{promoteHeader, revertHeader})
+	return slices.Concat(others, []xlsx.Column[Finding]{
+		wrappedColumn(promoteHeader, sentenceWidth, func(f *Finding) string { return own(f.Promote, a[f.PatternID].promote) }),
+		wrappedColumn(revertHeader, sentenceWidth, func(f *Finding) string { return own(f.Revert, a[f.PatternID].revert) }),
+	})
+}
