@@ -155,12 +155,7 @@ func (b *Bundle) Close() {
 		return // the folder may be someone else's by now
 	}
 	b.closed = true
-	// A renderer that was interrupted may add a file while the folder is being removed.
-	for range 5 {
-		if os.RemoveAll(b.TempDir) == nil {
-			break
-		}
-	}
+	RemoveScratch(b.TempDir)
 	if b.lock == nil {
 		return
 	}
@@ -168,6 +163,15 @@ func (b *Bundle) Close() {
 	_ = b.lock.Close()
 	if stuck { // Windows removes no open file
 		_ = os.Remove(b.Path(lockFile))
+	}
+}
+
+// RemoveScratch tries a few times, since a renderer that was interrupted may add a file while the folder is being removed.
+func RemoveScratch(dir string) {
+	for range 5 {
+		if os.RemoveAll(dir) == nil {
+			return
+		}
 	}
 }
 
