@@ -23,7 +23,7 @@ func (a *auditor) searchStacks(ctx context.Context, account string) {
 	a.Progress.Searches.Add(int64(len(entry.Regions)))
 	each(ctx, entry.Regions, len(entry.Regions), func(region string) {
 		defer a.Progress.SearchesDone.Add(1)
-		var listed []stack.Summary
+		var listed []observed.StackSummary
 		cfg, err := a.config(ctx, account, region)
 		if err == nil {
 			listed, err = stack.List(ctx, cfg)
@@ -31,7 +31,7 @@ func (a *auditor) searchStacks(ctx context.Context, account string) {
 		search := &observed.StackSearch{Where: observed.Where{Account: account, Region: region}, Failure: awserr.Failure(err)}
 		for _, s := range listed {
 			if a.scope.IncludesStack(s.Name) && a.filter.ForStack(s.Name).Includes(search.Where) {
-				search.Stacks = append(search.Stacks, observed.StackSummary{ID: s.ID, Name: s.Name, Status: s.Status, DriftStatus: s.DriftStatus, Tags: s.Tags})
+				search.Stacks = append(search.Stacks, s)
 			}
 		}
 		a.record(ctx, observed.Record{StackSearch: search})

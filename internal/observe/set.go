@@ -2,9 +2,7 @@ package observe
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -224,10 +222,10 @@ func (s *setRun) describe(ctx context.Context) error {
 	d := &observed.Description{
 		Set: s.found.ID, ARN: got.ARN, PermissionModel: got.PermissionModel,
 		ManagedExecution: got.ManagedExecution, Regions: got.Regions, Tags: got.Tags,
-		TemplateDigest: fmt.Sprintf("%x", sha256.Sum256([]byte(got.Template))),
+		TemplateDigest: template.Digest(got.Template),
 	}
 	s.definition = stack.NewDefinition(got.Template, got.Parameters)
-	if parsed, err := template.Parse(got.Template); err != nil {
+	if parsed, err := s.definition.Template(); err != nil {
 		d.TemplateError = err.Error()
 	} else {
 		d.Macros = parsed.Macros()

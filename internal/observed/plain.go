@@ -14,7 +14,7 @@ type StackSearch struct {
 	Failure *Failure       `json:"failure,omitempty"`
 }
 
-// StackSummary is a root stack as it was listed.
+// StackSummary is a root stack as it was listed. DriftStatus is from its last check, however old.
 type StackSummary struct {
 	ID          string            `json:"id"`
 	Name        string            `json:"name"`

@@ -8,18 +8,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
+	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
-// Summary is a root stack. DriftStatus is from its last check, however old.
-type Summary struct {
-	ID, Name, Status, DriftStatus string
-	Tags                          map[string]string
-}
-
 // List returns the root stacks of cfg's account and Region, each once. Their tags are not yet redacted.
-func List(ctx context.Context, cfg aws.Config) ([]Summary, error) {
+func List(ctx context.Context, cfg aws.Config) ([]observed.StackSummary, error) {
 	client := cloudformation.NewFromConfig(cfg)
-	var roots []Summary
+	var roots []observed.StackSummary
 	seen := map[string]bool{} // a stack that is created between two pages shifts the rest
 	for s, err := range paging.Rows(func(token *string) ([]types.Stack, *string, error) {
 		out, err := client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{NextToken: token})
@@ -38,8 +33,8 @@ func List(ctx context.Context, cfg aws.Config) ([]Summary, error) {
 	return roots, nil
 }
 
-func summary(s types.Stack) Summary {
-	root := Summary{ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: string(s.StackStatus)}
+func summary(s types.Stack) observed.StackSummary {
+	root := observed.StackSummary{ID: aws.ToString(s.StackId), Name: aws.ToString(s.StackName), Status: string(s.StackStatus)}
 	if s.DriftInformation != nil {
 		root.DriftStatus = string(s.DriftInformation.StackDriftStatus)
 	}

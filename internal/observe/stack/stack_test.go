@@ -298,7 +298,7 @@ func TestListGivesEveryRootStack(t *testing.T) {
 		if err != nil || len(roots) != 121 {
 			t.Fatalf("%d stacks, %v", len(roots), err)
 		}
-		equal(t, roots[0], Summary{sim.StackTruth()[0].StackID, "app", "CREATE_COMPLETE", roots[0].DriftStatus, st.Tags})
+		equal(t, roots[0], observed.StackSummary{ID: sim.StackTruth()[0].StackID, Name: "app", Status: "CREATE_COMPLETE", DriftStatus: roots[0].DriftStatus, Tags: st.Tags})
 	})
 }
 

@@ -3,7 +3,6 @@ package stack
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 	"sync"
 
@@ -35,6 +34,9 @@ func NewDefinition(body string, parameters map[string]string) *Definition {
 	}
 	return t
 }
+
+// Template is the set's, as it was parsed.
+func (t *Definition) Template() (*template.Template, error) { return t.set, t.setErr }
 
 func (t *Definition) compare(body string) observed.TemplateDiff {
 	if body == t.body && body != "" {
@@ -79,11 +81,10 @@ func (r *reader) readDefinition(ctx context.Context, root *node, read *observed.
 		return
 	}
 	if r.Digest && body != "" {
-		digest := sha256.Sum256([]byte(body))
-		read.TemplateDigest = hex.EncodeToString(digest[:])
+		read.TemplateDigest = template.Digest(body)
 	}
 	if r.Definition != nil {
-		if read.Template = new(r.Definition.compare(body)); !read.Template.Differs() && read.Template.Error == "" {
+		if read.Template = new(r.Definition.compare(body)); read.Template.Same() {
 			read.Parameters = r.compareParameters(ctx, root)
 		}
 	}
