@@ -10,11 +10,14 @@ type compared struct {
 	read, short, sampled, unread int
 }
 
+// checked is false of an unfamiliar status too.
+func (s Status) checked() bool { return s == InSync || s == Drifted }
+
 func comparedOf(r *Report) compared {
 	c := compared{ResourceTotals: r.Summary.Resources}
 	add := func(status Status, basis Basis) {
 		switch {
-		case basis == BasisRead && (status == InSync || status == Drifted):
+		case basis == BasisRead && status.checked():
 			c.read++
 		case basis == BasisRead:
 			c.short++

@@ -60,7 +60,7 @@ func writePage(w io.Writer, r *Report, digest string) error {
 		return err
 	}
 	script = "\"use strict\";\n" + script + "main();\n"
-	data, meanings, facts := newPageData(r), verdictMeanings, provenance(r, digest)
+	data, scope, meanings, facts := newPageData(r), scopeOf(r), verdictMeanings, provenance(r, digest)
 	if r.Run.Partial {
 		meanings = recheckMeanings
 	}
@@ -73,8 +73,8 @@ func writePage(w io.Writer, r *Report, digest string) error {
 		Report: r, Data: data, Digest: digest, First: newFirstSteps(r), Trend: newTrendChart(r), Sections: pageSections(r, &data),
 		VerdictMeaning: meanings[r.Summary.Verdict], CoverageMeaning: coverageMeanings[r.Summary.Coverage],
 		Provenance: facts, Settings: settings(&r.Run.Parameters),
-		Title: reportTitle, SimulatedWarning: simulatedWarning, Method: method(scopeOf(r)),
-		Scope: scopeOf(r), FilteredOut: filteredOutText(r), Compared: comparedOf(r).share(scopeOf(r)),
+		Title: reportTitle, SimulatedWarning: simulatedWarning, Method: method(scope),
+		Scope: scope, FilteredOut: filteredOutText(r), Compared: comparedOf(r).share(scope),
 		SecurityPolicy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'",
 			policyHash(style), policyHash(script)),
 		Style: template.CSS(style), Script: template.JS(script), //nolint:gosec // Both are embedded files, with no outside text.

@@ -26,7 +26,7 @@ func pageAccounts(r *Report, x *lookup) []pageAccount {
 		account(r.Accounts[i].ID)
 	}
 	add := func(id string, status Status) {
-		if status == InSync || status == Drifted {
+		if status.checked() {
 			account(id).Checked++
 		} else {
 			account(id).Unseen = true

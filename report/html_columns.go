@@ -20,14 +20,14 @@ func pageFindingColumns(r *Report, x *lookup) []xlsx.Column[Finding] {
 		statuses[place{"", s.Name, s.Account, s.Region}] = s.Status
 	}
 	// The commands get lists of their own, apart from the advice.
-	_, columns := splitColumns(findingColumns(x), []string{"To promote", "To revert"})
+	_, columns := splitColumns(findingColumns(x), []string{promoteHeader, revertHeader})
 	return append(columns,
 		textColumn("Deployed by", 0, func(f *Finding) string { return deployerOf(f.Kind, f.StackSetID, f.StackSet, f.StackName) }),
 		textColumn("Stack status", 0, func(f *Finding) string {
 			return string(statuses[place{f.StackSetID, f.StackName, f.Account, f.Region}])
 		}),
-		textColumn("To promote", 0, func(f *Finding) string { return f.Promote.Text }),
-		textColumn("To revert", 0, func(f *Finding) string { return f.Revert.Text }),
+		textColumn(promoteHeader, 0, func(f *Finding) string { return f.Promote.Text }),
+		textColumn(revertHeader, 0, func(f *Finding) string { return f.Revert.Text }),
 	)
 }
 

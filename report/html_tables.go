@@ -52,7 +52,7 @@ func newPageData(r *Report) pageData {
 	x, pool := newLookup(r), newTextPool()
 	var unchecked []Instance
 	for i := range r.Instances {
-		if status := r.Instances[i].Status; status != InSync && status != Drifted {
+		if !r.Instances[i].Status.checked() {
 			unchecked = append(unchecked, r.Instances[i])
 		}
 	}

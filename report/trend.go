@@ -9,7 +9,8 @@ func trendRows(r *Report) []HistoryRow {
 	}
 	s := &r.Summary
 	row := HistoryRow{RunID: r.Run.ID, AsOf: r.Run.AsOf, Verdict: s.Verdict, FindingCounts: s.Findings, NotChecked: s.Instances.NotChecked + s.Stacks.NotChecked}
-	if row.Checked = s.Instances.Total + s.Stacks.Total - row.NotChecked; r.Run.Pack != nil {
+	row.Checked = s.Instances.Total + s.Stacks.Total - row.NotChecked
+	if r.Run.Pack != nil {
 		row.Verdict = r.Run.Pack.AuditVerdict
 	}
 	return append(slices.Clip(r.History), row)

@@ -83,9 +83,9 @@ func tableSheets(r *Report, x *lookup) []tableSheet {
 	add(always, newTableSheet(coverageLayout, coverageColumns(x), setResources(r.StackSets),
 		&rowFilter[setResource]{"those not seen compared", func(r *setResource) bool { return r.Coverage != Compared }}))
 	add(always, newTableSheet(instancesLayout, instanceColumns(x), r.Instances,
-		&rowFilter[Instance]{notChecked, func(i *Instance) bool { return i.Status != InSync && i.Status != Drifted }}))
+		&rowFilter[Instance]{notChecked, func(i *Instance) bool { return !i.Status.checked() }}))
 	add(scopeOf(r).Stacks, newTableSheet(stacksLayout, stackColumns(x), r.Stacks,
-		&rowFilter[Stack]{notChecked, func(s *Stack) bool { return s.Status != InSync && s.Status != Drifted }}))
+		&rowFilter[Stack]{notChecked, func(s *Stack) bool { return !s.Status.checked() }}))
 	add(always, newTableSheet(accountsLayout, accountColumns(), r.Accounts, nil))
 	add(always, newTableSheet(searchesLayout, searchColumns(x), r.Searches,
 		&rowFilter[Search]{"those that found a set or failed", func(s *Search) bool { return s.StackSets+len(s.FailedRegions) > 0 }}))

@@ -251,9 +251,10 @@ func (t tally) use(d Decision, terms Terms) report.DecisionUse {
 			t.rival.Source, strings.TrimSpace(t.rival.Decision+" "+t.rival.Expires)))
 	}
 	note(t.hidden, HiddenValueNote)
-	note(terms.policyFault(d) != "", terms.policyFault(d))
+	shown := terms.shown(d, status)
+	note(shown.PolicyFault != "", shown.PolicyFault)
 	return report.DecisionUse{
-		Decision: *terms.shown(d, status), Match: d.Match.String(),
+		Decision: *shown, Match: d.Match.String(),
 		Findings: t.findings, Gaps: t.gaps, Detail: strings.Join(notes, " "),
 	}
 }

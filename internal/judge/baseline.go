@@ -75,8 +75,8 @@ func NewBaseline(r *report.Report, digest string, before *Baseline) *Baseline {
 		b.Sets = append(b.Sets, KnownSet{set.OwningAccount, set.AdminRegion, set.Name, b.ServiceManaged[set.ID]})
 	}
 	b.carrySets(r, before)
-	b.Findings, b.Population = earlierFindings(r), before.Population
-	if b.Filters = before.Filters; !r.Run.Partial { // what a recheck saw come or go is for the next audit to list
+	b.Findings, b.Population, b.Filters = earlierFindings(r), before.Population, before.Filters
+	if !r.Run.Partial { // what a recheck saw come or go is for the next audit to list
 		b.Population, b.Filters = before.Population.after(r), filtersOf(&r.Run.Parameters)
 	}
 	b.AcceptedRemovals = acceptedRemovals(r, before.AcceptedRemovals)

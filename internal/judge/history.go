@@ -53,11 +53,15 @@ func ageInDays(firstSeen time.Time, asOf string) int {
 // filtersOf gives the flags that choose a part of the organization. Those that only leave something out do not count.
 func filtersOf(p *report.Parameters) string {
 	var flags []string
-	for n, values := range [][]string{p.StackSets, p.Accounts, p.OUs, p.Regions} {
+	add := func(flag string, values []string) {
 		if len(values) > 0 {
-			flags = append(flags, []string{"--stack-sets", "--accounts", "--ous", "--regions"}[n]+" "+strings.Join(slices.Sorted(slices.Values(values)), ","))
+			flags = append(flags, flag+" "+strings.Join(slices.Sorted(slices.Values(values)), ","))
 		}
 	}
+	add("--stack-sets", p.StackSets)
+	add("--accounts", p.Accounts)
+	add("--ous", p.OUs)
+	add("--regions", p.Regions)
 	return strings.Join(flags, " ")
 }
 

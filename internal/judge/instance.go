@@ -66,7 +66,8 @@ func (s *setJudge) afterDetection(i observed.Instance, out *report.Instance) sta
 	old := s.d.Age(out.CheckedAt, s.state.LastAt) > observed.MaxAge
 	switch {
 	case a != nil:
-		if a.old = old && (len(check.doubts) == 0 || s.d.Age(a.stacks[0].Window.Start, s.state.LastAt) > observed.MaxAge); a.read.Inventory == nil {
+		a.old = old && (len(check.doubts) == 0 || s.d.Age(a.stacks[0].Window.Start, s.state.LastAt) > observed.MaxAge)
+		if a.read.Inventory == nil {
 			a.nestedDoubts = s.nestedUnread(i)
 		}
 		return s.judgeRead(i.Where, a, check, out)

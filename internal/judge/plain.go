@@ -55,13 +55,13 @@ func (g *group) judgeStacks(stacks []observed.FoundStack, known []KnownStack) {
 		case f.Kind == report.KindStackRemoved && exists && !observed.NeverCreated(row.StackStatus):
 			return fixed("The stack exists again.")
 		case f.Kind == report.KindStackRemoved:
-			return cmp.Or(g.ended[f.ID], unverified("This audit did not look there."))
+			return g.notLookedFor(f)
 		case exists && !observed.NeverCreated(row.StackStatus):
 			return g.resolveByRead(f, g.assessments[at], row.TemplateDigest)
 		}
 		switch searched, listed := g.lookUpStack(f.StackName, at); {
 		case !searched:
-			return cmp.Or(g.ended[f.ID], unverified("This audit did not look there."))
+			return g.notLookedFor(f)
 		case listed && rows[at].Name == "":
 			return cmp.Or(g.ended[f.ID], unverified("The stack is now an instance of a StackSet, and this audit could not check the finding there."))
 		}

@@ -40,14 +40,14 @@ func (j *judge) stackSearches(e *observed.Entry) (finished bool) {
 			return s.Account == e.Account && in(s.Region) && j.filter.ForStack(s.Name).Includes(s.Where) && j.state.Run.Scope.IncludesStack(s.Name)
 		})
 	}
-	switch {
+	switch missed := known(func(region string) bool { return !slices.Contains(e.Regions, region) }); {
 	case e.Failure != nil:
 		c := failedAs(report.GapRoleUnavailable, "The audit role could not be assumed, so the account's plain stacks were not listed", e.Failure)
 		c.remedy = advice.CreateRoleToCheck
 		add(c, "")
-	case e.RegionsFailure != nil && known(func(region string) bool { return !slices.Contains(e.Regions, region) }):
+	case e.RegionsFailure != nil && missed:
 		add(failed(report.GapUnreadable, "The enabled Regions could not be listed, so one where a baseline had plain stacks was not searched", e.RegionsFailure), "")
-	case e.RegionsFailure == nil && known(func(region string) bool { return !slices.Contains(e.Regions, region) }):
+	case e.RegionsFailure == nil && missed:
 		add(cause{kind: report.GapRegionUnavailable, remedy: advice.EnableRegionOrExclude, detail: "A Region in which a baseline had plain stacks is no longer enabled, so they were not looked at."}, "")
 	case e.RegionsFailure != nil:
 		add(failedAs(report.GapRegionsAssumed, "The enabled Regions could not be listed, so a plain stack in an opt-in Region may be missed", e.RegionsFailure), "")

@@ -66,6 +66,11 @@ type member struct {
 	at observed.Where
 }
 
+func plainStack(name, account, region string) member {
+	at := observed.Where{Account: account, Region: region}
+	return member{stacksLike(name, at), at}
+}
+
 func (m member) key() string {
 	return strings.Join([]string{m.of.owner, m.of.region, m.of.name, m.at.Account, m.at.Region}, " ")
 }
@@ -190,16 +195,15 @@ func (p *Population) setsAfter(r *report.Report, ended map[member]bool) []SetPop
 func (p *Population) stacksAfter(r *report.Report, ended map[member]bool) []KnownStack {
 	stacks := map[member]KnownStack{}
 	for _, s := range p.Stacks {
-		if m := (member{stacksLike(s.Name, s.Where), s.Where}); !ended[m] {
+		if m := plainStack(s.Name, s.Account, s.Region); !ended[m] {
 			stacks[m] = s
 		}
 	}
 	for _, s := range r.Stacks {
-		at := observed.Where{Account: s.Account, Region: s.Region}
-		m := member{stacksLike(s.Name, at), at}
+		m := plainStack(s.Name, s.Account, s.Region)
 		// A failed attempt to create a stack again does not end the wait for it.
 		if old, known := stacks[m]; !known || !observed.NeverCreated(s.StackStatus) {
-			stacks[m] = KnownStack{at, s.Name, s.StackID, cmp.Or(s.TemplateDigest, old.TemplateDigest), observed.NeverCreated(s.StackStatus)}
+			stacks[m] = KnownStack{m.at, s.Name, s.StackID, cmp.Or(s.TemplateDigest, old.TemplateDigest), observed.NeverCreated(s.StackStatus)}
 		}
 	}
 	return slices.SortedFunc(maps.Values(stacks), func(a, b KnownStack) int { return cmp.Or(cmp.Compare(a.Name, b.Name), a.Compare(b.Where)) })

@@ -117,6 +117,11 @@ func (j *judge) resolveTower(statuses map[string]string, found []report.Finding,
 	delete(j.earlier, subject{kind: controls})
 }
 
+// notLookedFor leaves a finding unverified, unless it has ended anyway.
+func (j *judge) notLookedFor(f report.EarlierFinding) resolution {
+	return cmp.Or(j.ended[f.ID], unverified("This audit did not look there."))
+}
+
 // resolveUnseen accounts for the findings of sets and stacks that were not audited.
 func (j *judge) resolveUnseen() {
 	for key, findings := range j.earlier {
@@ -127,7 +132,7 @@ func (j *judge) resolveUnseen() {
 			case key.kind == instancesOfSet && f.Kind != report.KindStackSetRemoved && j.setIsGone(key, j.inputs.Baseline.ServiceManaged[f.StackSetID]):
 				j.carryOver(f, removed("The StackSet no longer exists."))
 			default:
-				j.carryOver(f, cmp.Or(j.ended[f.ID], unverified("This audit did not look there.")))
+				j.carryOver(f, j.notLookedFor(f))
 			}
 		}
 	}

@@ -43,11 +43,6 @@ func ownerTagsOf(r *report.Report) ownerTags {
 	return t
 }
 
-func plainStack(name, account, region string) member {
-	at := observed.Where{Account: account, Region: region}
-	return member{stacksLike(name, at), at}
-}
-
 // at gives what belongs to no set or stack, such as a control on an OU, to the management account.
 func (t ownerTags) at(setID, stackName, account, region string) string {
 	switch {

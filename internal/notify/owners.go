@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/text/team"
@@ -109,9 +108,8 @@ func missedDate(f *report.Finding) string {
 
 // expiringAfter gives the test for an acceptance that holds, and ends within the notice.
 func expiringAfter(asOf string) func(*report.Decision) bool {
-	day, _ := time.Parse(time.DateOnly, asOf) // nothing ends soon after the zero time
-	last := day.AddDate(0, 0, noticeDays).Format(time.DateOnly)
+	last := decision.DaysAfter(asOf, noticeDays)
 	return func(d *report.Decision) bool {
-		return d != nil && d.Decision == "accept" && d.Status == report.DecisionActive && d.Expires <= last
+		return d != nil && d.Decision == decision.Accept && d.Status == report.DecisionActive && d.Expires <= last
 	}
 }

@@ -2,8 +2,7 @@ package demo
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -20,6 +19,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/judge"
 	"github.com/driftaudit/driftaudit/internal/observe"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -49,11 +49,11 @@ func chainEarlier(ctx context.Context, runner job.Runner, audit job.Audit, input
 		inputs.Dates = inputs.Dates.Note(inputs.Decisions, inputs.AsOf, inputs.Policy)
 		r := judge.Judge(states[ago], *inputs)
 		moveBack(r, started.Sub(then))
-		digest := sha256.New()
-		if err := r.Write(digest, report.FormatJSON, report.WriteOptions{}); err != nil {
+		sum, err := digest.Of(func(w io.Writer) error { return r.Write(w, report.FormatJSON, report.WriteOptions{}) })
+		if err != nil {
 			return err
 		}
-		inputs.Baseline = judge.NewBaseline(r, hex.EncodeToString(digest.Sum(nil)), inputs.Baseline)
+		inputs.Baseline = judge.NewBaseline(r, sum, inputs.Baseline)
 	}
 	return nil
 }

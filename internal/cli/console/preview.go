@@ -60,7 +60,7 @@ func (c *Console) routes(r *report.Report, p *observe.Preview) {
 			checks, held = checks+set.Instances.Total+set.FilteredOut, held+1
 		}
 	}
-	chosen, direct := p.BySets, "--direct would make "+plural(inScope, "check")+" and hold no set: "+estimate(p.Direct)
+	chosen, direct := p.BySets, "would make "+plural(inScope, "check")+" and hold no set: "+estimate(p.Direct)
 	if settings.Direct {
 		chosen = p.Direct
 	}
@@ -75,11 +75,11 @@ func (c *Console) routes(r *report.Report, p *observe.Preview) {
 	case settings.Direct:
 		c.field("Route", "--direct suits: it makes "+plural(inScope, "check")+", and holds no StackSet.")
 	case settings.RoleName == "":
-		c.field("Route", bySets+"That suits, with no role in the accounts. With --role-name, "+direct)
+		c.field("Route", bySets+"That suits, with no role in the accounts. With --role-name, --direct "+direct)
 	case len(p.NoRole) > 0:
 		c.field("Route", bySets+"That suits, since "+unentered+", which --direct needs.")
 	default:
-		c.field("Route", bySets+"--direct suits better, if the role has the rights. "+strings.Replace(direct, "--direct", "It", 1))
+		c.field("Route", bySets+"--direct suits better, if the role has the rights. It "+direct)
 	}
 	switch {
 	case settings.Direct:

@@ -94,8 +94,9 @@ func newRowBuilder(r *report.Report, decisions []decision.Decision) *rowBuilder 
 	b := &rowBuilder{
 		shown: decision.ShownIn(r), seenAt: r.Run.FinishedAt.Unix(), names: map[string]string{}, fromSheet: map[string]decision.Decision{},
 		newest: decision.Revisions(decisions), inYAML: map[string]bool{}, members: map[string][]*report.Finding{}, added: map[string]bool{},
+		teams: map[string][]string{},
 	}
-	if b.teams = map[string][]string{}; r.Run.Pack != nil {
+	if r.Run.Pack != nil {
 		b.pack = decision.TeamOf(r.Run.Pack.AssignedTo)
 	}
 	for _, account := range r.Accounts {

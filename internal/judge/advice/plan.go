@@ -58,7 +58,7 @@ func itemOf(f *report.Finding) Item {
 
 func isToBeReverted(f *report.Finding) bool {
 	d := f.Decision
-	return d != nil && d.Decision == "revert" && (d.Status == report.DecisionActive || d.Status == report.DecisionOverdue)
+	return d != nil && d.Decision == decision.Revert && (d.Status == report.DecisionActive || d.Status == report.DecisionOverdue)
 }
 
 // isUnconfirmed is true of a suspect, until someone has looked at it and chosen to revert it.
@@ -66,36 +66,32 @@ func isUnconfirmed(f *report.Finding) bool { return rules.IsSuspect(f) && !isToB
 
 func isGrant(f *report.Finding) bool { return f.Kind == report.KindUndeclaredGrant }
 
-// forAPerson tells what a script must not do. The first row that fits gives the reason. s is nil where there is no stack.
-var forAPerson = []struct {
-	fits func(f *report.Finding, s *stack) bool
-	why  string
-}{
-	{func(f *report.Finding, s *stack) bool {
-		return f.Kind == report.KindControlTower || s != nil && s.set != nil && s.set.manager == controlTower
-	}, "Repair it through Control Tower."},
-	{func(f *report.Finding, s *stack) bool { return s == nil || !isResourceDrift(f) && !isGrant(f) }, "It takes a deployment, or a change to the StackSet."},
-	{func(f *report.Finding, _ *stack) bool { return isUnconfirmed(f) }, "Check the cause that its note suspects, then accept it or decide to revert it."},
-	{func(f *report.Finding, _ *stack) bool { return rules.AddsTag(f) }, "No change set removes an added tag."},
-	{func(f *report.Finding, _ *stack) bool { return rules.DeletedPrincipal(f) }, principalRevert},
-	{func(f *report.Finding, _ *stack) bool {
-		return isGrant(f) && topProperty(f) == observed.PermissionsBoundary
-	}, "Removing a boundary may widen the role's rights."},
-	{func(f *report.Finding, s *stack) bool {
-		if isGrant(f) {
-			return !printable(f.Region) || !printable(f.PhysicalID) || !printable(f.Actual)
-		}
-		return !printable(f.Region) || !printable(s.instance.StackID)
-	}, "A name is unknown, or cannot be put in a command safely."},
-}
-
+// whyAPerson tells why a script must not revert a finding, or is empty. s is nil where there is no stack.
 func whyAPerson(f *report.Finding, s *stack) string {
-	for _, row := range forAPerson {
-		if row.fits(f, s) {
-			return row.why
-		}
+	switch {
+	case f.Kind == report.KindControlTower || s != nil && s.set != nil && s.set.manager == controlTower:
+		return "Repair it through Control Tower."
+	case s == nil || !isResourceDrift(f) && !isGrant(f):
+		return "It takes a deployment, or a change to the StackSet."
+	case isUnconfirmed(f):
+		return "Check the cause that its note suspects, then accept it or decide to revert it."
+	case rules.AddsTag(f):
+		return "No change set removes an added tag."
+	case rules.DeletedPrincipal(f):
+		return principalRevert
+	case isGrant(f) && topProperty(f) == observed.PermissionsBoundary:
+		return "Removing a boundary may widen the role's rights."
+	case !hasSafeNames(f, s):
+		return "A name is unknown, or cannot be put in a command safely."
 	}
 	return ""
+}
+
+func hasSafeNames(f *report.Finding, s *stack) bool {
+	if isGrant(f) {
+		return printable(f.Region) && printable(f.PhysicalID) && printable(f.Actual)
+	}
+	return printable(f.Region) && printable(s.instance.StackID)
 }
 
 // plan holds every open finding that is not to be promoted, by account.
