@@ -1,11 +1,7 @@
 package live_test
 
 import (
-	"archive/zip"
-	"bytes"
 	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 	"testing"
 
@@ -86,75 +82,6 @@ func TestAUsualCauseIsNotedAndStaysOpen(t *testing.T) {
 			u.says(f.StackSet, f.Note, cases[f.StackSet].cause)
 		}
 	})
-}
-
-func TestNoSecretReachesTheBundle(t *testing.T) {
-	const hidden = "Parameters:\n  Word: {Type: String, NoEcho: true}\n"
-	resources := strings.ReplaceAll(bucket+`
-  Policy: {Type: AWS::S3::BucketPolicy, Properties: {Bucket: !Ref It, PolicyDocument: `+document+`}}
-  Role: {Type: AWS::IAM::Role}
-  Read: {Type: AWS::IAM::Policy, Properties: {PolicyName: read, Roles: [!Ref Role], PolicyDocument: `+reading+`}}
-  Topic: {Type: AWS::SNS::Topic}
-  Pager:
-    Type: AWS::SNS::Subscription
-    Properties: {TopicArn: !Ref Topic, Protocol: https, Endpoint: !Sub "https://example.com/${Word}"}
-  Chat:
-    Type: AWS::SNS::Subscription
-    Properties: {TopicArn: !Ref Topic, Protocol: https, Endpoint: "https://example.org/hook"}
-  Function:
-    Type: AWS::Lambda::Function
-    Properties: {Code: {ZipFile: pass}, Environment: {Variables: {MODE: "VALUE"}}}`, `"VALUE"`, "!Ref Word")
-	org := organization(2)
-	set := org.Deploy(awssim.FromTemplate(hidden + "Resources:" + resources).Set(awssim.StackSet{
-		Name: "base", Parameters: map[string]string{"Word": "marmalade"},
-	}))
-	play(t, org, func(u *user) {
-		u.wantNowhere(u.audit().Exits(0).Dir, "marmalade")
-		u.later(func() {
-			set.Instances[0].Changes = []awssim.Change{
-				awssim.Put("It", "/Policy/Statement/0/Action", `"s3:*"`),
-				awssim.Put("Role", "/Policies/read/Statement/0/Action", `"s3:*"`),
-				awssim.Subscribed("Topic", "https", "https://me:quince@example.net/damson?key=medlar"),
-			}
-			set.Instances[1].Changes = []awssim.Change{
-				awssim.Put("It", "/Policy/Statement/0/Condition/StringEquals/aws:PrincipalOrgID", `"greengage"`),
-				awssim.Subscribed("Topic", "https", "https://example.net/damson"),
-			}
-		})
-		u.wantNowhere(u.audit().Exits(3).Dir, "marmalade", "quince", "damson", "medlar", "greengage")
-		u.wantFindings(
-			line(first, "s3-policy", notEqual), line(first, "iam-role", notEqual), line(first, "sns-subscribers", add),
-			line(second, "s3-policy", notAsFirstSeen), line(second, "sns-subscribers", add))
-	})
-}
-
-// wantNowhere searches a bundle's files, and those inside its workbooks.
-func (u *user) wantNowhere(dir string, secrets ...string) {
-	u.T.Helper()
-	var search func(fs.FS) error
-	search = func(files fs.FS) error {
-		return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			content, err := fs.ReadFile(files, name)
-			if err != nil {
-				return err
-			}
-			if inner, err := zip.NewReader(bytes.NewReader(content), int64(len(content))); err == nil {
-				return search(inner)
-			}
-			for _, secret := range secrets {
-				if at := bytes.Index(content, []byte(secret)); at >= 0 {
-					u.T.Errorf("%s has a secret: %s", name, content[max(0, at-100):at+len(secret)])
-				}
-			}
-			return nil
-		})
-	}
-	if err := search(os.DirFS(dir)); err != nil {
-		u.T.Fatal(err)
-	}
 }
 
 func TestIAMIsListedOnceForAnAccountOfManyRoles(t *testing.T) {

@@ -91,29 +91,6 @@ func TestAChangeThatCloudFormationReportsIsOneFinding(t *testing.T) {
 
 const onlyAQueue = "\n  Queue: {Type: AWS::SQS::Queue}"
 
-func TestASecretThatAnotherSetPutsOnAResourceIsHidden(t *testing.T) {
-	org := organization(1)
-	deploy(org, "base", owned)
-	deployWithSecrets(org, "extras", onlyAQueue+`
-  Read:
-    Type: AWS::IAM::Policy
-    Properties:
-      PolicyName: read
-      Roles: [app]
-      PolicyDocument: `+strings.Replace(reading, `"VALUE"`, `!Sub "arn:aws:s3:::x/${B}"`, 1)+`
-  BucketPolicy:
-    Type: AWS::S3::BucketPolicy
-    Properties:
-      Bucket: !Sub "logs-${AWS::AccountId}"
-      PolicyDocument: `+strings.ReplaceAll(document, `"VALUE"`, "!Ref A"), "marmalade", "greengage")
-	play(t, org, func(u *user) {
-		for _, flags := range [][]string{{"--direct"}, nil, {"--stack-sets=base"}} {
-			u.audit(flags...).Exits(0)
-			u.wantNowhere(u.last.Dir, "marmalade", "greengage")
-		}
-	})
-}
-
 func TestANestedStackThatWasUpdatedByItselfExplainsNothing(t *testing.T) {
 	org := organization(1)
 	base := deploy(org, "base", owned)

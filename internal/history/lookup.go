@@ -65,11 +65,11 @@ func (s *State) Descriptions() func(id string) *observed.Description {
 	return func(id string) *observed.Description { return byID[id] }
 }
 
-// SecretsGiven returns the SecretsGiven of every set's description.
-func (s *State) SecretsGiven() (all []string) {
+// SetRegions returns the Regions of every set that was described.
+func (s *State) SetRegions() (all []string) {
 	for _, g := range s.Groups {
 		if g.Description != nil {
-			all = append(all, g.Description.SecretsGiven...)
+			all = append(all, g.Description.Regions...)
 		}
 	}
 	return all

@@ -105,7 +105,7 @@ func (t *Tree) addDoubts(p *part, declared []item, record *observed.LivePart) {
 // account, whichever stack sees it.
 func (t *Tree) identity(p *part, i *item) string {
 	region := p.target.Region
-	if strings.HasPrefix(p.check.Types[0], "AWS::IAM::") {
+	if p.check.global() {
 		region = ""
 	}
 	text := strings.Join([]string{region, p.check.key(p.target.id), i.key()}, " ")
@@ -129,7 +129,7 @@ func (t *Tree) change(
 	}
 	out.Expected, out.Actual, out.Secrets = c.declared.show(), c.live.show(), secretsIn(declared)
 	if mayBeFromOtherStack {
-		out.Identity, out.Secrets = t.identity(p, i), append(out.Secrets, t.secretsOfOthers(p.check)...)
+		out.Identity = t.identity(p, i)
 	}
 	if c.declared != nil {
 		out.Secrets = append(out.Secrets, firstOf(c.declared.shown, c.declared.value).Secrets()...)
@@ -141,6 +141,9 @@ func (t *Tree) change(
 		var err error
 		out.Document, err = c.live.document(ctx)
 		record.Failure = cmp.Or(record.Failure, awserr.Failure(err))
+	}
+	if mayBeFromOtherStack && strings.Contains(out.Actual+out.Document, "{") { // only a document has members
+		out.Secrets = append(out.Secrets, t.secretsOfOthers(p.check)...)
 	}
 	switch {
 	case t.Search == nil:

@@ -11,9 +11,9 @@ import (
 // SecretsInOtherStacks lists where a template puts secrets on the resources of other stacks. Each entry is the name of
 // a check, a space and the name of a member. The list is needed to redact those stacks, because their own templates do
 // not show which values are secret.
-func SecretsInOtherStacks(t *template.Template) (entries []string) {
+func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (entries []string) {
 	const own = "a resource of this template"
-	resources, noEcho := t.Resources(), t.NoEcho(nil)
+	resources := t.Resources()
 	lookup := template.Lookup{
 		Import: func(string) property.Value { return property.Value{} },
 		Ref: func(name string) (v property.Value) {
@@ -44,15 +44,22 @@ func SecretsInOtherStacks(t *template.Template) (entries []string) {
 	return slices.Compact(slices.Sorted(slices.Values(entries)))
 }
 
-// secretsOfOthers names the members of a check's items that another set may have filled with a secret.
+// chosenMembers names, in lower case, the members of items whose values a template's author chooses freely.
+var chosenMembers = strings.Fields(`resource notresource principal notprincipal condition endpoint filterpattern`)
+
+// secretsOfOthers names the members of a check's items that another stack may have filled with a secret.
 func (t *Tree) secretsOfOthers(c *Check) (members []string) {
-	if t.SecretsGiven == nil {
-		return nil
+	given, known := t.SecretsGiven(c.global())
+	if !known {
+		members = slices.Clone(chosenMembers)
 	}
-	for _, entry := range t.SecretsGiven() {
+	for _, entry := range given {
 		if member, ok := strings.CutPrefix(entry, c.Name+" "); ok {
 			members = append(members, member)
 		}
 	}
 	return members
 }
+
+// global reports whether the check's resources have no Region.
+func (c *Check) global() bool { return strings.HasPrefix(c.Types[0], "AWS::IAM::") }

@@ -25,9 +25,9 @@ type Tree struct {
 	LookupFailure func() *observed.Failure
 	// Search asks CloudTrail about a resource. It may be nil.
 	Search func(resourceType, id string) *trail.History
-	// SecretsGiven returns the combined results of the function SecretsGiven for all sets. It may block until they
-	// are described, and may be nil.
-	SecretsGiven func() []string
+	// SecretsGiven returns SecretsInOtherStacks for all the account's stacks in this Region or, if global is true, in
+	// every Region that has sets. known is false if some of them could not be read.
+	SecretsGiven func(global bool) (entries []string, known bool)
 	// Held has the values that earlier audits first saw in this tree. See observed.Held.
 	Held     observed.References
 	Accounts *Accounts

@@ -23,6 +23,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/live"
 	"github.com/driftaudit/driftaudit/internal/observe/fingerprint"
 	"github.com/driftaudit/driftaudit/internal/observe/redact"
+	"github.com/driftaudit/driftaudit/internal/observe/stack"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/observed/journal"
 	"github.com/driftaudit/driftaudit/org"
@@ -66,9 +67,8 @@ type Baseline interface {
 	// changed, the audit looks the change up in CloudTrail.
 	HeldInInstance(observed.Found, observed.Where) observed.References
 	HeldInStack(name string, at observed.Where) observed.References
-	// SecretsGiven returns the SecretsGiven of every set in the baseline. It is needed for the sets that this audit leaves
-	// out, and so does not describe.
-	SecretsGiven() []string
+	// SetRegions returns the Regions of every set in the baseline, including those that this audit leaves out.
+	SetRegions() []string
 	// Names and HasAny are used to distinguish a mistyped filter from one that names something deleted since the baseline.
 	Names() observed.Names
 	HasAny(observed.Scope, *observed.Filter) bool
@@ -106,9 +106,9 @@ type auditor struct {
 	filter    *observed.Filter
 	regions   regionList
 
-	leftovers    observed.RemainingWork
-	accounts     live.Accounts
-	secretsGiven func() []string
+	leftovers  observed.RemainingWork
+	accounts   live.Accounts
+	neighbours *stack.Neighbours
 
 	memberReads, ownChecks *semaphore.Weighted
 
@@ -141,7 +141,8 @@ func session(
 	})
 	if a.State == nil {
 		a.State = observed.NewState()
-		if err := cmp.Or(a.write(observed.Record{Run: &a.Run}), a.write(observed.Record{Session: &a.Session})); err != nil {
+		run, session := observed.Record{Run: &a.Run}, observed.Record{Session: &a.Session}
+		if err := cmp.Or(a.write(a.redactor(), run), a.write(a.redactor(), session)); err != nil {
 			return "", errors.New(err.Error()) // nothing has begun, so there is nothing to keep
 		}
 	}
@@ -168,7 +169,7 @@ func (a *auditor) finish(ctx context.Context, err error) (observed.EndReason, er
 	case err != nil:
 		return "", err
 	}
-	return end.Reason, a.write(observed.Record{End: &end})
+	return end.Reason, a.write(a.redactor(), observed.Record{End: &end})
 }
 
 func noCredentials(detail string) error {
@@ -183,7 +184,7 @@ func noCredentials(detail string) error {
 // audit works on all sets concurrently. The schedulers and the rate limiter decide the order.
 func (a *auditor) audit(ctx context.Context, sets []observed.Found) error {
 	runs := a.prepare(sets)
-	a.secretsGiven = a.gatherSecretsGiven(runs)
+	a.neighbours = stack.NewNeighbours(a.gatherSetRegions(runs))
 	var all sync.WaitGroup
 	all.Go(func() { a.readTags(ctx, a.State.Plan.Tags) })
 	all.Go(func() { a.readTower(ctx) })
@@ -205,10 +206,14 @@ func (a *auditor) audit(ctx context.Context, sets []observed.Found) error {
 // record writes a record, and reports whether the work should go on. It writes nothing once the session is ending,
 // because calls then fail for a reason that has nothing to do with AWS.
 func (a *auditor) record(ctx context.Context, record observed.Record) bool {
+	return a.recordWith(ctx, a.redactor(), record)
+}
+
+func (a *auditor) recordWith(ctx context.Context, redactor redact.Redactor, record observed.Record) bool {
 	if ctx.Err() != nil {
 		return false
 	}
-	if err := a.write(record); err != nil {
+	if err := a.write(redactor, record); err != nil {
 		a.cancel(err)
 		return false
 	}
@@ -219,8 +224,8 @@ func (a *auditor) redactor() redact.Redactor {
 	return redact.Redactor{Run: a.Run, Given: a.Secrets.Scrub, Key: a.Key}
 }
 
-func (a *auditor) write(record observed.Record) error {
-	a.redactor().Record(record)
+func (a *auditor) write(redactor redact.Redactor, record observed.Record) error {
+	redactor.Record(record)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	at := now()

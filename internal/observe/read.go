@@ -124,25 +124,25 @@ func (a *auditor) newReader(ctx context.Context, request *stack.Request) (*stack
 		return nil, err
 	}
 	request.Partition, request.Plan, request.CloudTrail = a.identity.Partition, a.State.Plan, !a.scope.NoCloudTrail
-	request.Accounts, request.Redactor, request.SecretsGiven = &a.accounts, a.redactor(), a.secretsGiven
+	request.Accounts, request.Redactor, request.Neighbours = &a.accounts, a.redactor(), a.neighbours
 	return stack.NewReader(cfg, *request), nil
 }
 
-// gatherSecretsGiven returns a function that waits until all the sets are described, and gives their SecretsGiven.
-func (a *auditor) gatherSecretsGiven(runs []*setRun) func() []string {
+// gatherSetRegions returns a function that waits until all the sets are described, and gives their Regions.
+func (a *auditor) gatherSetRegions(runs []*setRun) func() []string {
 	var describing sync.WaitGroup
 	for _, run := range runs {
 		describing.Add(1)
 		run.doneDescribing = sync.OnceFunc(describing.Done)
 	}
 	gather := sync.OnceValue(func() []string {
-		all := a.Baseline.SecretsGiven()
+		all := a.Baseline.SetRegions()
 		for _, run := range runs {
 			if d := locked(a, func() *observed.Description { return run.seen.Description }); d != nil {
-				all = append(all, d.SecretsGiven...)
+				all = append(all, d.Regions...)
 			}
 		}
-		return all
+		return distinctSorted(all)
 	})
 	return func() []string {
 		describing.Wait()

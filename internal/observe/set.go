@@ -11,7 +11,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
-	"github.com/driftaudit/driftaudit/internal/live"
 	"github.com/driftaudit/driftaudit/internal/observe/stack"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/template"
@@ -100,6 +99,14 @@ func (s *setRun) run(ctx context.Context) {
 	if err != nil {
 		s.recordFailure(ctx, err)
 	}
+}
+
+// record is the auditor's record, for a record about this set.
+func (s *setRun) record(ctx context.Context, record observed.Record) bool {
+	redactor := s.redactor()
+	description := locked(s.auditor, func() *observed.Description { return s.seen.Description })
+	redactor.HasNoEcho = description == nil || description.HasNoEcho
+	return s.recordWith(ctx, redactor, record)
 }
 
 func (s *setRun) recordFailure(ctx context.Context, err error) {
@@ -254,12 +261,12 @@ func (s *setRun) describe(ctx context.Context) error {
 		AutoDeployment: got.AutoDeployment,
 	}
 	s.definition = stack.NewDefinition(got.Template, got.Parameters)
-	d.Parameters.Values = s.definition.Values()
+	d.Parameters.Values, d.HasNoEcho = s.definition.Values(), s.definition.HasNoEcho()
 	s.definition.Tags = maps.Clone(got.Tags)
 	if parsed, err := s.definition.Template(); err != nil {
 		d.TemplateError = err.Error()
 	} else {
-		d.Macros, d.SecretsGiven = parsed.Macros(), live.SecretsInOtherStacks(parsed)
+		d.Macros = parsed.Macros()
 		for _, r := range parsed.Resources() {
 			d.Resources = append(d.Resources, observed.Resource(r))
 		}

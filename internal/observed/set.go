@@ -34,8 +34,8 @@ type Description struct {
 	AutoDeployment bool `json:"auto_deployment,omitempty"`
 	// Macros names what can add to or take from Resources.
 	Macros []string `json:"macros,omitempty"`
-	// SecretsGiven lists where the template puts secrets on other stacks' resources. See live.SecretsGiven.
-	SecretsGiven []string `json:"secrets_given,omitempty"`
+	// HasNoEcho is true if the set has a NoEcho parameter.
+	HasNoEcho bool `json:"has_no_echo,omitempty"`
 	// TemplateError is why Resources is unknown.
 	TemplateError  string              `json:"template_error,omitempty"`
 	Targets        map[string][]string `json:"targets,omitempty"` // Regions by OU

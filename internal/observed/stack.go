@@ -40,6 +40,8 @@ type Stack struct {
 	InventoryFailure *Failure   `json:"inventory_failure,omitempty"`
 	// Live is nil unless the live checks were made.
 	Live *Live `json:"live,omitempty"`
+	// HasNoEcho is true if AWS's messages about the stack may repeat a NoEcho value. It is cleared by redaction.
+	HasNoEcho bool `json:"-"`
 }
 
 // InSyncRows is a compact form for rows that are in sync. The rows in one group are either all from this check or all

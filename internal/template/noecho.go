@@ -12,26 +12,34 @@ import (
 type NoEcho struct {
 	template *Template
 	outside  func(name string) bool
+	imported func(export string) bool
 	names    map[string]bool
 }
 
 // NoEcho returns a tracer for the template. outside reports whether a value from another stack contains a NoEcho value.
 // Its argument names either a parameter that the parent fills, or a nested stack's output, written as
 // Stack.Outputs.Name. If outside is nil, every output of a nested stack that is given a NoEcho value counts.
-func (t *Template) NoEcho(outside func(name string) bool) *NoEcho {
-	return &NoEcho{t, outside, map[string]bool{}}
+// imported reports the same of an export, whose name is empty if the template computes it.
+func (t *Template) NoEcho(outside func(name string) bool, imported func(export string) bool) *NoEcho {
+	return &NoEcho{t, outside, imported, map[string]bool{}}
+}
+
+// Anywhere reports whether the stack has a NoEcho value, of its own or from another stack.
+func (n *NoEcho) Anywhere() bool {
+	for name := range cmp.Or(n.template.sections["Parameters"], &value{}).members {
+		if n.refersTo(name) {
+			return true
+		}
+	}
+	return n.usesNoEcho(n.template.sections["Resources"])
 }
 
 // Properties lists the paths in a resource that are filled from a NoEcho value. Paths have no list indexes, as in
 // /Tags/Value. The empty path means the whole resource, and is used if the resource cannot be traced.
 func (n *NoEcho) Properties(logicalID string) []string {
 	resource := n.template.sections["Resources"].member(logicalID)
-	if resource == nil { // a macro made it, or it is from another version of the template
-		for name := range cmp.Or(n.template.sections["Parameters"], &value{}).members {
-			if n.refersTo(name) {
-				return []string{""}
-			}
-		}
+	if resource == nil && n.Anywhere() { // a macro made it, or it is from another version of the template
+		return []string{""}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(n.paths(resource.member("Properties"), ""))))
 }
@@ -100,7 +108,9 @@ func (n *NoEcho) usesNoEcho(v *value) bool {
 	if v == nil {
 		return false
 	}
-	if function, args := splitCall(v); len(args) > 0 && args[0].kind == scalar {
+	if function, args := splitCall(v); function == "Fn::ImportValue" && len(args) == 1 && n.imported(args[0].text) {
+		return true
+	} else if len(args) > 0 && args[0].kind == scalar {
 		switch function {
 		case "Ref", "Fn::GetAtt":
 			return n.refersTo(args[0].text)

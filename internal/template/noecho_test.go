@@ -30,13 +30,15 @@ Resources:
       Arn: !GetAtt Role.Arn
       Copy: !Sub "${Stored.Value}"
       Output: !GetAtt Child.Outputs.Out
+      Import: !ImportValue secret
+      Named: {Fn::ImportValue: !Ref Plain}
   Clear:
     Type: A::B::C
     Properties:
       Plain: !Sub "${Plain} ${!Secret} Secret"
       Shadowed: !Sub ["${Secret}", {Secret: a}]
       Switch: !If [Given, a, b]
-      Others: [!Ref Db, !Ref Stored, !Ref Loop, !GetAtt Child.Outputs.Other]
+      Others: [!Ref Db, !Ref Stored, !Ref Loop, !GetAtt Child.Outputs.Other, !ImportValue vpc]
 Outputs:
   Leaks: {Value: !Ref Role}
   Safe: {Value: !Ref Plain}
@@ -47,9 +49,10 @@ func TestNoEchoIsFollowed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n := parsed.NoEcho(func(name string) bool { return name == "Passed" || name == "Child.Outputs.Out" })
+	n := parsed.NoEcho(func(name string) bool { return name == "Passed" || name == "Child.Outputs.Out" },
+		func(export string) bool { return export == "secret" || export == "" })
 	for resource, want := range map[string][]string{
-		"Filled": strings.Fields("/Arn /Branch/B /Copy /Direct /Encoded /Joined /Output /Tags/Value"),
+		"Filled": strings.Fields("/Arn /Branch/B /Copy /Direct /Encoded /Import /Joined /Named /Output /Tags/Value"),
 		"Clear":  nil, "MadeByAMacro": {""},
 	} {
 		if got := n.Properties(resource); !slices.Equal(got, want) {

@@ -19,6 +19,8 @@ type Redactor struct {
 	// Given hides the secrets that the program was given. It and Key may be nil.
 	Given func(string) string
 	Key   *fingerprint.Key
+	// HasNoEcho is true if the record is about a set that has a NoEcho parameter, or may have one.
+	HasNoEcho bool
 }
 
 func (x Redactor) scrub(s string) string {
@@ -42,18 +44,18 @@ func (x Redactor) Record(r observed.Record) {
 	case r.End != nil:
 		x.text(&r.End.Detail)
 	case r.Operation != nil:
-		x.text(&r.Operation.Reason)
+		x.message(&r.Operation.Reason)
 	case r.LaterOperations != nil:
 		for i := range r.LaterOperations.Later {
-			x.text(&r.LaterOperations.Later[i].Reason)
+			x.message(&r.LaterOperations.Later[i].Reason)
 		}
 	case r.Instances != nil:
 		for i := range r.Instances.Rows {
-			x.text(&r.Instances.Rows[i].Reason)
+			x.message(&r.Instances.Rows[i].Reason)
 		}
 	case r.Results != nil:
 		for i := range r.Results.Rows {
-			x.text(&r.Results.Rows[i].Reason)
+			x.message(&r.Results.Rows[i].Reason)
 		}
 	case r.StackSearch != nil:
 		for _, stack := range r.StackSearch.Stacks {
@@ -101,6 +103,13 @@ func (x Redactor) text(s *string) {
 	}
 }
 
+// message redacts AWS's account of why a deployment or a check failed.
+func (x Redactor) message(s *string) {
+	if x.text(s); x.HasNoEcho {
+		*s = commonWordsOnly(*s)
+	}
+}
+
 // name redacts a resource's name or physical id.
 func (x Redactor) name(s *string, fromNoEcho bool) {
 	if fromNoEcho {
@@ -129,8 +138,9 @@ func (x Redactor) tags(tags map[string]string) {
 }
 
 func (x Redactor) stack(stack *observed.Stack) {
+	x.HasNoEcho, stack.HasNoEcho = x.HasNoEcho || stack.HasNoEcho, false
 	if stack.Check != nil {
-		x.text(&stack.Check.Reason)
+		x.message(&stack.Check.Reason)
 	}
 	for i := range stack.Rows {
 		x.row(&stack.Rows[i])
@@ -145,7 +155,7 @@ func (x Redactor) row(row *observed.Row) {
 		row.Reason = hideName(row.Reason, row.PhysicalID)
 	}
 	x.name(&row.PhysicalID, row.Origin.NoEchoName)
-	x.text(&row.Reason)
+	x.message(&row.Reason)
 	renamed := map[string][]string{} // by the pair's path, the names that changed along with a value
 	for _, d := range row.Differences {
 		if pair, member := path.Split(d.Path); template.NamesPair(member) {
@@ -158,7 +168,8 @@ func (x Redactor) row(row *observed.Row) {
 		if pair, member := path.Split(d.Path); strings.HasSuffix(member, "Value") {
 			names = slices.Concat(names, renamed[pair])
 		}
-		x.difference(Property{ResourceType: row.Type, PairNames: names, NoEcho: row.Origin.NoEcho}, d)
+		at := Property{ResourceType: row.Type, PairNames: names, NoEcho: row.Origin.NoEcho, Imported: row.Origin.Imported}
+		x.difference(at, d)
 	}
 	x.trail(row.Trail)
 	row.Origin = observed.Origin{}

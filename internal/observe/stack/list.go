@@ -2,6 +2,7 @@ package stack
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -15,8 +16,14 @@ import (
 
 // List returns the root stacks of cfg's account and Region, each once. Their tags are not yet redacted.
 func List(ctx context.Context, cfg aws.Config) ([]observed.StackSummary, error) {
-	client := cloudformation.NewFromConfig(cfg)
-	var roots []observed.StackSummary
+	stacks, err := describeAll(ctx, cloudformation.NewFromConfig(cfg))
+	isNested := func(s types.Stack) bool { return aws.ToString(s.ParentId) != "" }
+	return paging.Convert(slices.DeleteFunc(stacks, isNested), summary), err
+}
+
+// describeAll returns the stacks that exist in the client's account and Region, each once.
+func describeAll(ctx context.Context, client *cloudformation.Client) ([]types.Stack, error) {
+	var all []types.Stack
 	seen := map[string]bool{} // a stack that is created between two pages shifts the rest
 	for s, err := range paging.Rows(func(token *string) ([]types.Stack, *string, error) {
 		out, err := client.DescribeStacks(ctx, &cloudformation.DescribeStacksInput{NextToken: token})
@@ -28,14 +35,11 @@ func List(ctx context.Context, cfg aws.Config) ([]observed.StackSummary, error) 
 		if err != nil {
 			return nil, err
 		}
-		id := aws.ToString(s.StackId)
-		isRoot := aws.ToString(s.ParentId) == ""
-		if !seen[id] && isRoot && s.StackStatus != types.StackStatusDeleteComplete {
-			roots = append(roots, summary(s))
-			seen[id] = true
+		if id := aws.ToString(s.StackId); !seen[id] && s.StackStatus != types.StackStatusDeleteComplete {
+			all, seen[id] = append(all, s), true
 		}
 	}
-	return roots, nil
+	return all, nil
 }
 
 func summary(s types.Stack) observed.StackSummary {

@@ -18,7 +18,8 @@ import (
 func (r *Reader) readLive(ctx context.Context) {
 	tree := &live.Tree{
 		Place: r.place(), AWS: r.cfg, Held: r.Held, Accounts: r.Accounts, Redactor: r.Redactor,
-		SecretsGiven: r.SecretsGiven, LookupFailure: func() *observed.Failure { return cmp.Or(r.failures...) },
+		SecretsGiven:  func(global bool) ([]string, bool) { return r.secretsGiven(ctx, global) },
+		LookupFailure: func() *observed.Failure { return cmp.Or(r.failures...) },
 	}
 	if r.CloudTrail {
 		tree.Search = func(resourceType, id string) *trail.History { return r.search(ctx, resourceType, id) }

@@ -24,11 +24,23 @@ import (
 // own template is not available.
 func (t *Definition) AddOrigins(stack *observed.Stack) {
 	if t.set != nil {
-		addOrigins(stack, t.set, t.set.NoEcho(nil))
-	} else if slices.Contains(slices.Collect(maps.Values(t.parameters)), masked) {
+		addOrigins(stack, t.set, t.set.NoEcho(nil, func(string) bool { return false }))
+		withImports := t.set.NoEcho(nil, func(string) bool { return true })
+		for i := range stack.Rows {
+			if row := &stack.Rows[i]; isRecorded(*row) {
+				row.Origin.Imported = withImports.Properties(row.LogicalID)
+			}
+		}
+	} else if t.HasNoEcho() {
 		assumeNoEcho(stack)
 	}
 	t.addTagKeys(stack)
+}
+
+// HasNoEcho reports whether the set has a NoEcho parameter.
+func (t *Definition) HasNoEcho() bool {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(t.declared)), maps.Keys(t.parameters))
+	return slices.ContainsFunc(names, t.hides)
 }
 
 // addTagKeys finds the keys of changed tags among the set's tags, which CloudFormation copies to its resources.
@@ -46,10 +58,10 @@ func (t *Definition) addTagKeys(stack *observed.Stack) {
 }
 
 // addOrigins fills in the origins of each stack's rows. It fetches a template only if the stack
-// has a row that is recorded in full.
+// has a row that is recorded in full, or a message from AWS.
 func (r *Reader) addOrigins(ctx context.Context) {
 	for _, n := range r.tree {
-		if !slices.ContainsFunc(n.Rows, isRecorded) {
+		if !slices.ContainsFunc(n.Rows, isRecorded) && !hasMessage(&n.Stack) {
 			continue
 		}
 		switch t, err := r.deployedTemplate(ctx, n); {
@@ -69,7 +81,13 @@ func (r *Reader) addOrigins(ctx context.Context) {
 // isRecorded reports whether a row is recorded in full. Only the logical id and the type of an in-sync row are kept.
 func isRecorded(row observed.Row) bool { return row.Status != observed.InSync }
 
+func hasMessage(stack *observed.Stack) bool {
+	hasReason := func(row observed.Row) bool { return row.Reason != "" }
+	return stack.Check != nil && stack.Check.Reason != "" || slices.ContainsFunc(stack.Rows, hasReason)
+}
+
 func addOrigins(stack *observed.Stack, t *template.Template, noEcho *template.NoEcho) {
+	stack.HasNoEcho = hasMessage(stack) && noEcho.Anywhere()
 	for i := range stack.Rows {
 		if row := &stack.Rows[i]; isRecorded(*row) {
 			row.Origin.NoEcho, row.Origin.NoEchoName = noEcho.Properties(row.LogicalID), noEcho.Named(row.LogicalID)
@@ -81,13 +99,14 @@ func addOrigins(stack *observed.Stack, t *template.Template, noEcho *template.No
 // assumeNoEcho treats every value in the stack as secret. It is used when the stack may have a NoEcho parameter, and
 // there is no template to show where that is used.
 func assumeNoEcho(stack *observed.Stack) {
+	stack.HasNoEcho = true
 	for i := range stack.Rows {
 		stack.Rows[i].Origin.NoEcho, stack.Rows[i].Origin.NoEchoName = []string{""}, true
 	}
 }
 
-// noEcho traces NoEcho values through a stack, including those that come from its parent and from its nested stacks. It
-// returns nil if the stack's template cannot be read.
+// noEcho traces NoEcho values through a stack, including those that come from its parent, its nested stacks and its
+// imports. It returns nil if the stack's template cannot be read.
 func (r *Reader) noEcho(ctx context.Context, n *node) *template.NoEcho {
 	if t, err := r.deployedTemplate(ctx, n); err == nil && n.noEcho == nil {
 		n.noEcho = t.NoEcho(func(name string) bool {
@@ -97,7 +116,7 @@ func (r *Reader) noEcho(ctx context.Context, n *node) *template.NoEcho {
 			}
 			inParameter := func(e *template.NoEcho) bool { return e.Parameter(path.Base(n.Path), name) }
 			return r.passesNoEcho(ctx, r.parentOf(n), inParameter)
-		})
+		}, func(export string) bool { return r.importsNoEcho(ctx, export) })
 	}
 	return n.noEcho
 }
@@ -117,7 +136,6 @@ func (r *Reader) passesNoEcho(ctx context.Context, from *node, ask func(*templat
 // mayHaveNoEcho reports whether the stack or one of its ancestors has a masked parameter. It is used when the template
 // cannot be read. If the parameters cannot be fetched either, it returns true.
 func (r *Reader) mayHaveNoEcho(ctx context.Context, n *node) bool {
-	isMasked := func(p types.Parameter) bool { return aws.ToString(p.ParameterValue) == masked }
 	for ; n != nil; n = r.parentOf(n) {
 		if described, err := r.describe(ctx, n); err != nil || slices.ContainsFunc(described.Parameters, isMasked) {
 			return true
@@ -125,6 +143,8 @@ func (r *Reader) mayHaveNoEcho(ctx context.Context, n *node) bool {
 	}
 	return false
 }
+
+func isMasked(p types.Parameter) bool { return aws.ToString(p.ParameterValue) == masked }
 
 func (r *Reader) parentOf(n *node) *node {
 	if n.Path == "" {

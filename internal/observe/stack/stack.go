@@ -52,12 +52,13 @@ type Request struct {
 	// Digest asks for the digest of the stack's template.
 	Digest     bool
 	CloudTrail bool
-	// Plan names the live checks to make. The four fields after it are passed on to live.Tree.
-	Plan         *observed.Plan
-	Held         observed.References
-	Accounts     *live.Accounts
-	Redactor     redact.Redactor
-	SecretsGiven func() []string
+	// Plan names the live checks to make. The three fields after it are passed on to live.Tree.
+	Plan     *observed.Plan
+	Held     observed.References
+	Accounts *live.Accounts
+	Redactor redact.Redactor
+
+	Neighbours *Neighbours
 }
 
 // Reader reads one root stack, once.

@@ -43,6 +43,7 @@ func play(t *testing.T, org *awssim.Org, request Request) (read *observed.Read, 
 		sim := awssim.New(org)
 		request.Where, request.Partition = observed.Where{Account: account, Region: region}, "aws"
 		request.StackID = sim.StackTruth()[0].StackID
+		request.Neighbours = NewNeighbours(func() []string { return nil })
 		read, calls = NewReader(sim.Config(account), request).Read(t.Context()), sim.Stats().Calls
 	})
 	return read, calls

@@ -1,0 +1,214 @@
+package live_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"io/fs"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/driftaudit/driftaudit/internal/awssim"
+	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
+	"github.com/driftaudit/driftaudit/report"
+)
+
+func TestNoSecretReachesTheBundle(t *testing.T) {
+	const hidden = "Parameters:\n  Word: {Type: String, NoEcho: true}\n"
+	resources := strings.ReplaceAll(bucket+`
+  Policy: {Type: AWS::S3::BucketPolicy, Properties: {Bucket: !Ref It, PolicyDocument: `+document+`}}
+  Role: {Type: AWS::IAM::Role}
+  Read: {Type: AWS::IAM::Policy, Properties: {PolicyName: read, Roles: [!Ref Role], PolicyDocument: `+reading+`}}
+  Topic: {Type: AWS::SNS::Topic}
+  Pager:
+    Type: AWS::SNS::Subscription
+    Properties: {TopicArn: !Ref Topic, Protocol: https, Endpoint: !Sub "https://example.com/${Word}"}
+  Chat:
+    Type: AWS::SNS::Subscription
+    Properties: {TopicArn: !Ref Topic, Protocol: https, Endpoint: "https://example.org/hook"}
+  Function:
+    Type: AWS::Lambda::Function
+    Properties: {Code: {ZipFile: pass}, Environment: {Variables: {MODE: "VALUE"}}}`, `"VALUE"`, "!Ref Word")
+	org := organization(2)
+	set := org.Deploy(awssim.FromTemplate(hidden + "Resources:" + resources).Set(awssim.StackSet{
+		Name: "base", Parameters: map[string]string{"Word": "marmalade"},
+	}))
+	play(t, org, func(u *user) {
+		u.wantNowhere(u.audit().Exits(0).Dir, "marmalade")
+		u.later(func() {
+			set.Instances[0].Changes = []awssim.Change{
+				awssim.Put("It", "/Policy/Statement/0/Action", `"s3:*"`),
+				awssim.Put("Role", "/Policies/read/Statement/0/Action", `"s3:*"`),
+				awssim.Subscribed("Topic", "https", "https://me:quince@example.net/damson?key=medlar"),
+			}
+			set.Instances[1].Changes = []awssim.Change{
+				awssim.Put("It", "/Policy/Statement/0/Condition/StringEquals/aws:PrincipalOrgID", `"greengage"`),
+				awssim.Subscribed("Topic", "https", "https://example.net/damson"),
+			}
+		})
+		u.wantNowhere(u.audit().Exits(3).Dir, "marmalade", "quince", "damson", "medlar", "greengage")
+		u.wantFindings(
+			line(first, "s3-policy", notEqual), line(first, "iam-role", notEqual), line(first, "sns-subscribers", add),
+			line(second, "s3-policy", notAsFirstSeen), line(second, "sns-subscribers", add))
+	})
+}
+
+var (
+	secretOnRole = onlyAQueue + `
+  Read:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: read
+      Roles: [app]
+      PolicyDocument: ` + strings.Replace(reading, `"VALUE"`, `!Sub "arn:aws:s3:::x/${B}"`, 1)
+	secretOnBoth = secretOnRole + `
+  BucketPolicy:
+    Type: AWS::S3::BucketPolicy
+    Properties:
+      Bucket: !Sub "logs-${AWS::AccountId}"
+      PolicyDocument: ` + strings.ReplaceAll(document, `"VALUE"`, "!Ref A")
+)
+
+// addWithSecrets adds a plain stack that has two NoEcho parameters.
+func addWithSecrets(org *awssim.Org, region string, t awssim.Template) {
+	st := org.AddStack(first, region, "handmade")
+	st.Use(t)
+	st.Parameters = map[string]string{"A": "marmalade", "B": "greengage"}
+}
+
+func TestASecretThatAnotherSetPutsOnAResourceIsHidden(t *testing.T) {
+	org := organization(1)
+	deploy(org, "base", owned)
+	deployWithSecrets(org, "extras", secretOnBoth, "marmalade", "greengage")
+	play(t, org, func(u *user) {
+		u.wantNowhere(u.audit("--stack-sets=base").Exits(3).Dir, "marmalade", "greengage")
+		u.last = nil
+		for _, flags := range [][]string{{"--direct"}, nil, {"--stack-sets=base"}} {
+			u.audit(flags...).Exits(0)
+			u.wantNowhere(u.last.Dir, "marmalade", "greengage")
+		}
+	})
+}
+
+func TestASecretThatAnyOtherStackPutsOnAResourceIsHidden(t *testing.T) {
+	const (
+		west     = "us-west-2"
+		ordinary = "Parameters:\n  A: {Type: String}\n  B: {Type: String}\nResources:"
+		passing  = "\n  Child: {Type: AWS::CloudFormation::Stack, Properties: {Parameters: {A: !Ref A, B: !Ref B}}}"
+	)
+	for name, add := range map[string]func(*awssim.Org){
+		"a plain stack": func(org *awssim.Org) { addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+secretOnBoth)) },
+		"a nested stack": func(org *awssim.Org) {
+			nested := awssim.FromTemplate(ordinary + secretOnBoth)
+			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+passing).WithNested("Child", nested))
+		},
+		"a stack in another Region": func(org *awssim.Org) {
+			org.Regions = append(org.Regions, west)
+			org.Deploy(template(onlyAQueue).Set(awssim.StackSet{Name: "queues", Regions: []string{west}}))
+			addWithSecrets(org, west, awssim.FromTemplate(twoSecrets+secretOnRole))
+		},
+		"a stack that imports it": func(org *awssim.Org) {
+			addWithSecrets(org, east, exporting)
+			org.AddStack(first, east, "importer").Use(template(strings.Replace(secretOnRole,
+				`!Sub "arn:aws:s3:::x/${B}"`, "!ImportValue word", 1)))
+		},
+		"a stack that cannot be read": func(org *awssim.Org) {
+			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+secretOnBoth))
+			org.Denials = []awssim.Denial{{Action: "cloudformation:ListStacks"}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			org := organization(1)
+			deploy(org, "base", owned)
+			add(org)
+			play(t, org, func(u *user) {
+				u.wantNowhere(u.audit().Exits(3).Dir, "marmalade", "greengage")
+				u.says("the policy", u.finding(first, "iam-role").Document, "s3:GetObject", "[REDACTED]")
+			})
+		})
+	}
+}
+
+var exporting = awssim.FromTemplate(twoSecrets + onlyAQueue + `
+Outputs:
+  Word: {Value: !Ref A, Export: {Name: word}}
+  Key: {Value: "arn:aws:kms:us-east-1:111111111111:alias/ours", Export: {Name: key}}
+  Team: {Value: payments, Export: {Name: team}}`)
+
+func TestAnImportedSecretIsHidden(t *testing.T) {
+	org := organization(1)
+	addWithSecrets(org, east, exporting)
+	in := deploy(org, "app", bucket+`
+  Policy:
+    Type: AWS::S3::BucketPolicy
+    Properties: {Bucket: !Ref It, PolicyDocument: `+strings.Replace(document, `"VALUE"`, "!ImportValue word", 1)+`}
+  Topic:
+    Type: AWS::SNS::Topic
+    Properties: {DisplayName: !ImportValue word, KmsMasterKeyId: !ImportValue key, Note: !ImportValue team}`).Instances[0]
+	in.Changes = []awssim.Change{awssim.Put("It", "/Policy/Statement/0/Action", `"s3:*"`)}
+	in.Drift = []awssim.Drift{{Resource: "Topic", Differences: []awssim.Difference{
+		{Path: "/DisplayName", Expected: "marmalade", Actual: "quince"},
+		{Path: "/KmsMasterKeyId", Expected: "arn:aws:kms:us-east-1:111111111111:alias/ours", Actual: "null"},
+		{Path: "/Note", Expected: "payments", Actual: "web"},
+	}}}
+	expected := func(f report.Finding) string { return f.Expected }
+	play(t, org, func(u *user) {
+		u.wantNowhere(u.audit().Exits(3).Dir, "marmalade", "quince")
+		u.says("with the role", line(each(u.last.Report.Findings, expected)...), "alias/ours", "payments", "PrincipalOrgID")
+
+		withoutRole := u.Run().Exits(3)
+		u.wantNowhere(withoutRole.Dir, "marmalade", "quince")
+		u.says("without it", line(each(withoutRole.Report.Findings, expected)...), "alias/ours")
+	})
+}
+
+func TestASecretThatAWSRepeatsIsHidden(t *testing.T) {
+	const refusal = "User is not authorized to perform: sqs:GetQueueAttributes on resource: marmalade"
+	org := organization(3)
+	secret, open := deployWithSecrets(org, "secret", onlyAQueue, "marmalade", "greengage"), deploy(org, "open", onlyAQueue)
+	secret.Instances[0].Unreadable = map[string]string{"Queue": refusal}
+	secret.Instances[1].Failures = []awssim.Failure{{Reason: "Invalid value 'greengage'."}}
+	secret.Instances[2].Outdated, open.Instances[2].Outdated = true, true
+	secret.Instances[2].StatusReason = "ResourceLogicalId:Queue, ResourceStatusReason:marmalade-jobs already exists"
+	open.Instances[2].StatusReason = "ResourceLogicalId:Queue, ResourceStatusReason:night-jobs already exists"
+	addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+onlyAQueue))
+	org.Stack(first, east, "handmade").Unreadable = map[string]string{"Queue": refusal}
+	play(t, org, func(u *user) {
+		for _, r := range []*clitest.Result{u.Run(), u.audit("--stacks=handmade"), u.audit("--direct", "--stacks=handmade")} {
+			u.wantNowhere(r.Exits(4).Dir, "marmalade", "greengage")
+			u.says("the notes", line(each(r.Report.Findings, func(f report.Finding) string { return f.Note })...),
+				"ResourceLogicalId:Queue, ResourceStatusReason:[REDACTED] already exists", "night-jobs")
+		}
+		u.says("the gaps", line(each(u.last.Report.Gaps, func(g report.Gap) string { return g.Detail })...),
+			"sqs:GetQueueAttributes was denied")
+	})
+}
+
+// wantNowhere searches a bundle's files, and those inside its workbooks.
+func (u *user) wantNowhere(dir string, secrets ...string) {
+	u.T.Helper()
+	var search func(fs.FS) error
+	search = func(files fs.FS) error {
+		return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			content, err := fs.ReadFile(files, name)
+			if err != nil {
+				return err
+			}
+			if inner, err := zip.NewReader(bytes.NewReader(content), int64(len(content))); err == nil {
+				return search(inner)
+			}
+			for _, secret := range secrets {
+				if at := bytes.Index(content, []byte(secret)); at >= 0 {
+					u.T.Errorf("%s has a secret: %s", name, content[max(0, at-100):at+len(secret)])
+				}
+			}
+			return nil
+		})
+	}
+	if err := search(os.DirFS(dir)); err != nil {
+		u.T.Fatal(err)
+	}
+}
