@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/driftaudit/driftaudit/internal/text/date"
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
@@ -20,7 +20,7 @@ type exception struct {
 func exceptionsOf(v *View, x *lookup) (all []exception) {
 	for i := range v.Findings {
 		if f := &v.Findings[i]; f.State == StateAccepted {
-			where := joinNonEmpty(cmp.Or(f.StackSet, f.StackName), x.accountLabel(f.Account), f.Region)
+			where := x.where(cmp.Or(f.StackSet, f.StackName), f.Account, f.Region)
 			all = append(all, exception{f.ID, whatDiffers(f), where, f.Severity, cmp.Or(f.Decision, &Decision{})})
 		}
 	}
@@ -33,6 +33,10 @@ func exceptionsOf(v *View, x *lookup) (all []exception) {
 	return all
 }
 
+func (x *lookup) where(stack, account, region string) string {
+	return joinNonEmpty(stack, x.accountLabel(account), region)
+}
+
 func whatDiffers(f *Finding) string {
 	change := changeInWords(f.Kind, f.LogicalID, f.Path, f.Expected, f.Actual)
 	return strings.TrimSuffix(resourceName(f.LogicalID, f.Kind)+": "+change, ": ")
@@ -40,7 +44,7 @@ func whatDiffers(f *Finding) string {
 
 func exceptionColumns() []xlsx.Column[exception] {
 	type row = exception
-	return append([]xlsx.Column[row]{
+	return []xlsx.Column[row]{
 		textColumn("ID", idWidth, func(e *row) string { return e.id }),
 		enumColumn("Severity", 10, func(e *row) Severity { return e.severity }),
 		wrappedColumn("What", 34, func(e *row) string { return e.what }),
@@ -51,13 +55,8 @@ func exceptionColumns() []xlsx.Column[exception] {
 		wrappedColumn("Ticket", 11, func(e *row) string { return e.Ticket }),
 		dateColumn("First applied", func(e *row) string { return e.FirstApplied }),
 		dateColumn("Expires", func(e *row) string { return e.Expires }),
-	}, wrappedColumn("Source", nameWidth, func(e *row) string { return e.Source }))
-}
-
-func daysBetween(from, to string) int {
-	start, _ := time.Parse(time.DateOnly, from) // the report wrote both dates, so they are valid
-	end, _ := time.Parse(time.DateOnly, to)
-	return int(end.Sub(start).Hours() / 24)
+		wrappedColumn("Source", nameWidth, func(e *row) string { return e.Source }),
+	}
 }
 
 func fixColumns(x *lookup) []xlsx.Column[Fix] {
@@ -70,17 +69,17 @@ func fixColumns(x *lookup) []xlsx.Column[Fix] {
 			return strings.TrimSpace(resourceName(f.LogicalID, f.Kind) + " " + f.Path)
 		}),
 		wrappedColumn("Where", valueWidth, func(f *row) string {
-			return joinNonEmpty(cmp.Or(f.StackSet, f.StackName), x.accountLabel(f.Account), f.Region)
+			return x.where(cmp.Or(f.StackSet, f.StackName), f.Account, f.Region)
 		}),
 		dateColumn("First seen", func(f *row) string { return f.FirstSeen }),
 		dateColumn("Due", func(f *row) string { return f.Due }),
 		dateColumn("Seen fixed", func(f *row) string { return f.FixedOn }),
-		cellColumn("Days taken", 9, func(f *row) xlsx.Cell { return xlsx.Int(daysBetween(f.FirstSeen, f.FixedOn)) }),
+		cellColumn("Days taken", 9, func(f *row) xlsx.Cell { return xlsx.Int(date.DaysBetween(f.FirstSeen, f.FixedOn)) }),
 		cellColumn("Days allowed", 10, func(f *row) xlsx.Cell {
 			if f.Due == "" {
 				return xlsx.Cell{}
 			}
-			return xlsx.Int(daysBetween(f.FirstSeen, f.Due))
+			return xlsx.Int(date.DaysBetween(f.FirstSeen, f.Due))
 		}),
 		cellColumn("In time", 12, inTimeCell),
 		wrappedColumn("Ticket", 14, func(f *row) string { return f.Ticket }),

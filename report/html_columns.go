@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
@@ -99,7 +100,7 @@ func gapLists(v *View, x *lookup) []pageList[Gap] {
 			for _, id := range listOrSingle(g.Accounts, g.Account) {
 				paths = append(paths, x.account(id).OUPath)
 			}
-			return orAny(distinct(paths))
+			return orAny(order.Distinct(paths))
 		}},
 		{"Flags", newFlagger(v).ofGap},
 		{teamHeader, func(g *Gap) []string {

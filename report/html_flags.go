@@ -2,7 +2,8 @@ package report
 
 import (
 	"slices"
-	"time"
+
+	"github.com/driftaudit/driftaudit/internal/text/date"
 )
 
 // A pageFlag is a badge, such as "Overdue", on a collapsed row. It saves the reader from opening the row.
@@ -46,8 +47,7 @@ type flagger struct {
 }
 
 func newFlagger(v *View) flagger {
-	day, _ := time.Parse(time.DateOnly, v.Run.AsOf) // with no date, nothing ends soon
-	return flagger{day.AddDate(0, 0, 30).Format(time.DateOnly), v}
+	return flagger{date.AddDays(v.Run.AsOf, 30), v}
 }
 
 func (g flagger) flags(d *Decision, facts flagFacts) (names []string) {

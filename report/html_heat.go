@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/text/phrase"
 )
 
@@ -202,7 +203,7 @@ func heatRows(tallies map[heatPlace]heatTally, columns map[string]int, groupOf f
 	}
 	var rows []heatRow
 	for _, group := range worstFirst(totals) {
-		row := heatRow{Key: group, Name: group, Accounts: distinct(accounts[group]), Targets: distinct(targets[group])}
+		row := heatRow{Key: group, Name: group, Accounts: order.Distinct(accounts[group]), Targets: order.Distinct(targets[group])}
 		for _, column := range slices.Sorted(maps.Keys(cells[group])) {
 			tally := cells[group][column]
 			row.Cells = append(row.Cells, append([]int{column}, tally[:]...))
@@ -211,5 +212,3 @@ func heatRows(tallies map[heatPlace]heatTally, columns map[string]int, groupOf f
 	}
 	return rows
 }
-
-func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }

@@ -128,7 +128,8 @@ func TestPageOpensBySayingThatItIsOnlyAPart(t *testing.T) {
 	unowned.Run.Pack.AssignedTo = ""
 	for r, wanted := range map[*Report][]string{
 		recheckReport(): {
-			"This is a recheck", "6 findings chosen: 2 gone, 3 still open, 1 could not be looked at.",
+			"Recheck: 2 of 6 findings gone", "This is a recheck",
+			"6 findings chosen: 2 gone, 3 still open, 1 could not be looked at.",
 		},
 		packReport(): {
 			"only what is assigned to " + hostileTeam, "is not sealed", "The whole audit's verdict is INCOMPLETE", pageDigest,

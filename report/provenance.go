@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/xlsx"
 )
 
@@ -24,7 +25,9 @@ func provenance(r *Report, digest string) []fact {
 	for _, search := range r.Searches {
 		modes, regions = append(modes, search.CallAs), append(regions, search.Regions...)
 	}
-	list := func(names []string) xlsx.Cell { return xlsx.Text(cmp.Or(strings.Join(distinct(names), ", "), "none")) }
+	list := func(names []string) xlsx.Cell {
+		return xlsx.Text(cmp.Or(strings.Join(order.Distinct(names), ", "), "none"))
+	}
 	facts := []fact{
 		{"Run", xlsx.Text(run.ID)},
 		{"Made by", xlsx.Text(fmt.Sprintf("driftaudit %s, rules version %d", run.ToolVersion, run.RulesVersion))},

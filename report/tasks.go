@@ -2,7 +2,8 @@ package report
 
 import (
 	"cmp"
-	"time"
+
+	"github.com/driftaudit/driftaudit/internal/text/date"
 )
 
 // ExpiryNoticeDays is how long before an acceptance ends its team is reminded.
@@ -30,8 +31,7 @@ func (v *View) Tasks() (t Tasks) {
 	add := func(count *int, earliest *string, due string) {
 		*count, *earliest = *count+1, min(cmp.Or(*earliest, due), cmp.Or(due, *earliest))
 	}
-	today, _ := time.Parse(time.DateOnly, v.Run.AsOf) // the report's own date
-	soon := today.AddDate(0, 0, ExpiryNoticeDays).Format(time.DateOnly)
+	soon := date.AddDays(v.Run.AsOf, ExpiryNoticeDays)
 	for i := range v.Findings {
 		switch f := &v.Findings[i]; {
 		case f.Decision.Accepts() && f.Decision.Expires <= soon && f.Severity != SeverityInfo:

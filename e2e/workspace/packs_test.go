@@ -115,3 +115,12 @@ func TestTheReportListsAYearsFixesEvenIfTheyWereUndone(t *testing.T) {
 		u.do("verify").Exits(0)
 	})
 }
+
+func TestDecideNamesThePolicysDeadlineIfThatIsEarlier(t *testing.T) {
+	play(t, driftedOrg(), func(u user) {
+		u.put("input/policy.yaml", "due_days: {medium: 10}")
+		u.do("run").Exits(3)
+		printed := u.do("decide --revert --expires 2000-03-01", u.findingOf("web").ID).Exits(0).Stdout
+		says(t, printed, "by 2000-01-11 (the policy's deadline)")
+	})
+}

@@ -21,11 +21,11 @@ func (a *app) watch(p *observe.Progress) (log zerolog.Logger, stop func()) {
 		level = zerolog.WarnLevel // the bars replace the info lines
 	}
 	logs, stop := console.ShowBars(a.Stderr, p)
-	return a.logger(logs, level), stop
+	return a.logger(zerolog.SyncWriter(logs), level), stop
 }
 
+// logger logs to w, which must be safe for concurrent use.
 func (a *app) logger(w io.Writer, level zerolog.Level) zerolog.Logger {
-	w = zerolog.SyncWriter(w)
 	if a.general.logFormat == "text" {
 		w = zerolog.ConsoleWriter{
 			Out: w, NoColor: !a.allowColor() || !console.IsTerminal(a.Stderr), TimeFormat: time.RFC3339, TimeLocation: time.UTC,

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/order"
+	"github.com/driftaudit/driftaudit/internal/text/date"
 )
 
 // Intake holds the decisions given to one command, and the bundle that their writers were shown.
@@ -184,7 +185,7 @@ func (t *binder) renews(e, old *Entry) bool {
 	}
 	lastDay := old.Expires
 	if t.Policy != nil && t.Policy.MaxDays > 0 {
-		lastDay = min(lastDay, DaysAfter(old.FirstApplied, t.Policy.MaxDays))
+		lastDay = min(lastDay, date.AddDays(old.FirstApplied, t.Policy.MaxDays))
 	}
 	return e.Objects() || lastDay >= t.Today || e.Reason == old.Reason
 }

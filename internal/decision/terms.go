@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/driftaudit/driftaudit/internal/text/date"
 	"github.com/driftaudit/driftaudit/internal/text/team"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -45,17 +45,11 @@ func (t Terms) policyFault(e *Entry) string {
 	case len(p.Approvers) > 0 && !slices.ContainsFunc(p.Approvers, isApprover):
 		faults = append(faults, "The approver is not one of those that the policy lists.")
 	}
-	if last := DaysAfter(e.FirstApplied, p.MaxDays); p.MaxDays > 0 && e.Expires > last {
+	if last := date.AddDays(e.FirstApplied, p.MaxDays); p.MaxDays > 0 && e.Expires > last {
 		faults = append(faults, fmt.Sprintf("The policy allows %d days from %s, when this was first accepted, "+
 			"so it must end by %s. After that, you can accept it again with a new reason.", p.MaxDays, e.FirstApplied, last))
 	}
 	return strings.Join(faults, " ")
-}
-
-// DaysAfter adds days to a date in the form 2006-01-02.
-func DaysAfter(date string, days int) string {
-	day, _ := time.Parse(time.DateOnly, date) // an empty date becomes year 1, so any real date is later
-	return day.AddDate(0, 0, days).Format(time.DateOnly)
 }
 
 // describe gives an entry as a report shows it.

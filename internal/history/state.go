@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/driftaudit/driftaudit/report"
+
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // Position orders audits. It is the time of an audit's latest check by AWS's
@@ -130,7 +132,7 @@ func (s *State) NextPosition() Position { return s.Position + 1 }
 func (p Position) IsAtOrAfter(other Position) bool { return other != 0 && p >= other }
 
 func union[T cmp.Ordered](a, b []T) []T {
-	return slices.Clone(slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b)))))
+	return slices.Clone(order.Distinct(slices.Concat(a, b)))
 }
 
 // Clone returns a state whose findings and gaps can be decided anew, without any change to this one's.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/history"
+	"github.com/driftaudit/driftaudit/internal/text/date"
 	"github.com/driftaudit/driftaudit/report"
 )
 
@@ -42,7 +43,7 @@ func deadline(f *report.Finding, policy *decision.Policy) (due string) {
 		return ""
 	}
 	if days, ok := cmp.Or(policy, &decision.Policy{}).DueDays[f.Severity]; ok {
-		due = decision.DaysAfter(f.FirstSeen.UTC().Format(time.DateOnly), days)
+		due = date.AddDays(date.Of(f.FirstSeen), days)
 	}
 	// A team's own date can make the policy's deadline earlier, but never later.
 	if d := f.Decision; d != nil && d.Decision != decision.Accept && d.Expires != "" && d.Covers() {
@@ -53,9 +54,7 @@ func deadline(f *report.Finding, policy *decision.Policy) (due string) {
 
 // AgeInDays counts the days from when a finding was first seen to a date.
 func AgeInDays(firstSeen time.Time, asOf string) int {
-	const day = 24 * time.Hour
-	today, _ := time.Parse(time.DateOnly, asOf) // a dry run has no date, and so no ages
-	return max(int(today.Sub(firstSeen.Truncate(day))/day), 0)
+	return max(date.DaysBetween(date.Of(firstSeen), asOf), 0)
 }
 
 // lapsed reports whether a finding's acceptance has ended since the baseline. That includes an acceptance that was both

@@ -6,6 +6,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // declarers records which stacks declare items on the resources of other stacks, such as a policy that one stack
@@ -111,7 +112,7 @@ func itemsDeclaredBy(read *observed.Read, earlier string, plan *observed.Plan) (
 			items = append(items, item)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(items)))
+	return order.Distinct(items)
 }
 
 func (g *declarers) add(account string, by declarer, identities []string) {
@@ -134,5 +135,5 @@ func (g *declarers) explain(of history.Subject, account, identity string) (expla
 			others = append(others, "of a StackSet in "+by.administrator)
 		}
 	}
-	return false, slices.Compact(slices.Sorted(slices.Values(others)))
+	return false, order.Distinct(others)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/internal/text/phrase"
 	"github.com/driftaudit/driftaudit/report"
@@ -147,7 +148,7 @@ func (l *gapList) records() []*history.Gap {
 	for _, g := range l.gaps {
 		g.Locate(g.At)
 		g.Detail += listValues(l.values[g])
-		g.Count, g.Covers = len(g.At), slices.Compact(slices.Sorted(slices.Values(g.Covers)))
+		g.Count, g.Covers = len(g.At), order.Distinct(g.Covers)
 	}
 	return slices.SortedFunc(maps.Values(l.gaps), func(a, b *history.Gap) int { return blockingFirst(a.Gap, b.Gap) })
 }

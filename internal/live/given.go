@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/property"
 	"github.com/driftaudit/driftaudit/internal/template"
 )
@@ -41,7 +42,7 @@ func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (entrie
 			}
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(entries)))
+	return order.Distinct(entries)
 }
 
 // chosenMembers names, in lower case, the members of items whose values a template's author chooses freely.

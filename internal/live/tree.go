@@ -11,6 +11,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/observe/redact"
 	"github.com/driftaudit/driftaudit/internal/observe/trail"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/property"
 )
 
@@ -85,7 +86,7 @@ func (t *Tree) Examine(ctx context.Context, plan *observed.Plan) {
 				s.Live.Unexamined = append(s.Live.Unexamined, r.LogicalID)
 			}
 		}
-		s.Live.Gives = slices.Compact(slices.Sorted(slices.Values(s.Live.Gives)))
+		s.Live.Gives = order.Distinct(s.Live.Gives)
 	}
 }
 

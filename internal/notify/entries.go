@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/text/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -133,7 +134,7 @@ func (g *group) reasons(why func(*report.Finding) string) string {
 
 // joinFirstFew sorts the names, lists the first few, and counts the rest.
 func joinFirstFew(names []string) string {
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names = order.Distinct(names)
 	for i, name := range names {
 		names[i] = oneLine(name)
 	}
@@ -142,7 +143,7 @@ func joinFirstFew(names []string) string {
 
 // firstFewLines is like joinFirstFew, but puts each text on a line of its own.
 func firstFewLines(all []string) string {
-	all = slices.Compact(slices.Sorted(slices.Values(all)))
+	all = order.Distinct(all)
 	var lines []string
 	for _, text := range all[:min(len(all), maxLocations)] {
 		lines = append(lines, oneLine(text))

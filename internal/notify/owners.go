@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/history"
+	"github.com/driftaudit/driftaudit/internal/text/date"
 	"github.com/driftaudit/driftaudit/internal/text/digest"
 	"github.com/driftaudit/driftaudit/internal/text/team"
 	"github.com/driftaudit/driftaudit/report"
@@ -63,11 +63,11 @@ func (all itemsByOwner) of(owner string) *ownerItems {
 
 // splitByOwner returns each owner's items in a report, sorted by owner.
 func splitByOwner(r *report.View, options Options) []*ownerItems {
-	all, lastDay := itemsByOwner{}, decision.DaysAfter(r.Run.AsOf, noticeDays)
+	all, lastDay := itemsByOwner{}, date.AddDays(r.Run.AsOf, noticeDays)
 	expiring := func(d *report.Decision) bool { return d.Accepts() && d.Expires <= lastDay }
 	all.of("")
 	since := cmp.Or(r.Run.Baseline, &report.Baseline{}).AsOf
-	newlyExpiring := func(d *report.Decision) bool { return d.Expires > decision.DaysAfter(since, noticeDays) }
+	newlyExpiring := func(d *report.Decision) bool { return d.Expires > date.AddDays(since, noticeDays) }
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		if r.Run.Partial && r.LastSeen(f) != "" {

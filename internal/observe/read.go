@@ -10,6 +10,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 	"github.com/driftaudit/driftaudit/internal/observe/stack"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/stackset"
 )
 
@@ -142,7 +143,7 @@ func (a *auditor) gatherSetRegions(runs []*setRun) func() []string {
 				all = append(all, d.Regions...)
 			}
 		}
-		return distinctSorted(all)
+		return order.Distinct(all)
 	})
 	return func() []string {
 		describing.Wait()

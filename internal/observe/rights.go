@@ -18,6 +18,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 	"github.com/driftaudit/driftaudit/internal/observe/stack"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // UnreadableType is a resource type that CloudFormation cannot read with the audit role's rights.
@@ -88,15 +89,11 @@ func (p *previewer) unreadableTypes(ctx context.Context, at observed.Where) (unr
 			return nil, err
 		}
 		if len(t.Missing) > 0 {
-			t.Sets, t.Stacks = distinctSorted(t.Sets), distinctSorted(t.Stacks)
+			t.Sets, t.Stacks = order.Distinct(t.Sets), order.Distinct(t.Stacks)
 			unreadable = append(unreadable, t)
 		}
 	}
 	return unreadable, nil
-}
-
-func distinctSorted(names []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // readVerb matches the actions that only read. Some schemas also list actions such as iam:PassRole and
@@ -120,7 +117,7 @@ func readActions(ctx context.Context, cfg aws.Config, typeName string) ([]string
 	}
 	err = json.Unmarshal([]byte(aws.ToString(out.Schema)), &schema)
 	isNoRead := func(action string) bool { return !readVerb.MatchString(action) }
-	return distinctSorted(slices.DeleteFunc(schema.Handlers["read"].Permissions, isNoRead)), err
+	return order.Distinct(slices.DeleteFunc(schema.Handlers["read"].Permissions, isNoRead)), err
 }
 
 // deniedActions returns the actions that IAM's policy simulator denies to a principal when

@@ -13,6 +13,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/observe/stack"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/template"
 	"github.com/driftaudit/driftaudit/internal/text/phrase"
 	"github.com/driftaudit/driftaudit/stackset"
@@ -90,7 +91,7 @@ func (s *setRun) run(ctx context.Context) {
 	}
 	if err == nil && s.direct && s.scope.Recheck != nil && len(s.unreadable) > 0 {
 		s.direct = false
-		s.log.Warn().Msg("the audit role cannot read " + phrase.FirstFew(distinctSorted(s.unreadable), 5) +
+		s.log.Warn().Msg("the audit role cannot read " + phrase.FirstFew(order.Distinct(s.unreadable), 5) +
 			", so this recheck runs the StackSet's own detection, which holds the set until it ends")
 	}
 	if !s.direct {

@@ -1,5 +1,15 @@
-// Package order holds comparisons for sorting that package cmp lacks.
+// Package order holds what the packages cmp and slices lack for sorting.
 package order
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Distinct returns the values in order, each once, in a new slice.
+func Distinct[T cmp.Ordered](values []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(values)))
+}
 
 // TrueFirst compares two booleans so that true sorts before false.
 func TrueFirst(a, b bool) int {

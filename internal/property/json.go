@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // Parse reads JSON. Anything else becomes a text, and an empty string becomes an absent value.
@@ -108,7 +110,7 @@ func (v Value) JSON() string {
 		for i, item := range v.items {
 			items[i] = item.JSON()
 		}
-		if items = slices.Compact(slices.Sorted(slices.Values(items))); len(items) == 1 {
+		if items = order.Distinct(items); len(items) == 1 {
 			return items[0]
 		}
 		return "[" + strings.Join(items, ",") + "]"

@@ -1,8 +1,9 @@
 package property
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // Conceal marks the value at a path of member names as made from a secret. Where the path reaches a list,
@@ -25,7 +26,7 @@ func (v Value) HasSecret() bool { return len(v.Secrets()) > 0 }
 
 // Secrets returns the lower-case names of the members, at any depth, that are made from a secret. An
 // empty name means v itself.
-func (v Value) Secrets() []string { return slices.Compact(slices.Sorted(slices.Values(v.secrets("")))) }
+func (v Value) Secrets() []string { return order.Distinct(v.secrets("")) }
 
 func (v Value) secrets(name string) (names []string) {
 	if v.secret {

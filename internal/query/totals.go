@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/driftaudit/driftaudit/internal/decision"
 	"github.com/driftaudit/driftaudit/internal/history"
+	"github.com/driftaudit/driftaudit/internal/text/date"
 	"github.com/driftaudit/driftaudit/internal/text/team"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -27,7 +27,7 @@ type TeamTotals struct {
 
 // Totals counts by team, those with the most open findings first. r is the result of judge.CurrentReport for the state.
 func Totals(state *history.State, r *report.Report) []TeamTotals {
-	byTeam, since := map[string]*TeamTotals{}, decision.DaysAfter(r.Run.AsOf, -FixedDays)
+	byTeam, since := map[string]*TeamTotals{}, date.AddDays(r.Run.AsOf, -FixedDays)
 	of := func(name string) *TeamTotals {
 		if byTeam[team.Key(name)] == nil {
 			byTeam[team.Key(name)] = &TeamTotals{AssignedTo: name}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/deploy"
 	"github.com/driftaudit/driftaudit/internal/observe"
+	"github.com/driftaudit/driftaudit/internal/workspace"
 )
 
 // The names of the folder, and of the script in it.
@@ -54,12 +55,9 @@ func Write(dir string, site *observe.Site, memberRole string) error {
 	return writeFolder(dir, files)
 }
 
-// writeFolder makes the files private, like the rest of a workspace, unless a group can write to the parent folder.
+// writeFolder gives the files the same permissions as the rest of a workspace.
 func writeFolder(dir string, files map[string]string) error {
-	access := os.FileMode(0o700)
-	if parent, err := os.Stat(filepath.Dir(dir)); err == nil && parent.Mode()&0o020 != 0 {
-		access = 0o770
-	}
+	access := workspace.FolderMode(filepath.Dir(dir))
 	scratch, err := os.MkdirTemp(filepath.Dir(dir), "."+Folder)
 	if err != nil {
 		return err
@@ -68,9 +66,9 @@ func writeFolder(dir string, files map[string]string) error {
 	made := filepath.Join(scratch, Folder)
 	err = os.Mkdir(made, 0o700)
 	for name, text := range files {
-		path, mode := filepath.Join(made, name), access&^0o111
+		path, mode := filepath.Join(made, name), access.Perm()&^0o111
 		if name == Script {
-			mode = access
+			mode = access.Perm()
 		}
 		err = errors.Join(err, os.WriteFile(path, []byte(text), 0o600), os.Chmod(path, mode))
 	}

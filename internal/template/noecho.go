@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // A NoEcho traces the values of NoEcho parameters through one stack's template. When in doubt it assumes
@@ -41,7 +43,7 @@ func (n *NoEcho) Properties(logicalID string) []string {
 	if resource == nil && n.Anywhere() { // a macro made it, or it is from another version of the template
 		return []string{""}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(n.paths(resource.member("Properties"), ""))))
+	return order.Distinct(n.paths(resource.member("Properties"), ""))
 }
 
 // Parameter reports whether a nested stack is given a NoEcho value for the named parameter.

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 const (
@@ -75,7 +77,7 @@ func parse(body string) (*Template, error) {
 			return nil, errors.New("one of its resources has no Type")
 		}
 	}
-	t.macros = slices.Compact(slices.Sorted(slices.Values(t.macros)))
+	t.macros = order.Distinct(t.macros)
 	return t, nil
 }
 

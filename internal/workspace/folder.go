@@ -60,7 +60,7 @@ func (s folderStore) write(ctx context.Context, name string, data []byte, versio
 	if err := cmp.Or(s.makeFolder(folder), s.makeFolder(stateFolder), s.create(temp, bytes.NewReader(data))); err != nil {
 		return s.cannotWrite(name, err)
 	}
-	lock := flock.New(s.path("state/.lock"), flock.SetPermissions(s.mode()&^0o111))
+	lock := flock.New(s.path("state/.lock"), flock.SetPermissions(FolderMode(s.root)&^0o111))
 	defer lock.Close()
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return s.cannotWrite(name, err)
@@ -87,10 +87,10 @@ func syncFolder(name string) {
 	}
 }
 
-// mode returns the permissions for new folders. If the group can write to the workspace's folder, it gets
-// full access, so that a group can share a workspace. Other users never get any.
-func (s folderStore) mode() fs.FileMode {
-	info, err := os.Stat(s.root)
+// FolderMode returns the permissions for new folders in a workspace. If the group can write to the workspace's folder,
+// it gets full access, so that a group can share a workspace. Other users never get any.
+func FolderMode(root string) fs.FileMode {
+	info, err := os.Stat(root)
 	if err != nil || info.Mode()&0o020 == 0 {
 		return 0o700
 	}
@@ -102,7 +102,7 @@ func (s folderStore) makeFolder(name string) error {
 		return err
 	}
 	err := cmp.Or(os.MkdirAll(filepath.Dir(s.path(name)), 0o700), os.MkdirAll(s.path(name), 0o700))
-	return cmp.Or(err, os.Chmod(s.path(name), s.mode()))
+	return cmp.Or(err, os.Chmod(s.path(name), FolderMode(s.root)))
 }
 
 // create writes a new file and syncs it to the disk.
@@ -112,7 +112,7 @@ func (s folderStore) create(path string, content io.Reader) error {
 		return err
 	}
 	_, err = io.Copy(file, content)
-	return cmp.Or(err, file.Chmod(s.mode().Perm()&^0o111), file.Sync(), file.Close())
+	return cmp.Or(err, file.Chmod(FolderMode(s.root).Perm()&^0o111), file.Sync(), file.Close())
 }
 
 func (s folderStore) cannotWrite(name string, err error) error {

@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
+
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // Notified has a key for each item that notify has announced, and that still applied when notify last ran.
@@ -43,7 +44,7 @@ func (w *Workspace) Notified(ctx context.Context) (Notified, error) {
 // SetNotified replaces the stored keys. was is the result of an earlier call to Notified. If another command has
 // written the file since then, its version is kept. An item may then be announced twice, but none is missed.
 func (w *Workspace) SetNotified(ctx context.Context, was Notified, keys []string) error {
-	sorted := slices.Compact(slices.Sorted(slices.Values(keys)))
+	sorted := order.Distinct(keys)
 	text, _ := json.Marshal(notifiedJSON{1, sorted}) // encoding strings cannot fail
 	if err := w.store.write(ctx, notifiedFile, text, was.version); !errors.Is(err, ErrChanged) {
 		return err

@@ -77,10 +77,10 @@ func (c *Console) DecidedIDs(d *job.DecideResult) {
 		case a.Decision == decision.Withdraw:
 			c.labelled("Withdrawn", plural(len(a.Replaces), "decision")+" on "+id)
 		case len(a.Gaps) > 0:
-			c.labelled(done[a.Decision], id+untilOf(a.Answer))
+			c.labelled(done[a.Decision], id+untilOf(a))
 			c.gapEntry(n, &a.Gaps[0].Gap)
 		default:
-			c.labelled(done[a.Decision], id+untilOf(a.Answer)+", which covers "+plural(len(a.Findings), "finding"))
+			c.labelled(done[a.Decision], id+untilOf(a)+", which covers "+plural(len(a.Findings), "finding"))
 		}
 		for _, f := range a.Findings[:min(len(a.Findings), mostCovered)] {
 			c.findingEntry(n, f)
@@ -101,10 +101,17 @@ func (c *Console) DecidedIDs(d *job.DecideResult) {
 	c.next("To see what is left:", command("status"))
 }
 
-func untilOf(a decision.Answer) string {
+// untilOf gives an acceptance's last day, or the first of a fix's deadlines, which the policy may have set.
+func untilOf(a job.AnswerResult) string {
+	due := a.Expires
+	for _, f := range a.Findings {
+		due = min(due, cmp.Or(f.Due, due))
+	}
 	switch {
 	case a.Expires == "":
 		return ""
+	case a.Objects() && due < a.Expires:
+		return " by " + due + " (the policy's deadline)"
 	case a.Objects():
 		return " by " + a.Expires
 	}

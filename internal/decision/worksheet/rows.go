@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
+	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/text/phrase"
 	"github.com/driftaudit/driftaudit/report"
 )
@@ -94,10 +95,8 @@ func distinct(findings []*report.Finding, value func(*report.Finding) string) (v
 			values = append(values, value(f))
 		}
 	}
-	return sortedSet(values)
+	return order.Distinct(values)
 }
-
-func sortedSet(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
 
 // finding returns a finding's row, prefilled with inForce. That is nil if the pattern's row shows the decision.
 func (b *rowBuilder) finding(m decision.Match, f *report.Finding, inForce *report.Decision) row {
@@ -123,7 +122,7 @@ func (b *rowBuilder) gap(m decision.Match, g *report.Gap) row {
 	for _, record := range b.shown.Gaps(m) { // an answer also covers the places carried over from earlier audits
 		accounts, regions = append(accounts, record.Accounts...), append(regions, record.Regions...)
 	}
-	accounts, regions = sortedSet(accounts), sortedSet(regions)
+	accounts, regions = order.Distinct(accounts), order.Distinct(regions)
 	for i, id := range accounts {
 		accounts[i] = join(" ", b.names[id], id)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/awsclient/paging"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/order"
 )
 
 // Observe looks for the landing zone in regions, and reads it in its home
@@ -32,7 +33,7 @@ func Observe(ctx context.Context, config func(region string) aws.Config, regions
 	// An organization has one landing zone, so failures in other Regions do not matter.
 	r := reader{client: controltower.NewFromConfig(config(zone.Region)), seen: observed.Tower{LandingZone: zone}}
 	r.readLandingZone(ctx)
-	r.readControls(ctx, sorted(ouARNs))
+	r.readControls(ctx, order.Distinct(ouARNs))
 	r.readBaselines(ctx)
 	return r.seen
 }
@@ -48,7 +49,7 @@ func find(
 	ctx context.Context, config func(string) aws.Config, regions []string,
 ) (*observed.LandingZone, []observed.TowerFailure) {
 	// China has no Control Tower, and behind a proxy the missing host would look like an outage.
-	regions = slices.DeleteFunc(sorted(regions), func(region string) bool { return strings.HasPrefix(region, "cn-") })
+	regions = slices.DeleteFunc(order.Distinct(regions), func(region string) bool { return strings.HasPrefix(region, "cn-") })
 	zones := make([][]types.LandingZoneSummary, len(regions))
 	errs := make([]error, len(regions))
 	var wg sync.WaitGroup
@@ -98,8 +99,4 @@ func failure(region, target, operation string, err error) observed.TowerFailure 
 	f := *awserr.Failure(err)
 	f.Action = cmp.Or(f.Action, awserr.Action(controltower.ServiceID, operation))
 	return observed.TowerFailure{Region: region, Target: target, Failure: f}
-}
-
-func sorted(list []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(list)))
 }
