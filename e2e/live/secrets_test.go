@@ -112,9 +112,16 @@ func TestASecretThatAnyOtherStackPutsOnAResourceIsHidden(t *testing.T) {
 			org.AddStack(first, east, "importer").Use(template(strings.Replace(secretOnRole,
 				`!Sub "arn:aws:s3:::x/${B}"`, "!ImportValue word", 1)))
 		},
-		"a stack that cannot be read": func(org *awssim.Org) {
-			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+secretOnBoth))
-			org.Denials = []awssim.Denial{{Action: "cloudformation:ListStacks"}}
+		"a stack that imports it at second hand": func(org *awssim.Org) {
+			addWithSecrets(org, east, exporting)
+			org.AddStack(first, east, "relay").Use(template(onlyAQueue +
+				"\nOutputs:\n  Again: {Value: !ImportValue word, Export: {Name: again}}"))
+			org.AddStack(first, east, "importer").Use(template(strings.Replace(secretOnRole,
+				`!Sub "arn:aws:s3:::x/${B}"`, "!ImportValue again", 1)))
+		},
+		"a managed policy": func(org *awssim.Org) {
+			managed := strings.NewReplacer("IAM::Policy", "IAM::ManagedPolicy", "PolicyName", "ManagedPolicyName")
+			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+managed.Replace(secretOnRole)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -127,6 +134,54 @@ func TestASecretThatAnyOtherStackPutsOnAResourceIsHidden(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestStacksThatCannotBeSearchedForSecretsAreAGap(t *testing.T) {
+	org := organization(1)
+	deploy(org, "base", owned)
+	addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+secretOnBoth))
+	play(t, org, func(u *user) {
+		u.audit().Exits(3)
+		u.later(func() { org.Denials = []awssim.Denial{{Action: "cloudformation:ListStacks"}} })
+		r := u.audit().Exits(4)
+		u.wantNowhere(r.Dir, "marmalade", "greengage")
+		u.wantFindings(line(first, "iam-role", add))
+		equal(u, "unverified and resolved", []int{len(r.Report.Unverified), len(r.Report.Resolved)}, []int{2, 0})
+		u.says("the gap", r.Report.Gaps[0].Detail, "cloudformation:ListStacks")
+	})
+}
+
+func TestAnItemIsNotFixedBecauseMoreOfItIsHidden(t *testing.T) {
+	org := organization(1)
+	deploy(org, "base", owned).Instances[0].Changes = []awssim.Change{
+		awssim.Subscribed("Topic", "sqs", "arn:aws:sqs:us-east-1:999999999999:theirs"),
+	}
+	play(t, org, func(u *user) {
+		u.audit().Exits(3)
+		u.later(func() {
+			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+`
+  Pager:
+    Type: AWS::SNS::Subscription
+    Properties: {TopicArn: "arn:aws:sns:us-east-1:999999999999:other", Protocol: email, Endpoint: !Ref A}`))
+		})
+		equal(u, "how it ended", u.audit().Exits(3).Report.Resolved[0].Reason, report.ResolvedRemoved)
+	})
+}
+
+func TestHiddenMessagesStayApart(t *testing.T) {
+	org := organization(6)
+	set := deployWithSecrets(org, "secret", onlyAQueue, "marmalade", "greengage")
+	for n, reason := range []string{
+		"not authorized to perform: kms:Decrypt", "not authorized to perform: sqs:getqueueattributes",
+		"Bad quince in 111", "Bad quince in 222", "Bad damson in 333",
+	} {
+		set.Instances[n].Unreadable = map[string]string{"Queue": reason}
+	}
+	set.Instances[5].Failures = []awssim.Failure{{Reason: "ServiceUnavailable", Times: 1}}
+	play(t, org, func(u *user) {
+		r := u.audit().Exits(4).Report
+		equal(u, "gaps and stacks not checked", []int{r.Summary.Gaps.Blocking, r.Summary.Instances.NotChecked}, []int{4, 5})
+	})
 }
 
 var exporting = awssim.FromTemplate(twoSecrets + onlyAQueue + `
@@ -144,12 +199,19 @@ func TestAnImportedSecretIsHidden(t *testing.T) {
     Properties: {Bucket: !Ref It, PolicyDocument: `+strings.Replace(document, `"VALUE"`, "!ImportValue word", 1)+`}
   Topic:
     Type: AWS::SNS::Topic
-    Properties: {DisplayName: !ImportValue word, KmsMasterKeyId: !ImportValue key, Note: !ImportValue team}`).Instances[0]
+    Properties: {DisplayName: !ImportValue word, Note: {Fn::ImportValue: !Sub "team"}}
+  Queue:
+    Type: AWS::SQS::Queue
+    Properties: {KmsMasterKeyId: !ImportValue key, Tags: [{Key: a, Value: !ImportValue team}, {Key: b, Value: blue}]}`,
+	).Instances[0]
+	in.Outdated, in.StatusReason = true, "ResourceLogicalId:Topic, ResourceStatusReason:marmalade is invalid"
 	in.Changes = []awssim.Change{awssim.Put("It", "/Policy/Statement/0/Action", `"s3:*"`)}
 	in.Drift = []awssim.Drift{{Resource: "Topic", Differences: []awssim.Difference{
 		{Path: "/DisplayName", Expected: "marmalade", Actual: "quince"},
-		{Path: "/KmsMasterKeyId", Expected: "arn:aws:kms:us-east-1:111111111111:alias/ours", Actual: "null"},
 		{Path: "/Note", Expected: "payments", Actual: "web"},
+	}}, {Resource: "Queue", Differences: []awssim.Difference{
+		{Path: "/KmsMasterKeyId", Expected: "arn:aws:kms:us-east-1:111111111111:alias/ours", Actual: "null"},
+		{Path: "/Tags/1/Value", Expected: "blue", Actual: "green"},
 	}}}
 	expected := func(f report.Finding) string { return f.Expected }
 	play(t, org, func(u *user) {
@@ -158,7 +220,7 @@ func TestAnImportedSecretIsHidden(t *testing.T) {
 
 		withoutRole := u.Run().Exits(3)
 		u.wantNowhere(withoutRole.Dir, "marmalade", "quince")
-		u.says("without it", line(each(withoutRole.Report.Findings, expected)...), "alias/ours")
+		u.says("without it", line(each(withoutRole.Report.Findings, expected)...), "alias/ours", "blue")
 	})
 }
 
@@ -177,7 +239,7 @@ func TestASecretThatAWSRepeatsIsHidden(t *testing.T) {
 		for _, r := range []*clitest.Result{u.Run(), u.audit("--stacks=handmade"), u.audit("--direct", "--stacks=handmade")} {
 			u.wantNowhere(r.Exits(4).Dir, "marmalade", "greengage")
 			u.says("the notes", line(each(r.Report.Findings, func(f report.Finding) string { return f.Note })...),
-				"ResourceLogicalId:Queue, ResourceStatusReason:[REDACTED] already exists", "night-jobs")
+				"ResourceLogicalId:Queue, ResourceStatusReason:[REDACTED]~", " already exists", "night-jobs")
 		}
 		u.says("the gaps", line(each(u.last.Report.Gaps, func(g report.Gap) string { return g.Detail })...),
 			"sqs:GetQueueAttributes was denied")

@@ -51,11 +51,7 @@ func (c cause) with(remedy advice.Remedy) cause {
 	return c
 }
 
-var (
-	deniedAction = regexp.MustCompile(`not authorized to perform:? ([\w-]+:\w+)`)
-	// variableParts matches the parts of a reason that differ from instance to instance, such as ARNs.
-	variableParts = regexp.MustCompile(`arn:\S+|\S*\d\S*`)
-)
+var deniedAction = regexp.MustCompile(`not authorized to perform:? ([\w-]+:\w+)`)
 
 // fromReason returns the cause for a failure whose reason AWS gave as text.
 func fromReason(kind report.GapKind, logicalID, what, reason string) cause {
@@ -63,7 +59,7 @@ func fromReason(kind report.GapKind, logicalID, what, reason string) cause {
 	if reason == "" {
 		return c
 	}
-	c.key, c.detail = variableParts.ReplaceAllString(reason, "*"), what+": "+reason
+	c.key, c.detail = observed.VariableParts.ReplaceAllString(reason, "*"), what+": "+reason
 	if m := deniedAction.FindStringSubmatch(reason); m != nil {
 		c.key, c.detail = m[1], what+", since "+m[1]+" was denied: "+reason
 		if strings.Contains(reason, "service control policy") {

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -133,14 +134,14 @@ func (r *result) ending(f *history.Finding) history.Ending {
 	// Any nested stack on the way to the resource may be gone too.
 	stack := ""
 	for id := range strings.FieldsFuncSeq(join(f.NestedPath, f.LogicalID), func(c rune) bool { return c == '/' }) {
-		path := join(stack, id)
-		if _, exists := r.parts[part{resourcePart, path}]; !exists && r.listed[stack] {
+		inside := join(stack, id)
+		if _, exists := r.parts[part{resourcePart, inside}]; !exists && r.listed[stack] {
 			return history.ResourceRemoved
 		}
-		if has(report.KindDeleted, path, unspecified) {
+		if has(report.KindDeleted, inside, unspecified) {
 			return history.Replaced
 		}
-		stack = path
+		stack = inside
 	}
 	retyped := func(now report.TemplateResource) bool {
 		exists := now.Coverage != report.ComparisonUncertain
@@ -177,6 +178,12 @@ func (r *result) liveEnding(p part, f *report.Finding) history.Ending {
 		otherPolicy := bothGrants && !strings.EqualFold(now.Actual, f.Actual)
 		return same == p && overlap(strings.ToLower(now.Path), strings.ToLower(f.Path)) && !otherPolicy
 	}
+	// An item with no name is identified by its value, so it gets a new path if more or less of it is hidden.
+	mayBeRenamed := func(now report.Finding) bool {
+		same, _ := partOf(&now)
+		isNew := !slices.ContainsFunc(r.earlier, func(was *history.Finding) bool { return was.Path == now.Path })
+		return same == p && isNew && (now.Redacted || f.Redacted) && path.Dir(now.Path) == path.Dir(f.Path)
+	}
 	stillUnresolved := slices.ContainsFunc(r.unresolved, func(s unresolvedValue) bool { return isIt(s.item()) })
 	differsOtherwise := wasUnresolved && r.parts[p] == partDiffers && !stillUnresolved
 	switch moved := r.newReferences[liveItem{p, strings.ToLower(f.Path)}]; {
@@ -184,7 +191,8 @@ func (r *result) liveEnding(p part, f *report.Finding) history.Ending {
 		return moved
 	case slices.ContainsFunc(r.uncertain, isIt):
 		return ""
-	case slices.ContainsFunc(r.replaced, isIt), differsOtherwise, slices.ContainsFunc(r.findings, isOverlapping):
+	case slices.ContainsFunc(r.replaced, isIt), differsOtherwise, slices.ContainsFunc(r.findings, isOverlapping),
+		slices.ContainsFunc(r.findings, mayBeRenamed):
 		return history.Replaced
 	}
 	return history.Fixed

@@ -129,7 +129,7 @@ func (r *result) examineLivePart(stack observed.Results, p observed.LivePart, x 
 	for _, d := range p.Doubts {
 		gap(cause{kind: report.GapGrantUncertain, logicalID: path, key: d.Key, detail: d.Detail})
 	}
-	if len(uncertain) > 0 && len(p.Doubts) == 0 {
+	if len(uncertain) > 0 && len(p.Doubts) == 0 && p.Failure == nil {
 		gap(cause{
 			kind: report.GapCoverageUncertain, logicalID: path, key: "names",
 			detail: "Some of what the stack declares could not be resolved, so it is not known whether these are its own: " +

@@ -142,8 +142,16 @@ func (t *Tree) change(
 		out.Document, err = c.live.document(ctx)
 		record.Failure = cmp.Or(record.Failure, awserr.Failure(err))
 	}
-	if mayBeFromOtherStack && strings.Contains(out.Actual+out.Document, "{") { // only a document has members
-		out.Secrets = append(out.Secrets, t.secretsOfOthers(p.check)...)
+	// Secrets are hidden by the names of JSON members, so a value that is not JSON needs no search for them.
+	if mayBeFromOtherStack && strings.Contains(out.Actual+out.Document, "{") {
+		secrets, failure := t.secretsOfOthers(p.check)
+		if out.Secrets = append(out.Secrets, secrets...); failure != nil {
+			record.Failure, out.Document = cmp.Or(record.Failure, failure), ""
+		}
+		if failure != nil && strings.Contains(out.Actual, "{") {
+			withoutValues := observed.Difference{Path: out.Path, Type: out.Type}
+			return observed.Change{Difference: withoutValues, Name: out.Name, Uncertain: true}
+		}
 	}
 	switch {
 	case t.Search == nil:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/property"
 	"github.com/driftaudit/driftaudit/internal/template"
@@ -32,34 +33,32 @@ func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (entrie
 			NoEcho:   func() ([]string, bool) { return noEcho.Properties(listed.LogicalID), false },
 		}
 		for _, c := range all {
+			var items []item
+			if c.global() && listed.Type == "AWS::IAM::ManagedPolicy" { // anyone may attach it, and its text is then shown
+				items = []item{{value: r.get("PolicyDocument")}}
+			}
 			for _, s := range c.siblings {
-				if s.Type != listed.Type || !slices.ContainsFunc(s.targets(r).Items(), isOutside) {
-					continue
+				if s.Type == listed.Type && slices.ContainsFunc(s.targets(r).Items(), isOutside) {
+					items = append(items, s.declared(&target{}, r)...)
 				}
-				for _, member := range secretsIn(s.declared(&target{}, r)) {
-					entries = append(entries, c.Name+" "+member)
-				}
+			}
+			for _, member := range secretsIn(items) {
+				entries = append(entries, c.Name+" "+member)
 			}
 		}
 	}
 	return order.Distinct(entries)
 }
 
-// chosenMembers names, in lower case, the members of items whose values a template's author chooses freely.
-var chosenMembers = strings.Fields(`resource notresource principal notprincipal condition endpoint filterpattern`)
-
 // secretsOfOthers names the members of a check's items that another stack may have filled with a secret.
-func (t *Tree) secretsOfOthers(c *Check) (members []string) {
-	given, known := t.SecretsGiven(c.global())
-	if !known {
-		members = slices.Clone(chosenMembers)
-	}
+func (t *Tree) secretsOfOthers(c *Check) (members []string, _ *observed.Failure) {
+	given, failure := t.SecretsGiven(c.global())
 	for _, entry := range given {
 		if member, ok := strings.CutPrefix(entry, c.Name+" "); ok {
 			members = append(members, member)
 		}
 	}
-	return members
+	return members, failure
 }
 
 // global reports whether the check's resources have no Region.

@@ -27,8 +27,8 @@ type Tree struct {
 	// Search asks CloudTrail about a resource. It may be nil.
 	Search func(resourceType, id string) *trail.History
 	// SecretsGiven returns SecretsInOtherStacks for all the account's stacks in this Region or, if global is true, in
-	// every Region that has sets. known is false if some of them could not be read.
-	SecretsGiven func(global bool) (entries []string, known bool)
+	// every Region that has sets.
+	SecretsGiven func(global bool) ([]string, *observed.Failure)
 	// Held has the values that earlier audits first saw in this tree. See observed.Held.
 	Held     observed.References
 	Accounts *Accounts

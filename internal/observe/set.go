@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -102,11 +103,12 @@ func (s *setRun) run(ctx context.Context) {
 	}
 }
 
-// record is the auditor's record, for a record about this set.
+// record writes a record about this set, and hides the NoEcho values that AWS's messages in it may repeat.
 func (s *setRun) record(ctx context.Context, record observed.Record) bool {
 	redactor := s.redactor()
 	description := locked(s.auditor, func() *observed.Description { return s.seen.Description })
-	redactor.HasNoEcho = description == nil || description.HasNoEcho
+	description = cmp.Or(description, &observed.Description{HasNoEcho: true})
+	redactor.HasNoEcho, redactor.Importers = description.HasNoEcho, description.Importers
 	return s.recordWith(ctx, redactor, record)
 }
 
@@ -267,7 +269,7 @@ func (s *setRun) describe(ctx context.Context) error {
 	if parsed, err := s.definition.Template(); err != nil {
 		d.TemplateError = err.Error()
 	} else {
-		d.Macros = parsed.Macros()
+		d.Macros, d.Importers = parsed.Macros(), s.definition.Importers()
 		for _, r := range parsed.Resources() {
 			d.Resources = append(d.Resources, observed.Resource(r))
 		}

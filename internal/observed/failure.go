@@ -49,6 +49,9 @@ func (f *Failure) NotFound() bool {
 
 var notFoundCode = regexp.MustCompile(`^NoSuch|NotFound|NonExistent|DoesNotExist`)
 
+// VariableParts matches the parts of a reason that differ from instance to instance, such as ARNs.
+var VariableParts = regexp.MustCompile(`arn:\S+|\S*\d\S*`)
+
 // AssumeRole is the IAM action by which the audit gets access to another account.
 const AssumeRole = "sts:AssumeRole"
 

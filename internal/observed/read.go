@@ -121,8 +121,6 @@ type Origin struct {
 	// NoEcho lists the paths that are filled from NoEcho parameters, without list indexes. The empty
 	// path means the whole resource.
 	NoEcho []string
-	// Imported lists the paths that are filled from exports, if the exporting stacks could not be read.
-	Imported []string
 	// NoEchoName is true if the resource's name is made from such a parameter.
 	NoEchoName bool
 	// PairNames maps the path of a changed value in a name-value pair to the names that the pair may have. For example,

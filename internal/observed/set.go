@@ -36,6 +36,8 @@ type Description struct {
 	Macros []string `json:"macros,omitempty"`
 	// HasNoEcho is true if the set has a NoEcho parameter.
 	HasNoEcho bool `json:"has_no_echo,omitempty"`
+	// Importers has the logical ids of the resources that use an import, which may hold another stack's NoEcho value.
+	Importers []string `json:"importers,omitempty"`
 	// TemplateError is why Resources is unknown.
 	TemplateError  string              `json:"template_error,omitempty"`
 	Targets        map[string][]string `json:"targets,omitempty"` // Regions by OU

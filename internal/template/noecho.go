@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/order"
+	"github.com/driftaudit/driftaudit/internal/property"
 )
 
 // A NoEcho traces the values of NoEcho parameters through one stack's template. When in doubt it assumes
@@ -14,15 +15,15 @@ import (
 type NoEcho struct {
 	template *Template
 	outside  func(name string) bool
-	imported func(export string) bool
+	imported func(export property.Value) bool
 	names    map[string]bool
 }
 
 // NoEcho returns a tracer for the template. outside reports whether a value from another stack contains a NoEcho value.
 // Its argument names either a parameter that the parent fills, or a nested stack's output, written as
 // Stack.Outputs.Name. If outside is nil, every output of a nested stack that is given a NoEcho value counts.
-// imported reports the same of an export, whose name is empty if the template computes it.
-func (t *Template) NoEcho(outside func(name string) bool, imported func(export string) bool) *NoEcho {
+// imported reports the same of an export, whose name may be known only in part.
+func (t *Template) NoEcho(outside func(name string) bool, imported func(export property.Value) bool) *NoEcho {
 	return &NoEcho{t, outside, imported, map[string]bool{}}
 }
 
@@ -110,9 +111,11 @@ func (n *NoEcho) usesNoEcho(v *value) bool {
 	if v == nil {
 		return false
 	}
-	if function, args := splitCall(v); function == "Fn::ImportValue" && len(args) == 1 && n.imported(args[0].text) {
+	function, args := splitCall(v)
+	if function == "Fn::ImportValue" && len(args) == 1 && n.imported(n.template.resolver(noStack).resolve(args[0])) {
 		return true
-	} else if len(args) > 0 && args[0].kind == scalar {
+	}
+	if len(args) > 0 && args[0].kind == scalar {
 		switch function {
 		case "Ref", "Fn::GetAtt":
 			return n.refersTo(args[0].text)

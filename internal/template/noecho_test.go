@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/driftaudit/driftaudit/internal/property"
 )
 
 const withNoEcho = `
@@ -38,7 +40,8 @@ Resources:
       Plain: !Sub "${Plain} ${!Secret} Secret"
       Shadowed: !Sub ["${Secret}", {Secret: a}]
       Switch: !If [Given, a, b]
-      Others: [!Ref Db, !Ref Stored, !Ref Loop, !GetAtt Child.Outputs.Other, !ImportValue vpc]
+      Others: [!Ref Db, !Ref Stored, !Ref Loop, !GetAtt Child.Outputs.Other, !ImportValue vpc,
+        {Fn::ImportValue: !Sub "${Plain}-vpc"}]
 Outputs:
   Leaks: {Value: !Ref Role}
   Safe: {Value: !Ref Plain}
@@ -50,7 +53,7 @@ func TestNoEchoIsFollowed(t *testing.T) {
 		t.Fatal(err)
 	}
 	n := parsed.NoEcho(func(name string) bool { return name == "Passed" || name == "Child.Outputs.Out" },
-		func(export string) bool { return export == "secret" || export == "" })
+		func(export property.Value) bool { return export.Matches(property.Text("secret")) })
 	for resource, want := range map[string][]string{
 		"Filled": strings.Fields("/Arn /Branch/B /Copy /Direct /Encoded /Import /Joined /Named /Output /Tags/Value"),
 		"Clear":  nil, "MadeByAMacro": {""},

@@ -128,7 +128,7 @@ func (sc *scanner) token(start int) int {
 		sc.noteValue(text, start, end)
 	}
 	// An unquoted word that no rule hides is a number or prose. Prose is scanned later, as a whole.
-	if sc.text[start] == '"' || at.value != showAll || at.mayBeNoEcho(text) {
+	if sc.text[start] == '"' || at.value != showAll || len(at.noEcho) > 0 {
 		if cleaned := sc.clean(text, at); cleaned != text {
 			cleaned = quote(cleaned)
 			if sc.text[start] == '"' && closingQuote(sc.text, start+1) == len(sc.text) {

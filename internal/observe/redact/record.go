@@ -21,6 +21,8 @@ type Redactor struct {
 	Key   *fingerprint.Key
 	// HasNoEcho is true if the record is about a set that has a NoEcho parameter, or may have one.
 	HasNoEcho bool
+	// Importers is as in the set's description.
+	Importers []string
 }
 
 func (x Redactor) scrub(s string) string {
@@ -105,8 +107,11 @@ func (x Redactor) text(s *string) {
 
 // message redacts AWS's account of why a deployment or a check failed.
 func (x Redactor) message(s *string) {
-	if x.text(s); x.HasNoEcho {
-		*s = commonWordsOnly(*s)
+	isNamed := func(id string) bool {
+		return strings.Contains(*s, "ResourceLogicalId:"+id+",") || strings.Contains(*s, `"`+id+`"`)
+	}
+	if x.text(s); x.HasNoEcho || slices.ContainsFunc(x.Importers, isNamed) {
+		*s = x.commonWordsOnly(*s)
 	}
 }
 
@@ -168,8 +173,7 @@ func (x Redactor) row(row *observed.Row) {
 		if pair, member := path.Split(d.Path); strings.HasSuffix(member, "Value") {
 			names = slices.Concat(names, renamed[pair])
 		}
-		at := Property{ResourceType: row.Type, PairNames: names, NoEcho: row.Origin.NoEcho, Imported: row.Origin.Imported}
-		x.difference(at, d)
+		x.difference(Property{ResourceType: row.Type, PairNames: names, NoEcho: row.Origin.NoEcho}, d)
 	}
 	x.trail(row.Trail)
 	row.Origin = observed.Origin{}

@@ -32,7 +32,7 @@ var keptAsIs = map[string]string{
 	"LandingZone":        "ARN Region Status DriftStatus",
 	"Enabled":            "ARN Identifier Target Parent Status DriftStatus",
 	"TowerFailure":       "Region Target",
-	"Description":        "Set ARN PermissionModel Regions Macros Targets TemplateDigest StackTemplate",
+	"Description":        "Set ARN PermissionModel Regions Macros Importers Targets TemplateDigest StackTemplate",
 	"Resource":           "LogicalID Type",
 	"Ref":                "Set Operation",
 	"Where":              "Account Region",

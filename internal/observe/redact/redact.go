@@ -27,8 +27,6 @@ type Property struct {
 	PairNames []string
 	// NoEcho lists the resource's paths that are filled from NoEcho parameters, without positions in lists.
 	NoEcho []string
-	// Imported lists, in the same way, the paths that are filled from exports whose origin is not known.
-	Imported []string
 }
 
 // Difference hides the secrets in both sides of a property difference. redacted is true if
@@ -93,7 +91,7 @@ func (c cleaner) clean(s string, at rule) string {
 	if at.value != hideWhole && isDocument(s) {
 		return c.cleanJSON(s, at)
 	}
-	if at.mayBeNoEcho(s) && !at.hides(s) && !isHarmlessWord(s) {
+	if len(at.noEcho) > 0 && !at.hides(s) && !isHarmlessWord(s) {
 		if !cutDocument.MatchString(s) {
 			return Placeholder
 		}

@@ -498,8 +498,9 @@ func TestOnlyCommonWordsAreKept(t *testing.T) {
 		`{"Failures":[{"Resource":"Db","FailureReason":"\u0027plum\u0027 \"plum\""}]}`: `{"Failures":[{"Resource":"Db",` +
 			`"FailureReason":"\u0027[REDACTED]\u0027 \"[REDACTED]\""}]}`,
 	} {
-		if got := commonWordsOnly(message); got != want || commonWordsOnly(got) != got {
-			t.Errorf("got %q and then %q, want %q", got, commonWordsOnly(got), want)
+		got := Redactor{}.commonWordsOnly(message)
+		if again := (Redactor{}).commonWordsOnly(got); got != want || again != got {
+			t.Errorf("got %q and then %q, want %q", got, again, want)
 		}
 	}
 }

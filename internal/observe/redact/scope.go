@@ -12,8 +12,8 @@ type rule struct {
 	value exposure
 	kind  valueKind
 	// noEcho holds the paths below this value that are filled from NoEcho parameters. An
-	// empty path means the value itself. imported holds those that are filled from exports of unknown origin.
-	noEcho, imported []string
+	// empty path means the value itself.
+	noEcho []string
 }
 
 // A valueKind is what a value's own name suggests that it holds, when the name is not a secret's.
@@ -66,9 +66,6 @@ func ruleFor(p Property) rule {
 	for _, filled := range p.NoEcho {
 		at.noEcho = append(at.noEcho, withoutPositions(filled))
 	}
-	for _, filled := range p.Imported {
-		at.imported = append(at.imported, withoutPositions(filled))
-	}
 	for step := range strings.SplitSeq(path, "/") {
 		switch {
 		case step == "":
@@ -118,25 +115,14 @@ func (r rule) item() rule {
 // member returns the rule for the named member of an object whose rule is r.
 func (r rule) member(resourceType, name string) rule {
 	next := r.placeOfMember(resourceType, name)
-	next.kind, next.noEcho, next.imported = kindOf(name), pathsBelow(r.noEcho, name), pathsBelow(r.imported, name)
-	return next
-}
-
-// pathsBelow returns what remains of the paths that lead into the named member.
-func pathsBelow(paths []string, name string) (below []string) {
-	for _, path := range paths {
+	next.kind, next.noEcho = kindOf(name), nil
+	for _, path := range r.noEcho {
 		rest, ok := strings.CutPrefix(path, withoutPositions(name))
 		if path == "" || ok && (rest == "" || rest[0] == '/') {
-			below = append(below, rest)
+			next.noEcho = append(next.noEcho, rest)
 		}
 	}
-	return below
-}
-
-// mayBeNoEcho reports whether a scalar value may have come from a NoEcho parameter. Nearly all imports are ids, ARNs,
-// addresses and ports, so those are taken for what they look like.
-func (r rule) mayBeNoEcho(value string) bool {
-	return len(r.noEcho) > 0 || len(r.imported) > 0 && !isARN(value) && !usualImport.MatchString(value)
+	return next
 }
 
 func (r rule) placeOfMember(resourceType, name string) rule {
@@ -187,7 +173,6 @@ var (
 	harmlessWords = setOf(
 		"true false null none required optional enabled disabled on off yes no * [] {} seconds minutes hours days")
 	mappingSource = regexp.MustCompile(`^\$?(method|integration|context|stageVariables|request|response)\.[\w.-]+$`)
-	usualImport   = regexp.MustCompile(`^(?:[a-z-]+-(?:[0-9a-f]{8}|[0-9a-f]{17})|\d{1,5}|\d{12}|[\d.]+/\d+)$`)
 	qualifiedName = regexp.MustCompile(`^[\w./-]+:[\w.$-]+$`)
 	urlParts      = regexp.MustCompile(`(?s)^(\s*[\w+:-]+://)([^/?#]*@)?([^/?#;\s]*)(.*)`)
 )

@@ -62,6 +62,10 @@ func summary(s types.Stack) observed.StackSummary {
 // because the stack may still exist.
 func IsDeleted(ctx context.Context, cfg aws.Config, name string) bool {
 	_, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	return noSuchStack(err)
+}
+
+func noSuchStack(err error) bool {
 	f := awserr.Failure(err)
 	return f != nil && f.Code == "ValidationError" && strings.Contains(f.Message, "does not exist")
 }

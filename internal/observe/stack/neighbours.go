@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/awsclient/awserr"
 	"github.com/driftaudit/driftaudit/internal/live"
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/property"
 	"github.com/driftaudit/driftaudit/internal/template"
 )
 
@@ -40,7 +42,7 @@ type survey struct {
 type spread struct {
 	exports []string // by name
 	given   []string // as live.SecretsInOtherStacks lists them
-	unknown bool     // some stack that may pass on a value could not be read
+	failure *observed.Failure
 }
 
 func (n *Neighbours) survey(ctx context.Context, cfg aws.Config, at observed.Where) spread {
@@ -61,49 +63,81 @@ func (n *Neighbours) survey(ctx context.Context, cfg aws.Config, at observed.Whe
 }
 
 // importsNoEcho reports whether an export that the stack imports may hold a NoEcho value.
-func (r *Reader) importsNoEcho(ctx context.Context, export string) bool {
-	return r.Neighbours.survey(ctx, r.cfg, r.Where).exported(export)
+func (r *Reader) importsNoEcho(ctx context.Context, export property.Value) bool {
+	s := r.Neighbours.survey(ctx, r.cfg, r.Where)
+	if s.failure != nil {
+		r.failures = append(r.failures, s.failure)
+	}
+	return s.failure != nil || s.exported(export)
 }
 
-// exported reports whether an export may hold a NoEcho value. An empty name stands for any export.
-func (s spread) exported(name string) bool {
-	return s.unknown || slices.Contains(s.exports, name) || name == "" && len(s.exports) > 0
+func (s spread) exported(export property.Value) bool {
+	return slices.ContainsFunc(s.exports, func(name string) bool { return export.Matches(property.Text(name)) })
 }
 
-// secretsGiven lists the NoEcho values that the account's stacks put on the resources of others. If global is true,
-// the resource has no Region, so a stack in any Region can reach it.
-func (r *Reader) secretsGiven(ctx context.Context, global bool) (given []string, known bool) {
+// secretsGiven implements live.Tree.SecretsGiven. It passes over any other Region that is closed to the account.
+func (r *Reader) secretsGiven(ctx context.Context, global bool) (given []string, failure *observed.Failure) {
 	regions := []string{r.Region}
 	if global {
 		regions = append(regions, r.Neighbours.setRegions()...)
 	}
-	known = true
 	for _, region := range regions {
 		s := r.Neighbours.survey(ctx, r.cfg, observed.Where{Account: r.Account, Region: region})
-		given, known = append(given, s.given...), known && !s.unknown
+		if closed := s.failure.RegionDisabled() || s.failure.DeniedBySCP(); !closed || region == r.Region {
+			given, failure = append(given, s.given...), cmp.Or(failure, s.failure)
+		}
 	}
-	return given, known
+	return given, failure
 }
 
-// findSpread reads the templates of the stacks that have a NoEcho parameter, and of those under the same roots.
-// If any of them exports a NoEcho value, it reads all the others too, since they may import it.
+// findSpread reads the templates of each root stack, and its nested stacks, if any of them has a NoEcho parameter.
+// If one of those exports a NoEcho value, it reads every other stack too, since any may import it.
 func findSpread(ctx context.Context, client *cloudformation.Client) spread {
 	stacks, err := describeAll(ctx, client)
-	if err != nil {
-		return spread{unknown: !awserr.Failure(err).RegionDisabled()}
-	}
 	var holders []string
 	for _, s := range stacks {
 		if slices.ContainsFunc(s.Parameters, isMasked) {
 			holders = append(holders, rootOf(s))
 		}
 	}
-	holdsNone := func(s types.Stack) bool { return !slices.Contains(holders, rootOf(s)) }
-	found := spread{}.through(ctx, client, slices.DeleteFunc(slices.Clone(stacks), holdsNone))
-	if len(found.exports) > 0 && !found.unknown {
-		found = spread{exports: found.exports}.through(ctx, client, stacks)
+	var found spread
+	var read []*neighbour
+	for err == nil {
+		stacks = slices.DeleteFunc(stacks, func(s types.Stack) bool {
+			isNeeded := err == nil && (len(found.exports) > 0 || slices.Contains(holders, rootOf(s)))
+			if isNeeded {
+				read, err = appendNeighbour(ctx, client, read, s)
+			}
+			return isNeeded
+		})
+		before := len(found.exports)
+		if found = found.through(read); err == nil && len(found.exports) == before {
+			return found
+		}
 	}
-	return found
+	return spread{failure: awserr.Failure(err)}
+}
+
+// appendNeighbour reads a stack's template. It adds nothing for a stack that has none yet, or was just deleted.
+func appendNeighbour(
+	ctx context.Context, client *cloudformation.Client, to []*neighbour, s types.Stack,
+) ([]*neighbour, error) {
+	if s.StackStatus == types.StackStatusReviewInProgress {
+		return to, nil
+	}
+	out, err := client.GetTemplate(ctx,
+		&cloudformation.GetTemplateInput{StackName: s.StackId, TemplateStage: types.TemplateStageProcessed})
+	if noSuchStack(err) {
+		return to, nil
+	} else if err != nil {
+		return to, err
+	}
+	t, err := parsed.Parse(aws.ToString(out.TemplateBody))
+	if err != nil {
+		message := "the template of " + aws.ToString(s.StackName) + ", which may pass on a NoEcho value, cannot be parsed"
+		return to, &observed.Failure{Action: "cloudformation:GetTemplate", Message: message}
+	}
+	return append(to, &neighbour{Stack: s, template: t}), nil
 }
 
 func rootOf(s types.Stack) string {
@@ -114,24 +148,9 @@ func rootOf(s types.Stack) string {
 }
 
 // through traces NoEcho values through some stacks, given the exports that are already known to hold one.
-func (s spread) through(ctx context.Context, client *cloudformation.Client, stacks []types.Stack) (found spread) {
-	var all []*neighbour
-	for _, described := range stacks {
-		if described.StackStatus == types.StackStatusReviewInProgress {
-			continue // it has no template yet
-		}
-		out, err := client.GetTemplate(ctx,
-			&cloudformation.GetTemplateInput{StackName: described.StackId, TemplateStage: types.TemplateStageProcessed})
-		if err != nil {
-			return spread{unknown: true}
-		}
-		t, err := parsed.Parse(aws.ToString(out.TemplateBody))
-		if err != nil {
-			return spread{unknown: true}
-		}
-		n := &neighbour{Stack: described, template: t}
-		n.noEcho = t.NoEcho(func(name string) bool { return n.receives(name, all) }, s.exported)
-		all = append(all, n)
+func (s spread) through(all []*neighbour) (found spread) {
+	for _, n := range all {
+		n.noEcho = n.template.NoEcho(func(name string) bool { return n.receives(name, all) }, s.exported)
 	}
 	for _, n := range all {
 		found.given = append(found.given, live.SecretsInOtherStacks(n.template, n.noEcho)...)

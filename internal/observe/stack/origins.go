@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
+	"github.com/driftaudit/driftaudit/internal/property"
 	"github.com/driftaudit/driftaudit/internal/template"
 )
 
@@ -24,17 +25,49 @@ import (
 // own template is not available.
 func (t *Definition) AddOrigins(stack *observed.Stack) {
 	if t.set != nil {
-		addOrigins(stack, t.set, t.set.NoEcho(nil, func(string) bool { return false }))
-		withImports := t.set.NoEcho(nil, func(string) bool { return true })
+		own, withImports := t.noEcho(false), t.noEcho(true)
 		for i := range stack.Rows {
-			if row := &stack.Rows[i]; isRecorded(*row) {
-				row.Origin.Imported = withImports.Properties(row.LogicalID)
+			if row := &stack.Rows[i]; slices.ContainsFunc(row.Differences, t.hasForeignWord) {
+				addOrigin(row, t.set, withImports)
+			} else {
+				addOrigin(row, t.set, own)
 			}
 		}
 	} else if t.HasNoEcho() {
 		assumeNoEcho(stack)
 	}
 	t.addTagKeys(stack)
+}
+
+// noEcho traces the set's NoEcho values. If imports is true, every import counts as one.
+func (t *Definition) noEcho(imports bool) *template.NoEcho {
+	return t.set.NoEcho(nil, func(property.Value) bool { return imports })
+}
+
+var (
+	word = regexp.MustCompile(`[^\s"{}\[\],]+`)
+	// usualImport matches an ARN, an AWS id, an account, a port and an address range, which most imports are.
+	usualImport = regexp.MustCompile(
+		`^(?::|null|arn:aws.*|[a-z-]+-(?:[0-9a-f]{8}|[0-9a-f]{17})|o-\w{10}|:?\d{1,5}|\d{12}|[\da-f.:]+/\d+)$`)
+)
+
+// hasForeignWord reports whether an expected value has a word that could be an imported secret. Such a word is not in
+// the template, and is not a usual import.
+func (t *Definition) hasForeignWord(d observed.Difference) bool {
+	return slices.ContainsFunc(word.FindAllString(d.Expected, -1), func(w string) bool {
+		return !usualImport.MatchString(w) && !strings.Contains(t.body, strings.TrimPrefix(w, ":"))
+	})
+}
+
+// Importers returns the logical ids of the set's resources that use an import. The template must have parsed.
+func (t *Definition) Importers() (ids []string) {
+	withImports := t.noEcho(true)
+	for _, r := range t.set.Resources() {
+		if len(withImports.Properties(r.LogicalID)) > 0 {
+			ids = append(ids, r.LogicalID)
+		}
+	}
+	return ids
 }
 
 // HasNoEcho reports whether the set has a NoEcho parameter.
@@ -66,7 +99,10 @@ func (r *Reader) addOrigins(ctx context.Context) {
 		}
 		switch t, err := r.deployedTemplate(ctx, n); {
 		case err == nil:
-			addOrigins(&n.Stack, t, r.noEcho(ctx, n))
+			n.HasNoEcho = hasMessage(&n.Stack) && r.noEcho(ctx, n).Anywhere()
+			for i := range n.Rows {
+				addOrigin(&n.Rows[i], t, r.noEcho(ctx, n))
+			}
 		case n.Path == "" && r.Definition != nil && !r.Outdated:
 			r.Definition.AddOrigins(&n.Stack)
 		case r.mayHaveNoEcho(ctx, n):
@@ -86,13 +122,10 @@ func hasMessage(stack *observed.Stack) bool {
 	return stack.Check != nil && stack.Check.Reason != "" || slices.ContainsFunc(stack.Rows, hasReason)
 }
 
-func addOrigins(stack *observed.Stack, t *template.Template, noEcho *template.NoEcho) {
-	stack.HasNoEcho = hasMessage(stack) && noEcho.Anywhere()
-	for i := range stack.Rows {
-		if row := &stack.Rows[i]; isRecorded(*row) {
-			row.Origin.NoEcho, row.Origin.NoEchoName = noEcho.Properties(row.LogicalID), noEcho.Named(row.LogicalID)
-			addPairNames(row, func(d observed.Difference) []string { return t.PairNames(row.LogicalID, d.Expected) })
-		}
+func addOrigin(row *observed.Row, t *template.Template, noEcho *template.NoEcho) {
+	if isRecorded(*row) {
+		row.Origin.NoEcho, row.Origin.NoEchoName = noEcho.Properties(row.LogicalID), noEcho.Named(row.LogicalID)
+		addPairNames(row, func(d observed.Difference) []string { return t.PairNames(row.LogicalID, d.Expected) })
 	}
 }
 
@@ -116,7 +149,7 @@ func (r *Reader) noEcho(ctx context.Context, n *node) *template.NoEcho {
 			}
 			inParameter := func(e *template.NoEcho) bool { return e.Parameter(path.Base(n.Path), name) }
 			return r.passesNoEcho(ctx, r.parentOf(n), inParameter)
-		}, func(export string) bool { return r.importsNoEcho(ctx, export) })
+		}, func(export property.Value) bool { return r.importsNoEcho(ctx, export) })
 	}
 	return n.noEcho
 }
