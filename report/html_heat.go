@@ -203,7 +203,9 @@ func heatRows(tallies map[heatPlace]heatTally, columns map[string]int, groupOf f
 	}
 	var rows []heatRow
 	for _, group := range worstFirst(totals) {
-		row := heatRow{Key: group, Name: group, Accounts: order.Distinct(accounts[group]), Targets: order.Distinct(targets[group])}
+		row := heatRow{
+			Key: group, Name: group, Accounts: order.Distinct(accounts[group]), Targets: order.Distinct(targets[group]),
+		}
 		for _, column := range slices.Sorted(maps.Keys(cells[group])) {
 			tally := cells[group][column]
 			row.Cells = append(row.Cells, append([]int{column}, tally[:]...))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/driftaudit/driftaudit/internal/observe/redact"
 	"github.com/driftaudit/driftaudit/internal/observed"
 	"github.com/driftaudit/driftaudit/internal/roles"
+	"github.com/driftaudit/driftaudit/internal/workspace"
 )
 
 // siteTimeout keeps init quick if AWS cannot be reached. A workspace is usable without the roles' folder.
@@ -43,7 +45,8 @@ func (r Runner) WriteRoles(ctx context.Context, dir string, settings observed.Se
 	if err != nil {
 		return nil, err
 	}
-	if err := roles.Write(dir, site, cmp.Or(settings.RoleName, roles.DefaultMemberRole)); err != nil {
+	access := workspace.FolderMode(filepath.Dir(dir))
+	if err := roles.Write(dir, access, site, cmp.Or(settings.RoleName, roles.DefaultMemberRole)); err != nil {
 		return nil, err
 	}
 	return site, nil

@@ -57,7 +57,8 @@ func (c Choice) Scope(state *history.State, management string) (*observed.Rechec
 	}
 	for _, w := range []flagValues{owners, accounts, ids} {
 		if at := slices.IndexFunc(w.values, func(value string) bool { return !w.used[team.Key(value)] }); at >= 0 {
-			return nil, fmt.Errorf("%s %q matches no open finding, among those that are chosen", w.flag, w.values[at])
+			return nil, fmt.Errorf("%s %q matches no open finding, among those that are chosen\n"+
+				"driftaudit list shows the open findings, with their ids and teams", w.flag, w.values[at])
 		}
 	}
 	if len(r.Findings) == 0 {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/driftaudit/driftaudit/deploy"
 	"github.com/driftaudit/driftaudit/internal/observe"
-	"github.com/driftaudit/driftaudit/internal/workspace"
 )
 
 // The names of the folder, and of the script in it.
@@ -33,7 +32,8 @@ const AuditorRole = "DriftAuditor"
 var script string
 
 // Write makes the folder dir, all at once. It has the two templates, with the site's values as their defaults.
-func Write(dir string, site *observe.Site, memberRole string) error {
+// access is the folder's permissions, from which those of the files follow.
+func Write(dir string, access os.FileMode, site *observe.Site, memberRole string) error {
 	auditorRole := "arn:" + site.Partition + ":iam::" + site.Account + ":role/" + AuditorRole
 	callAs := "DELEGATED_ADMIN"
 	if site.Account == site.Management {
@@ -52,12 +52,10 @@ func Write(dir string, site *observe.Site, memberRole string) error {
 			"@trusted@", quote(site.Principal),
 		).Replace(script),
 	}
-	return writeFolder(dir, files)
+	return writeFolder(dir, access, files)
 }
 
-// writeFolder gives the files the same permissions as the rest of a workspace.
-func writeFolder(dir string, files map[string]string) error {
-	access := workspace.FolderMode(filepath.Dir(dir))
+func writeFolder(dir string, access os.FileMode, files map[string]string) error {
 	scratch, err := os.MkdirTemp(filepath.Dir(dir), "."+Folder)
 	if err != nil {
 		return err

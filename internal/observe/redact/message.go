@@ -15,7 +15,8 @@ var (
 	messageToken = regexp.MustCompile(`(\\u[[:xdigit:]]{4}|\\.|"Resource":\s*"\w+"|ResourceLogicalId:\w+|` +
 		`ResourceStatusReason:|perform:? [\w-]+:\w+|\[REDACTED\](?:~[a-z]+)?)|[^\s"'\\{}\[\](),]+`)
 	// awsTerm matches a resource type, a stack's status and an HTTP status.
-	awsTerm   = regexp.MustCompile(`^(?:(?:ResourceType:)?AWS::\w+::\w+|[A-Z_]+_(?:IN_PROGRESS|COMPLETE|FAILED)|[45]\d\d)$`)
+	awsTerm = regexp.MustCompile(
+		`^(?:(?:ResourceType:)?AWS::\w+::\w+|[A-Z_]+_(?:IN_PROGRESS|COMPLETE|FAILED)|[45]\d\d)$`)
 	wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
 )
 

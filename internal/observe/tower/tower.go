@@ -49,7 +49,8 @@ func find(
 	ctx context.Context, config func(string) aws.Config, regions []string,
 ) (*observed.LandingZone, []observed.TowerFailure) {
 	// China has no Control Tower, and behind a proxy the missing host would look like an outage.
-	regions = slices.DeleteFunc(order.Distinct(regions), func(region string) bool { return strings.HasPrefix(region, "cn-") })
+	inChina := func(region string) bool { return strings.HasPrefix(region, "cn-") }
+	regions = slices.DeleteFunc(order.Distinct(regions), inChina)
 	zones := make([][]types.LandingZoneSummary, len(regions))
 	errs := make([]error, len(regions))
 	var wg sync.WaitGroup
