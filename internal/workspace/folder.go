@@ -158,7 +158,7 @@ func (s folderStore) copy(from, to string) error {
 	return s.create(to, file)
 }
 
-// removeLeftovers removes what a command that was killed over a day ago had begun to copy.
+// removeLeftovers removes what a command that was killed over a day ago had begun to copy or to remove.
 func (s folderStore) removeLeftovers(folder string) {
 	entries, _ := os.ReadDir(s.path(folder))
 	for _, e := range entries {
@@ -169,8 +169,14 @@ func (s folderStore) removeLeftovers(folder string) {
 	}
 }
 
+// remove first renames the folder, so that a command that is killed cannot leave part of it under its own name.
 func (s folderStore) remove(_ context.Context, folder string) error {
-	return os.RemoveAll(s.path(folder))
+	s.removeLeftovers(path.Dir(folder))
+	aside := s.path(path.Dir(folder) + "/" + newPrefix + rand.Text())
+	if err := os.Rename(s.path(folder), aside); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(aside)
 }
 
 func (s folderStore) checkWritable(_ context.Context, folder string) error {
