@@ -104,11 +104,13 @@ func (r Runner) seal(ctx context.Context, s session, inputs judge.Inputs, before
 
 // discard removes the folder that the session worked in.
 func (s session) discard(ctx context.Context) {
-	s.bundle.Discard()
-	if s.to.chain != nil {
-		// If this fails, the folder is ignored after the next full audit.
-		_ = s.to.unfinished.Remove(context.WithoutCancel(ctx))
+	if s.to.chain == nil {
+		s.bundle.Discard()
+		return
 	}
+	s.bundle.Close()
+	// If this fails, the folder is ignored after the next full audit.
+	_ = s.to.unfinished.Remove(context.WithoutCancel(ctx))
 }
 
 // unfinishedError is a failure to write, after which the run can be resumed.
