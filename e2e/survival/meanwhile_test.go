@@ -108,3 +108,22 @@ func TestADetectionThatHasEndedIsNotAdoptedFromALaggingList(t *testing.T) {
 		honest(w, org, w.Run().Exits(3))
 	})
 }
+
+func TestAListThatIsTooOldFixesNothing(t *testing.T) {
+	t.Parallel()
+	for hours, fixed := range map[time.Duration]int{13: 1, 25: 0} {
+		org := awssim.NewOrg(2)
+		in := org.Deploy(awssim.StackSet{Name: "web"}).Instances[0]
+		in.Outdated, in.CheckTime = true, 10*time.Minute
+		clitest.Play(t, org, func(w *clitest.World) {
+			baseline := w.Run().Exits(3).Dir
+			w.Sim.Update(func(*awssim.Org) { in.Outdated = false })
+			dir := interrupted(w, 2*time.Minute, "--baseline", baseline).Dir
+			time.Sleep(hours * time.Hour)
+			w.Sim.Update(func(*awssim.Org) { org.Denials = []awssim.Denial{{Action: "cloudformation:ListStackInstances"}} })
+			if got := len(resume(w, dir).Exits(4).Report.Resolved); got != fixed {
+				w.T.Errorf("after %d hours, %d findings are resolved, want %d", hours, got, fixed)
+			}
+		})
+	}
+}

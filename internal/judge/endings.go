@@ -51,6 +51,21 @@ func (e *endings) end(key history.StackKey, ending history.Ending, kinds ...repo
 	}
 }
 
+// dropOldFixes takes back each fix that was seen in a list which is too old to count, as it can be in a resumed run.
+// A fix that a check saw has its own time, and addResult has judged its age.
+func (a *audit) dropOldFixes(t *tally) {
+	isOld := func(at time.Time) bool { return !at.IsZero() && a.state.LastAt.Sub(at) > observed.MaxAge }
+	searchIsOld, listIsOld := a.state.Plan != nil && isOld(a.state.SearchedAt()), map[history.Subject]bool{}
+	for _, set := range t.sets {
+		listIsOld[set.of] = isOld(set.listedAt)
+	}
+	for _, f := range a.previous.Live() {
+		if e := t.endings.examined[f.ID]; e.Ending == history.Fixed && e.At.IsZero() && (searchIsOld || listIsOld[f.Of]) {
+			delete(t.endings.examined, f.ID)
+		}
+	}
+}
+
 // addResult ends the earlier findings that a stack's result shows to be gone. found has the ids that were found again.
 func (e *endings) addResult(key history.StackKey, r *result, templateDigest string, found map[string]int) {
 	record := func(f *history.Finding, into map[string]history.Examination) {

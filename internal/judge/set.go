@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/judge/advice"
@@ -26,6 +27,8 @@ type setJudge struct {
 	// unreached is the cause to use if a record is missing: the set's failure, or the run's early end.
 	unreached cause
 	row       report.StackSet
+	// listedAt is when the instances were listed.
+	listedAt time.Time
 }
 
 func (a *audit) examineSet(found observed.Found, t *tally) {
@@ -38,9 +41,10 @@ func (a *audit) examineSet(found observed.Found, t *tally) {
 	// A resumed run may find that the set no longer has any instances in scope. Its old detection is then ignored.
 	emptied := s.seen.Relisted && !s.filter.IncludesAny(s.seen.Population.Rows)
 	population := s.seen.Population.Seen()
+	s.listedAt = s.seen.Population.At
 	if d := s.seen.LatestListed(); d.Listed() && !emptied {
 		s.detection, s.laterOperations, population = d, d.LaterOperations, d.Instances.Rows
-		s.ownChecks = false // a recheck falls back on a detection
+		s.listedAt, s.ownChecks = d.Instances.At, false // a recheck falls back on a detection
 	} else if !emptied {
 		s.laterOperations = s.seen.Direct.LaterOperations
 	}

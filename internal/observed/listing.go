@@ -3,6 +3,7 @@ package observed
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 type located interface {
@@ -23,11 +24,16 @@ type Listing[T located] struct {
 	Rows   []T
 	Whole  bool
 	InPart bool // only the accounts or Regions in scope were listed
+	// At is the local time of the latest page of the rows that Seen returns.
+	At time.Time
 
 	pending []T
 }
 
-func (l *Listing[T]) add(page *Page[T]) {
+func (l *Listing[T]) add(at time.Time, page *Page[T]) {
+	if page.Last || !l.Whole {
+		l.At = at
+	}
 	if page.Number == 0 {
 		l.pending = nil
 	}

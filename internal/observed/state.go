@@ -118,17 +118,17 @@ func (s *State) applyToSet(at time.Time, r Record) {
 		s.Set(r.SetFailure.Set).SetFailure = r.SetFailure
 	case r.Instances != nil && r.Instances.Operation == "":
 		set := s.Set(r.Instances.Set)
-		set.Population.add(r.Instances)
+		set.Population.add(at, r.Instances)
 		set.Relisted = set.Relisted || r.Instances.Last
 		if d := set.Latest(); r.Instances.Last && d != nil && slices.Equal(d.Instances.Rows, set.Population.Rows) {
 			set.Population.Rows = d.Instances.Rows // one copy is enough
 		}
 	case r.Instances != nil:
 		d := s.detection(r.Instances.Ref)
-		d.Instances.add(r.Instances)
+		d.Instances.add(at, r.Instances)
 		if d.Instances.Whole {
 			set := s.Set(r.Instances.Set)
-			set.Population, set.Relisted = Listing[Instance]{Rows: d.Instances.Rows, Whole: true}, false
+			set.Population, set.Relisted = Listing[Instance]{Rows: d.Instances.Rows, Whole: true, At: at}, false
 		}
 	case r.Intent != nil:
 		d := s.detection(*r.Intent)
@@ -141,7 +141,7 @@ func (s *State) applyToSet(at time.Time, r Record) {
 		d := s.detection(r.Operation.Ref)
 		d.Operation, d.knownAt = r.Operation, cmp.Or(d.knownAt, at)
 	case r.Results != nil:
-		s.detection(r.Results.Ref).Results.add(r.Results)
+		s.detection(r.Results.Ref).Results.add(at, r.Results)
 	case r.Read != nil:
 		d := s.reading(r.Read.Ref)
 		r.Read.Ref = d.ref
