@@ -7,6 +7,7 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/awssim"
 	"github.com/driftaudit/driftaudit/internal/awssim/clitest"
+	"github.com/driftaudit/driftaudit/report"
 )
 
 // These tests change the organization, or leave detections running, between two sessions.
@@ -126,4 +127,17 @@ func TestAListThatIsTooOldFixesNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAStackThatTheRoleHasYetToReadIsNotJudgedByASample(t *testing.T) {
+	t.Parallel()
+	org := awssim.NewOrg(3)
+	slow := org.Deploy(awssim.StackSet{Name: "web"}).Instances[1].Account
+	org.Faults = []awssim.Fault{{Action: "cloudformation:DescribeStackResourceDrifts", Account: slow, Kind: awssim.Hang}}
+	clitest.Play(t, org, func(w *clitest.World) {
+		got := interrupted(w, time.Minute, "--role-name", awssim.AuditRole).Report.Summary.Instances
+		if want := (report.InstanceCounts{Total: 2, InSync: 1, NotChecked: 1}); got != want {
+			w.T.Errorf("got %+v, want %+v", got, want)
+		}
+	})
 }

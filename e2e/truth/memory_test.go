@@ -143,6 +143,7 @@ func TestARetainedStackKeepsItsFindings(t *testing.T) {
 func TestAnAuditCanPassOnceItsLastSetsRemovalIsAccepted(t *testing.T) {
 	bothWays(t, func(t *testing.T, way string) {
 		org, _ := withWeb()
+		org.Regions = append(org.Regions, west)
 		play(t, org, func(w *clitest.World) {
 			next, removal := chain(w, way), line("STACK_SET_REMOVED", management)
 			next(0)
@@ -154,6 +155,11 @@ func TestAnAuditCanPassOnceItsLastSetsRemovalIsAccepted(t *testing.T) {
 			wantGaps(w, next(0))
 			next(0, "--stack-sets=web")
 			w.Run(way).Exits(4) // with no history, nothing explains the empty scope
+			if way == withRole { // a member may have a set in the denied Region, and nothing else was checked
+				w.Sim.Update(func(o *awssim.Org) { o.Denials = []awssim.Denial{{Account: first, Region: west, SCP: true}} })
+				equal(w, "gaps", len(next(4).Gaps(report.GapNothingChecked)), 1)
+				next(0, "--admin-regions="+east)
+			}
 			w.Sim.Update(func(o *awssim.Org) { o.Denials = []awssim.Denial{{Action: "cloudformation:ListStackSets"}} })
 			next(4)
 		})

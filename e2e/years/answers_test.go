@@ -121,7 +121,7 @@ func (b *bundle) buildLedger(from *bundle, j judging, shown *bundle) {
 	}
 	for a := range before.lines {
 		if !b.teams[a.team] {
-			b.lines[a] = false
+			b.entries[entry{answer: a}], b.lines[a] = before.bindLine(a, shown), false
 		}
 	}
 }

@@ -85,7 +85,10 @@ var (
 	flatTemplate = []awssim.Resource{
 		{LogicalID: "BusPolicy", Type: "AWS::Events::EventBusPolicy"},
 		{LogicalID: "Function", Type: "AWS::Lambda::Function"},
-		{LogicalID: "Group", Type: "AWS::EC2::SecurityGroup"},
+		{
+			LogicalID: "Group", Type: "AWS::EC2::SecurityGroup",
+			Properties: `{"SecurityGroupEgress":[{"IpProtocol":"tcp","FromPort":443,"ToPort":443,"CidrIp":"10.0.0.0/8"}]}`,
+		},
 		{LogicalID: "Queue", Type: "AWS::SQS::Queue"},
 		{LogicalID: "Role", Type: "AWS::IAM::Role"},
 		{LogicalID: "Topic", Type: "AWS::SNS::Topic"},

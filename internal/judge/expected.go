@@ -194,7 +194,7 @@ func (a *audit) checkPassConditions(t *tally) {
 	}
 	hasInstances := func(s report.StackSet) bool { return s.Outcome != report.SetNoInstances }
 	nothingToCheck := !empty && len(r.Stacks) == 0 && !slices.ContainsFunc(r.StackSets, hasInstances)
-	sawItGone := emptied && len(gaps.failedAt)+len(gaps.unfinished) == 0
+	sawItGone := emptied && len(gaps.failedAt)+len(gaps.unfinished) == 0 && !gaps.has(report.GapRegionDenied)
 	require(t.checked || nothingToCheck || sawItGone || r.Run.Partial, report.GapNothingChecked,
 		"Not one stack was checked, so the audit says nothing about drift.")
 }

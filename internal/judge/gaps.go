@@ -103,6 +103,10 @@ func (l *gapList) setWholeSet(of history.Subject, c cause) {
 	}
 }
 
+func (l *gapList) has(kind report.GapKind) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(l.gaps)), func(key gapKey) bool { return key.kind == kind })
+}
+
 // failedWith reports whether a subject has a failure of one of these kinds.
 func (l *gapList) failedWith(of history.Subject, kinds ...report.GapKind) bool {
 	return slices.ContainsFunc(kinds, func(kind report.GapKind) bool { return slices.Contains(l.failedKinds[of], kind) })

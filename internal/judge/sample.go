@@ -61,6 +61,10 @@ func (s *setJudge) judgeBySample(
 		r.statusGaps = []cause{s.whyUnread(i)}
 		return
 	}
+	if x.hasRole && r.memberFailure == nil && s.laterOperations == nil { // it was to be read in its own account
+		r.statusGaps = []cause{s.unreached}
+		return
+	}
 	r.nestedUnread(x)
 	r.counts.NotChecked, r.resources = 0, nil
 	switch m := samples()[i.SampleGroup()]; {
