@@ -62,7 +62,7 @@ func (y *years) comparedEveryType(b *bundle) bool {
 	return slices.ContainsFunc(b.rows(), func(in report.Instance) bool {
 		return in.Resources.Checked > 0 && every(y.during(b), func(e orgState) bool {
 			s, exists := e.stack(placeOf(in))
-			return exists && s.obstacle == obstacle{}
+			return exists && s.obstacle == obstacle{} && s.set != "hooks" // which has none of the usual types
 		})
 	})
 }

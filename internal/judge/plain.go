@@ -110,12 +110,21 @@ func (g *group) comparePlainStacks(now map[observed.Where]report.Stack) {
 }
 
 // isUnlistedInstance reports whether what looks like a plain stack is really an instance of a known set, which this
-// audit could not find or list.
+// audit could not find or list. It is false if the stack replaces one that an earlier audit took for a plain stack too.
 func (a *audit) isUnlistedInstance(name string, at observed.Where) bool {
 	return strings.HasPrefix(name, "StackSet-") && slices.ContainsFunc(a.previous.Groups, func(set *history.Group) bool {
 		_, hadInstance := set.Stacks.Get(at)
 		namedAfterSet := set.Kind == history.StackSet && strings.HasPrefix(name, "StackSet-"+set.Name+"-")
-		if !hadInstance || !namedAfterSet {
+		isReplaced := func(g *history.Group) bool {
+			was, known := g.Stacks.Get(at)
+			isAlike := g.Kind == history.PlainStacks && strings.HasPrefix(g.Name, "StackSet-"+set.Name+"-")
+			if !isAlike || !known || was.Presence != history.Present {
+				return false
+			}
+			_, listed := a.lookUpStack(observed.Unmask(g.Name, at), at)
+			return !listed
+		}
+		if !hadInstance || !namedAfterSet || slices.ContainsFunc(a.previous.Groups, isReplaced) {
 			return false
 		}
 		found, isFound := a.scope.isFound[set.Subject]
