@@ -154,7 +154,7 @@ func TestAnAuditCanPassOnceItsLastSetsRemovalIsAccepted(t *testing.T) {
 			wantEnded(w, next(0), removal)
 			wantGaps(w, next(0))
 			next(0, "--stack-sets=web")
-			w.Run(way).Exits(4) // with no history, nothing explains the empty scope
+			w.Run(way).Exits(4)  // with no history, nothing explains the empty scope
 			if way == withRole { // a member may have a set in the denied Region, and nothing else was checked
 				w.Sim.Update(func(o *awssim.Org) { o.Denials = []awssim.Denial{{Account: first, Region: west, SCP: true}} })
 				equal(w, "gaps", len(next(4).Gaps(report.GapNothingChecked)), 1)
