@@ -56,6 +56,8 @@ func TestYears(t *testing.T) {
 // explore plays a case on each seed. On the default seeds, each of the situations must arise.
 func explore(t *testing.T, defaultCases int, situations []string, act func(*years)) *search {
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // the heap is tiny, and the SDK allocates much
+	// cobra keeps every command's flags in a global map, so the heap grows during a long search.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(6 << 30))
 	s := &search{
 		first: *firstSeed, cases: cmp.Or(*cases, defaultCases), began: time.Now(),
 		test: t.Name(), counts: map[string]int{}, seeds: map[string][]uint64{},
