@@ -140,12 +140,7 @@ func appendNeighbour(
 	return append(to, &neighbour{Stack: s, template: t}), nil
 }
 
-func rootOf(s types.Stack) string {
-	if root := aws.ToString(s.RootId); root != "" {
-		return root
-	}
-	return aws.ToString(s.StackId)
-}
+func rootOf(s types.Stack) string { return cmp.Or(aws.ToString(s.RootId), aws.ToString(s.StackId)) }
 
 // through traces NoEcho values through some stacks, given the exports that are already known to hold one.
 func (s spread) through(all []*neighbour) (found spread) {
