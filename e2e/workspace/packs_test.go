@@ -121,6 +121,6 @@ func TestDecideNamesThePolicysDeadlineIfThatIsEarlier(t *testing.T) {
 		u.put("input/policy.yaml", "due_days: {medium: 10}")
 		u.do("run").Exits(3)
 		printed := u.do("decide --revert --expires 2000-03-01", u.findingOf("web").ID).Exits(0).Stdout
-		says(t, printed, "by 2000-01-11 (the policy's deadline)")
+		says(t, printed, "by 2000-01-11 (an earlier deadline applies)")
 	})
 }

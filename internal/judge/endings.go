@@ -42,37 +42,28 @@ func newEndings(previous *history.State) *endings {
 	return e
 }
 
-// end ends a stack's earlier findings of these kinds, because a listing shows that they are gone.
-func (e *endings) end(key history.StackKey, ending history.Ending, kinds ...report.FindingKind) {
-	for _, f := range e.previous.FindingsOn(key) {
+// endByListing ends a stack's earlier findings of these kinds, because a listing shows that they are gone. A listing
+// that is too old, as it can be in a resumed run, cannot show a fix.
+func (g *group) endByListing(key history.StackKey, ending history.Ending, kinds ...report.FindingKind) {
+	isOld := func(at time.Time) bool { return !at.IsZero() && g.state.LastAt.Sub(at) > observed.MaxAge }
+	if ending == history.Fixed && (isOld(g.listedAt) || g.state.Plan != nil && isOld(g.state.SearchedAt())) {
+		return
+	}
+	for _, f := range g.previous.FindingsOn(key) {
 		if slices.Contains(kinds, f.Kind) {
-			e.examined[f.ID] = history.Examination{Ending: ending}
-		}
-	}
-}
-
-// dropOldFixes takes back each fix that was seen in a list which is too old to count, as it can be in a resumed run.
-// A fix that a check saw has its own time, and addResult has judged its age.
-func (a *audit) dropOldFixes(t *tally) {
-	isOld := func(at time.Time) bool { return !at.IsZero() && a.state.LastAt.Sub(at) > observed.MaxAge }
-	searchIsOld, listIsOld := a.state.Plan != nil && isOld(a.state.SearchedAt()), map[history.Subject]bool{}
-	for _, set := range t.sets {
-		listIsOld[set.of] = isOld(set.listedAt)
-	}
-	for _, f := range a.previous.Live() {
-		if e := t.endings.examined[f.ID]; e.Ending == history.Fixed && e.At.IsZero() && (searchIsOld || listIsOld[f.Of]) {
-			delete(t.endings.examined, f.ID)
+			g.tally.endings.examined[f.ID] = history.Examination{Ending: ending}
 		}
 	}
 }
 
 // addResult ends the earlier findings that a stack's result shows to be gone. found has the ids that were found again.
 func (e *endings) addResult(key history.StackKey, r *result, templateDigest string, found map[string]int) {
+	earlier := e.previous.FindingsOn(key)
 	record := func(f *history.Finding, into map[string]history.Examination) {
 		if found[f.ID] > 0 {
 			return
 		}
-		ending := r.ending(f)
+		ending := r.ending(f, earlier)
 		rewritten := f.TemplateDigest != "" && templateDigest != "" && f.TemplateDigest != templateDigest
 		if ending == history.Fixed && f.LogicalID != "" && (rewritten || r.read.Template.Differs()) {
 			ending = history.FixedOrWrittenIn
@@ -84,7 +75,7 @@ func (e *endings) addResult(key history.StackKey, r *result, templateDigest stri
 		}
 	}
 	root := observed.NamedStack{Where: r.Where, Name: observed.StackName(r.stackID)}
-	for _, f := range e.previous.FindingsOn(key) {
+	for _, f := range earlier {
 		inOtherStack := f.RootStack != "" && root.Name != "" && f.Root() != root
 		if e.leftBehind[f.ID] = inOtherStack && outlastsInstance(f); !e.leftBehind[f.ID] {
 			record(f, e.examined)
@@ -130,8 +121,8 @@ func partOf(f *report.Finding) (_ part, ok bool) {
 }
 
 // ending returns how an earlier finding that was not found again has ended. It returns "" if the
-// finding's part was not examined.
-func (r *result) ending(f *history.Finding) history.Ending {
+// finding's part was not examined. earlier has all the stack's earlier findings.
+func (r *result) ending(f *history.Finding, earlier []*history.Finding) history.Ending {
 	p, inStack := partOf(&f.Finding)
 	switch {
 	case inStack && r.deleted:
@@ -173,7 +164,7 @@ func (r *result) ending(f *history.Finding) history.Ending {
 	case !outcome.examined():
 		return ""
 	case p.kind == livePart:
-		return r.liveEnding(p, &f.Finding)
+		return r.liveEnding(p, &f.Finding, earlier)
 	case p.kind == resourcePart && has(report.KindModified, p.path, unspecified): // AWS did not say how it differs
 		return ""
 	case f.Kind == report.KindModified && has(report.KindModified, p.path, overlapping):
@@ -183,7 +174,7 @@ func (r *result) ending(f *history.Finding) history.Ending {
 }
 
 // liveEnding is like ending, for a live check's finding whose part was examined.
-func (r *result) liveEnding(p part, f *report.Finding) history.Ending {
+func (r *result) liveEnding(p part, f *report.Finding, earlier []*history.Finding) history.Ending {
 	isIt := func(item liveItem) bool { return item.has(p, f) }
 	wasUnresolved := f.DifferenceType == report.NotAsFirstSeen
 	isOverlapping := func(now report.Finding) bool {
@@ -196,7 +187,7 @@ func (r *result) liveEnding(p part, f *report.Finding) history.Ending {
 	// An item with no name is identified by its value, so it gets a new path if more or less of it is hidden.
 	mayBeRenamed := func(now report.Finding) bool {
 		same, _ := partOf(&now)
-		isNew := !slices.ContainsFunc(r.earlier, func(was *history.Finding) bool { return was.Path == now.Path })
+		isNew := !slices.ContainsFunc(earlier, func(was *history.Finding) bool { return was.Path == now.Path })
 		return same == p && isNew && (now.Redacted || f.Redacted) && path.Dir(now.Path) == path.Dir(f.Path)
 	}
 	stillUnresolved := slices.ContainsFunc(r.unresolved, func(s unresolvedValue) bool { return isIt(s.item()) })

@@ -3,6 +3,7 @@ package judge
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -19,6 +20,8 @@ type group struct {
 	was, record *history.Group
 	expect      expectations
 	findings    []*history.Finding
+	// listedAt is when a set's instances were listed.
+	listedAt time.Time
 	// removals has the places whose stacks are reported as removed.
 	removals map[observed.Where]bool
 	// examinedIn counts the stacks in which each part was examined. coverage has each resource's strongest result.

@@ -117,7 +117,7 @@ func (s *setJudge) expectFromPeers(all []*evidence) {
 // because the instance can still match its old template.
 func (s *setJudge) examineDeployment(i observed.Instance) {
 	if i.Current() {
-		s.tally.endings.end(s.key(i.Where), history.Fixed, report.KindOutdatedInstance)
+		s.endByListing(s.key(i.Where), history.Fixed, report.KindOutdatedInstance)
 		return
 	}
 	var note string

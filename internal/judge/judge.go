@@ -125,7 +125,6 @@ func (a *audit) examine() *tally {
 	a.examineControlTower(t)
 	a.requireOmittedFlags(t.gaps)
 	a.examineAbsentSets(t)
-	a.dropOldFixes(t)
 	a.accountForEarlierFindings(t)
 	a.compareAccounts(t.changes)
 	a.checkPassConditions(t)

@@ -79,7 +79,6 @@ type result struct {
 	rootCompared            int
 	rootDrifted, anyDrifted bool
 	record                  history.Stack
-	earlier                 []*history.Finding
 
 	// replaced has the live checks' items that another finding now reports. uncertain has those that could not be judged.
 	replaced, uncertain []liveItem
@@ -94,7 +93,7 @@ func examineStack(e *evidence, x *expectations) *result {
 	r := &result{
 		parts: make(map[part]outcome, size+8), resources: make([]report.TemplateResource, 0, size),
 		evidence: e, listed: map[string]bool{}, statusGaps: slices.Clone(e.checkFaults),
-		counts: report.ResourceCounts{Basis: report.BasisNone}, record: x.earlier, earlier: x.findings,
+		counts: report.ResourceCounts{Basis: report.BasisNone}, record: x.earlier,
 		newReferences: map[liveItem]history.Ending{},
 	}
 	if r.record.Presence = history.Present; x.set != nil && !e.outdated {

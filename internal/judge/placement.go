@@ -66,7 +66,7 @@ func (s *setJudge) examinePlacement(inScope []observed.Instance) {
 		f := report.Finding{Kind: report.KindOrphanedInstance, StackID: i.StackID, Expected: "an account under a target OU"}
 		switch _, isMember := s.state.Directory.Account(i.Account); {
 		case covered[i.Account]:
-			s.tally.endings.end(s.key(i.Where), history.Fixed, report.KindOrphanedInstance)
+			s.endByListing(s.key(i.Where), history.Fixed, report.KindOrphanedInstance)
 		case s.suspended(i):
 		case !isMember:
 			f.Actual = "left the organization"

@@ -74,7 +74,7 @@ func (g *group) comparePlainStacks(now map[observed.Where]report.Stack) {
 		// A stack still counts as missing if an attempt to create it again failed.
 		if exists && (was.NeverCreated || !observed.NeverCreated(row.StackStatus)) {
 			g.compareTemplates(report.SubjectStack, at, was.Template, row.TemplateDigest)
-			g.tally.endings.end(g.key(at), history.Fixed, report.KindStackRemoved)
+			g.endByListing(g.key(at), history.Fixed, report.KindStackRemoved)
 			continue
 		}
 		searched, listed := g.lookUpStack(observed.Unmask(g.of.Name, at), at)

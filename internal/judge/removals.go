@@ -33,7 +33,7 @@ func (g *group) recordRemoval(
 		g.tally.changes.add(what, report.Removed, key, why.explanation)
 	}
 	if why.explanation != "" {
-		g.tally.endings.end(key, ending, f.Kind)
+		g.endByListing(key, ending, f.Kind)
 		return why.presence
 	}
 	f.Actual, g.removals[key.At] = "none", true
@@ -92,7 +92,7 @@ func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 		s.tally.changes.add(report.SubjectStackSet, report.Added, whole, "")
 	}
 	s.compareTemplates(report.SubjectStackSet, observed.Where{}, s.was.TemplateDigest, s.row.TemplateDigest)
-	s.tally.endings.end(whole, history.Fixed, report.KindStackSetRemoved)
+	s.endByListing(whole, history.Fixed, report.KindStackSetRemoved)
 	for _, i := range inScope {
 		was, known := s.was.Stacks.Get(i.Where)
 		includesInstance := func(f *observed.Filter) bool { return f.Includes(i.Where) }
@@ -100,7 +100,7 @@ func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 		if wasLookedFor && !known || was.Presence != history.Present {
 			s.tally.changes.add(report.SubjectInstance, report.Added, s.key(i.Where), "")
 		}
-		s.tally.endings.end(s.key(i.Where), history.Fixed, report.KindMissingInstance, report.KindInstanceRemoved)
+		s.endByListing(s.key(i.Where), history.Fixed, report.KindMissingInstance, report.KindInstanceRemoved)
 	}
 	// Unless the listing is complete, an instance that is not in it may still exist.
 	if s.seen.Population.Whole && (s.detection == nil || s.row.TiesOut) {

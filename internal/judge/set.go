@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/judge/advice"
@@ -27,8 +26,6 @@ type setJudge struct {
 	// unreached is the cause to use if a record is missing: the set's failure, or the run's early end.
 	unreached cause
 	row       report.StackSet
-	// listedAt is when the instances were listed.
-	listedAt time.Time
 }
 
 func (a *audit) examineSet(found observed.Found, t *tally) {

@@ -127,7 +127,8 @@ func (t *Tree) change(
 	if out.Reported || out.Uncertain {
 		return out
 	}
-	out.Expected, out.Actual, out.Secrets = c.declared.show(), c.live.show(), secretsIn(declared)
+	out.Expected, out.Actual = c.declared.show(), c.live.show()
+	secretsIn(p.check, declared).mark(&out)
 	if mayBeFromOtherStack {
 		out.Identity = t.identity(p, i)
 	}
@@ -142,10 +143,10 @@ func (t *Tree) change(
 		out.Document, err = c.live.document(ctx)
 		record.Failure = cmp.Or(record.Failure, awserr.Failure(err))
 	}
-	// Secrets are hidden by the names of JSON members, so a value that is not JSON needs no search for them.
-	if mayBeFromOtherStack && strings.Contains(out.Actual+out.Document, "{") {
+	// Only a name or a JSON member can be marked as secret, so any other value needs no search.
+	if mayBeFromOtherStack && (out.Name != "" || strings.Contains(out.Actual+out.Document, "{")) {
 		secrets, failure := t.secretsOfOthers(p.check)
-		if out.Secrets = append(out.Secrets, secrets...); failure != nil {
+		if secrets.mark(&out); failure != nil {
 			record.Failure, out.Document = cmp.Or(record.Failure, failure), ""
 		}
 		if failure != nil && strings.Contains(out.Actual, "{") {
@@ -169,13 +170,4 @@ func shownName(i *item) string {
 	}
 	name, _ := i.name.Text()
 	return name
-}
-
-// secretsIn names the members in which any declared item has a secret. They are hidden in every live item, because the
-// secret may have moved to another item.
-func secretsIn(declared []item) (members []string) {
-	for _, i := range declared {
-		members = append(members, i.value.Secrets()...)
-	}
-	return slices.DeleteFunc(members, func(name string) bool { return name == "" })
 }

@@ -5,15 +5,21 @@ import (
 	"strings"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/internal/order"
 	"github.com/driftaudit/driftaudit/internal/property"
 	"github.com/driftaudit/driftaudit/internal/template"
 )
 
-// SecretsInOtherStacks lists where a template puts secrets on the resources of other stacks. Each entry is the name of
-// a check, a space and the name of a member. The list is needed to redact those stacks, because their own templates do
-// not show which values are secret.
-func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (entries []string) {
+// Secrets says which parts of one check's declared items are made from a secret.
+type Secrets struct {
+	check   string
+	members []string
+	// names has the items' secret names. Such a name is not fully known, so it matches every name that it could be.
+	names []property.Value
+}
+
+// SecretsInOtherStacks lists the secrets that a template puts on the resources of other stacks. The list is needed to
+// redact those stacks, because their own templates do not show which values are secret.
+func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (given []Secrets) {
 	const own = "a resource of this template"
 	resources := t.Resources()
 	lookup := template.Lookup{
@@ -35,30 +41,50 @@ func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (entrie
 		for _, c := range all {
 			var items []item
 			if c.global() && listed.Type == "AWS::IAM::ManagedPolicy" { // anyone may attach it, and its text is then shown
-				items = []item{{value: r.get("PolicyDocument")}}
+				items = []item{{name: r.get("ManagedPolicyName"), value: r.get("PolicyDocument")}}
 			}
 			for _, s := range c.siblings {
 				if s.Type == listed.Type && slices.ContainsFunc(s.targets(r).Items(), isOutside) {
 					items = append(items, s.declared(&target{}, r)...)
 				}
 			}
-			for _, member := range secretsIn(items) {
-				entries = append(entries, c.Name+" "+member)
+			if s := secretsIn(c, items); len(s.members)+len(s.names) > 0 {
+				given = append(given, s)
 			}
 		}
 	}
-	return order.Distinct(entries)
+	return given
 }
 
-// secretsOfOthers names the members of a check's items that another stack may have filled with a secret.
-func (t *Tree) secretsOfOthers(c *Check) (members []string, _ *observed.Failure) {
-	given, failure := t.SecretsGiven(c.global())
-	for _, entry := range given {
-		if member, ok := strings.CutPrefix(entry, c.Name+" "); ok {
-			members = append(members, member)
+// secretsIn collects the secrets of declared items. They are hidden in every live item, because the secret may have
+// moved to another item.
+func secretsIn(c *Check, declared []item) Secrets {
+	s := Secrets{check: c.Name}
+	for _, i := range declared {
+		if s.members = append(s.members, i.value.Secrets()...); i.name.HasSecret() {
+			s.names = append(s.names, i.name.Lower())
 		}
 	}
-	return members, failure
+	s.members = slices.DeleteFunc(s.members, func(name string) bool { return name == "" })
+	return s
+}
+
+// secretsOfOthers collects the secrets that other stacks may have put into a check's items.
+func (t *Tree) secretsOfOthers(c *Check) (all Secrets, _ *observed.Failure) {
+	given, failure := t.SecretsGiven(c.global())
+	for _, s := range given {
+		if s.check == c.Name {
+			all.members, all.names = append(all.members, s.members...), append(all.names, s.names...)
+		}
+	}
+	return all, failure
+}
+
+// mark tells redaction what to hide in a change.
+func (s Secrets) mark(c *observed.Change) {
+	c.Secrets = append(c.Secrets, s.members...)
+	couldBe := func(secret property.Value) bool { return secret.Matches(property.Text(c.Name).Lower()) }
+	c.NoEchoName = c.NoEchoName || c.Type == observed.Added && c.Name != "" && slices.ContainsFunc(s.names, couldBe)
 }
 
 // global reports whether the check's resources have no Region.

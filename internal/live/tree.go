@@ -28,7 +28,7 @@ type Tree struct {
 	Search func(resourceType, id string) *trail.History
 	// SecretsGiven returns SecretsInOtherStacks for all the account's stacks in this Region or, if global is true, in
 	// every Region that has sets.
-	SecretsGiven func(global bool) ([]string, *observed.Failure)
+	SecretsGiven func(global bool) ([]Secrets, *observed.Failure)
 	// Held has the values that earlier audits first saw in this tree. See observed.Held.
 	Held     observed.References
 	Accounts *Accounts

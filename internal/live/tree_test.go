@@ -66,7 +66,7 @@ func onRole(t *testing.T, has policies, partial bool, resources ...*Resource) st
 	tree := &Tree{
 		Place: Place{"aws", observed.Where{Account: "111122223333"}}, Stacks: []*Stack{stack}, Partial: partial,
 		LookupFailure: func() *observed.Failure { return nil },
-		SecretsGiven:  func(bool) ([]string, *observed.Failure) { return nil, nil },
+		SecretsGiven:  func(bool) ([]Secrets, *observed.Failure) { return nil, nil },
 	}
 	tree.examine(t.Context(), tree.parts(check)[0])
 	var words []string

@@ -2,6 +2,7 @@ package observe
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -46,14 +47,16 @@ func (s *setRun) collect(ctx context.Context, d *observed.Detection) error {
 
 func (s *setRun) list(ctx context.Context, d *observed.Detection) error {
 	var group errgroup.Group
-	group.Go(func() error { return s.recordInstances(ctx, d.ID, everyInstance, nil) })
-	group.Go(func() error { return s.recordResults(ctx, d.ID) })
+	listInstances := sync.OnceValue(func() error { return s.recordInstances(ctx, d.ID, everyInstance, nil) })
+	group.Go(listInstances)
+	group.Go(func() error { return s.recordResults(ctx, d, listInstances) })
 	return group.Wait()
 }
 
-func (s *setRun) recordResults(ctx context.Context, operation string) error {
+// recordResults lists a detection's results. awaitInstances blocks until its instances are listed.
+func (s *setRun) recordResults(ctx context.Context, d *observed.Detection, awaitInstances func() error) error {
 	rows := func(yield func(observed.Result, error) bool) {
-		for r, err := range s.client.Results(ctx, operation) {
+		for r, err := range s.client.Results(ctx, d.ID) {
 			at := observed.Where{Account: r.Account, Region: r.Region}
 			if !yield(observed.Result{Where: at, Status: r.Status, Reason: r.Reason}, err) {
 				return
@@ -61,7 +64,15 @@ func (s *setRun) recordResults(ctx context.Context, operation string) error {
 		}
 	}
 	return inPages(ctx, rows, func(page *observed.Page[observed.Result]) {
-		page.Ref = s.ref(operation)
+		messages := make([]message, len(page.Rows))
+		for n, result := range page.Rows {
+			messages[n] = message{&page.Rows[n].Reason, func() (observed.Instance, bool) {
+				_ = awaitInstances() // the caller reports the error
+				return d.Instances.Find(result.Where)
+			}}
+		}
+		s.hideOlderSecrets(ctx, messages)
+		page.Ref = s.ref(d.ID)
 		s.record(ctx, observed.Record{Results: page})
 	})
 }

@@ -80,6 +80,11 @@ func (s *setRun) recordInstances(
 	}
 	return inPages(ctx, rows, func(page *observed.Page[observed.Instance]) {
 		page.Ref, page.InPart = s.ref(operation), !slices.Equal(filters, everyInstance)
+		messages := make([]message, len(page.Rows))
+		for n, i := range page.Rows {
+			messages[n] = message{&page.Rows[n].Reason, func() (observed.Instance, bool) { return i, true }}
+		}
+		s.hideOlderSecrets(ctx, messages)
 		if s.record(ctx, observed.Record{Instances: page}) && after != nil {
 			after(page.Rows)
 		}

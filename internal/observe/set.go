@@ -1,7 +1,6 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -101,15 +100,6 @@ func (s *setRun) run(ctx context.Context) {
 	if err != nil {
 		s.recordFailure(ctx, err)
 	}
-}
-
-// record writes a record about this set, and hides the NoEcho values that AWS's messages in it may repeat.
-func (s *setRun) record(ctx context.Context, record observed.Record) bool {
-	redactor := s.redactor()
-	description := locked(s.auditor, func() *observed.Description { return s.seen.Description })
-	description = cmp.Or(description, &observed.Description{HasNoEcho: true})
-	redactor.HasNoEcho, redactor.Importers = description.HasNoEcho, description.Importers
-	return s.recordWith(ctx, redactor, record)
 }
 
 func (s *setRun) recordFailure(ctx context.Context, err error) {

@@ -92,6 +92,8 @@ type Change struct {
 	// Secrets names the JSON members that are made from a secret, and so must be redacted. An
 	// empty name means the whole value.
 	Secrets []string `json:"-"`
+	// NoEchoName is true if Name may be made from a NoEcho parameter, and so must be redacted.
+	NoEchoName bool `json:"-"`
 }
 
 // TrackedValue is a live value that cannot be worked out from the template, such as the digest of a function's code.

@@ -101,7 +101,7 @@ func (c *Console) DecidedIDs(d *job.DecideResult) {
 	c.next("To see what is left:", command("status"))
 }
 
-// untilOf gives an acceptance's last day, or the first of a fix's deadlines, which the policy may have set.
+// untilOf gives an acceptance's last day, or the first of a fix's deadlines, which the policy or another answer may set.
 func untilOf(a job.AnswerResult) string {
 	due := a.Expires
 	for _, f := range a.Findings {
@@ -111,7 +111,7 @@ func untilOf(a job.AnswerResult) string {
 	case a.Expires == "":
 		return ""
 	case a.Objects() && due < a.Expires:
-		return " by " + due + " (the policy's deadline)"
+		return " by " + due + " (an earlier deadline applies)"
 	case a.Objects():
 		return " by " + a.Expires
 	}

@@ -23,11 +23,7 @@ func (x Redactor) LivePart(p *observed.LivePart) {
 	}
 	values := liveValues{x, p.Type, names}
 	for i := range p.Changes {
-		c := &p.Changes[i]
-		c.Path, c.Name, c.ItemID = values.name(c.Path), values.name(c.Name), values.name(c.ItemID)
-		values.redact(c.Path, c.Secrets, &c.Redacted, &c.Fingerprint, &c.Expected, &c.Actual, &c.Document)
-		c.Secrets = nil
-		x.trail(c.Trail)
+		values.change(&p.Changes[i])
 	}
 	for i := range p.Held {
 		h := &p.Held[i]
@@ -51,6 +47,17 @@ type liveValues struct {
 	Redactor
 	resourceType string
 	secretNames  []string
+}
+
+func (v liveValues) change(c *observed.Change) {
+	tag := ""
+	if c.NoEchoName { // the name identifies the finding, so a tag takes its place
+		v.secretNames, tag = append([]string{c.Name}, v.secretNames...), v.tag(c.Name)
+	}
+	c.Path, c.Name, c.ItemID = v.name(c.Path), v.name(c.Name)+tag, v.name(c.ItemID)
+	v.redact(c.Path, c.Secrets, &c.Redacted, &c.Fingerprint, &c.Expected, &c.Actual, &c.Document)
+	c.Secrets, c.NoEchoName = nil, false
+	v.trail(c.Trail)
 }
 
 func (v liveValues) withoutNames(s string) string {

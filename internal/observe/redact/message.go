@@ -35,8 +35,14 @@ var commonWords = setOf(`
 	tolerance too topic trust type unable unavailable update updated updates user valid validation value values was
 	were when while with you your`)
 
-// commonWordsOnly hides every word of a message that is not usual in AWS's messages. It is for a message that may
-// repeat a NoEcho value, which the audit cannot look for, because AWS never tells it the value.
+// WithoutNoEcho redacts a message that may repeat a NoEcho value. The audit cannot look for the value, because AWS
+// never shows it.
+func (x Redactor) WithoutNoEcho(message string) string {
+	x.text(&message)
+	return x.commonWordsOnly(message)
+}
+
+// commonWordsOnly hides every word of a message that is not usual in AWS's messages.
 func (x Redactor) commonWordsOnly(message string) string {
 	var edits []edit
 	for _, at := range messageToken.FindAllStringSubmatchIndex(message, -1) {
@@ -50,7 +56,9 @@ func (x Redactor) commonWordsOnly(message string) string {
 		}
 	}
 	for i, e := range edits {
-		edits[i].text = Placeholder + x.tag(message[e.start:e.end])
+		// Like a gap's id, the tag ignores ARNs and words with digits.
+		words := observed.VariableParts.ReplaceAllString(message[e.start:e.end], "*")
+		edits[i].text = Placeholder + x.tag(strings.Trim(words, "* "))
 	}
 	return apply(message, edits)
 }
@@ -61,10 +69,9 @@ func isCommon(word string) bool {
 	return awsTerm.MatchString(word) || !slices.ContainsFunc(parts, func(part string) bool { return !commonWords[part] })
 }
 
-// tag returns a short keyed fingerprint of hidden words, so that different failures remain different gaps. Like a
-// gap's id, it ignores ARNs and words with digits. It has no digits itself, or the gap's id would ignore it too.
+// tag returns a short keyed fingerprint of hidden words, so that different words still give different ids. It has no
+// digits, because a gap's id ignores words that do.
 func (x Redactor) tag(words string) string {
-	words = strings.Trim(observed.VariableParts.ReplaceAllString(words, "*"), "* ")
 	fingerprint := x.Key.Of(words)
 	if words == "" || fingerprint == "" {
 		return ""

@@ -110,8 +110,10 @@ func (x Redactor) message(s *string) {
 	isNamed := func(id string) bool {
 		return strings.Contains(*s, "ResourceLogicalId:"+id+",") || strings.Contains(*s, `"`+id+`"`)
 	}
-	if x.text(s); x.HasNoEcho || slices.ContainsFunc(x.Importers, isNamed) {
-		*s = x.commonWordsOnly(*s)
+	if x.HasNoEcho || slices.ContainsFunc(x.Importers, isNamed) {
+		*s = x.WithoutNoEcho(*s)
+	} else {
+		x.text(s)
 	}
 }
 

@@ -58,6 +58,12 @@ func summary(s types.Stack) observed.StackSummary {
 	return root
 }
 
+// MayHaveNoEcho reports whether a stack has a masked parameter, or its parameters cannot be fetched.
+func MayHaveNoEcho(ctx context.Context, cfg aws.Config, id string) bool {
+	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &id})
+	return err != nil || len(out.Stacks) != 1 || slices.ContainsFunc(out.Stacks[0].Parameters, isMasked)
+}
+
 // IsDeleted reports whether AWS confirms that no stack has this name. It is false after any other error,
 // because the stack may still exist.
 func IsDeleted(ctx context.Context, cfg aws.Config, name string) bool {

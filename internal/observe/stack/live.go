@@ -18,7 +18,7 @@ import (
 func (r *Reader) readLive(ctx context.Context) {
 	tree := &live.Tree{
 		Place: r.place(), AWS: r.cfg, Held: r.Held, Accounts: r.Accounts, Redactor: r.Redactor,
-		SecretsGiven:  func(global bool) ([]string, *observed.Failure) { return r.secretsGiven(ctx, global) },
+		SecretsGiven:  func(global bool) ([]live.Secrets, *observed.Failure) { return r.secretsGiven(ctx, global) },
 		LookupFailure: func() *observed.Failure { return cmp.Or(r.failures...) },
 	}
 	if r.CloudTrail {

@@ -41,7 +41,7 @@ type survey struct {
 // spread is where the NoEcho values of one account and Region have gone.
 type spread struct {
 	exports []string // by name
-	given   []string // as live.SecretsInOtherStacks lists them
+	given   []live.Secrets
 	failure *observed.Failure
 }
 
@@ -76,7 +76,7 @@ func (s spread) exported(export property.Value) bool {
 }
 
 // secretsGiven implements live.Tree.SecretsGiven. It passes over any other Region that is closed to the account.
-func (r *Reader) secretsGiven(ctx context.Context, global bool) (given []string, failure *observed.Failure) {
+func (r *Reader) secretsGiven(ctx context.Context, global bool) (given []live.Secrets, failure *observed.Failure) {
 	regions := []string{r.Region}
 	if global {
 		regions = append(regions, r.Neighbours.setRegions()...)
@@ -93,29 +93,32 @@ func (r *Reader) secretsGiven(ctx context.Context, global bool) (given []string,
 // findSpread reads the templates of each root stack, and its nested stacks, if any of them has a NoEcho parameter.
 // If one of those exports a NoEcho value, it reads every other stack too, since any may import it.
 func findSpread(ctx context.Context, client *cloudformation.Client) spread {
-	stacks, err := describeAll(ctx, client)
+	unread, err := describeAll(ctx, client)
+	if err != nil {
+		return spread{failure: awserr.Failure(err)}
+	}
 	var holders []string
-	for _, s := range stacks {
+	for _, s := range unread {
 		if slices.ContainsFunc(s.Parameters, isMasked) {
 			holders = append(holders, rootOf(s))
 		}
 	}
 	var found spread
 	var read []*neighbour
-	for err == nil {
-		stacks = slices.DeleteFunc(stacks, func(s types.Stack) bool {
-			isNeeded := err == nil && (len(found.exports) > 0 || slices.Contains(holders, rootOf(s)))
-			if isNeeded {
-				read, err = appendNeighbour(ctx, client, read, s)
+	for {
+		var left []types.Stack
+		for _, s := range unread {
+			if len(found.exports) == 0 && !slices.Contains(holders, rootOf(s)) {
+				left = append(left, s)
+			} else if read, err = appendNeighbour(ctx, client, read, s); err != nil {
+				return spread{failure: awserr.Failure(err)}
 			}
-			return isNeeded
-		})
+		}
 		before := len(found.exports)
-		if found = found.through(read); err == nil && len(found.exports) == before {
+		if found, unread = found.through(read), left; len(found.exports) == before {
 			return found
 		}
 	}
-	return spread{failure: awserr.Failure(err)}
 }
 
 // appendNeighbour reads a stack's template. It adds nothing for a stack that has none yet, or was just deleted.
