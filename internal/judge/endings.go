@@ -46,7 +46,7 @@ func newEndings(previous *history.State) *endings {
 // that is too old, as it can be in a resumed run, cannot show a fix.
 func (g *group) endByListing(key history.StackKey, ending history.Ending, kinds ...report.FindingKind) {
 	isOld := func(at time.Time) bool { return !at.IsZero() && g.state.LastAt.Sub(at) > observed.MaxAge }
-	if ending == history.Fixed && (isOld(g.listedAt) || g.state.Plan != nil && isOld(g.state.SearchedAt())) {
+	if ending == history.Fixed && (isOld(g.listedAt) || isOld(g.searchedAt)) {
 		return
 	}
 	for _, f := range g.previous.FindingsOn(key) {

@@ -189,7 +189,7 @@ func (a *audit) checkPassConditions(t *tally) {
 	if a.state.Plan != nil {
 		unmatched := a.state.UnmatchedFilter(a.previous.Names(), a.scope.hasInstance)
 		require(unmatched == "", report.GapFilterUnmatched, "The scope is not the one that was asked for: "+unmatched+".")
-		require(a.state.LastAt.Sub(a.state.SearchedAt()) <= observed.MaxAge, report.GapSearchTooOld,
+		require(a.state.LastAt.Sub(a.searchedAt) <= observed.MaxAge, report.GapSearchTooOld,
 			"The accounts and StackSets were listed more than 24 hours before the audit ended, so newer ones may be missing.")
 	}
 	hasInstances := func(s report.StackSet) bool { return s.Outcome != report.SetNoInstances }

@@ -63,6 +63,8 @@ type audit struct {
 	inputs   Inputs
 	previous *history.State
 	scope    *scope
+	// searchedAt is the time of the oldest search, or zero if the audit ended before it had a plan.
+	searchedAt time.Time
 	// comparedTypes has the resource types that CloudFormation compared, in this audit or an earlier one.
 	comparedTypes map[string]bool
 	// earlier applies today's decisions to the baseline's findings.
@@ -78,6 +80,9 @@ func newAudit(state *observed.State, inputs Inputs) *audit {
 	}
 	for _, name := range previous.ComparedTypes {
 		a.comparedTypes[name] = true
+	}
+	if state.Plan != nil {
+		a.searchedAt = state.SearchedAt()
 	}
 	a.declarers = a.findDeclarers()
 	return a
@@ -175,7 +180,7 @@ func (a *audit) checkTimes(r *report.Report) func(history.StackKey) time.Time {
 	})
 	return func(key history.StackKey) time.Time {
 		if key.Of.Kind == "" {
-			return a.state.SearchedAt()
+			return a.searchedAt
 		}
 		return checks()[key]
 	}

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -47,14 +46,16 @@ func (s *setRun) collect(ctx context.Context, d *observed.Detection) error {
 
 func (s *setRun) list(ctx context.Context, d *observed.Detection) error {
 	var group errgroup.Group
-	listInstances := sync.OnceValue(func() error { return s.recordInstances(ctx, d.ID, everyInstance, nil) })
-	group.Go(listInstances)
-	group.Go(func() error { return s.recordResults(ctx, d, listInstances) })
+	instancesListed := make(chan struct{})
+	group.Go(func() error {
+		defer close(instancesListed)
+		return s.recordInstances(ctx, d.ID, everyInstance, nil)
+	})
+	group.Go(func() error { return s.recordResults(ctx, d, instancesListed) })
 	return group.Wait()
 }
 
-// recordResults lists a detection's results. awaitInstances blocks until its instances are listed.
-func (s *setRun) recordResults(ctx context.Context, d *observed.Detection, awaitInstances func() error) error {
+func (s *setRun) recordResults(ctx context.Context, d *observed.Detection, instancesListed <-chan struct{}) error {
 	rows := func(yield func(observed.Result, error) bool) {
 		for r, err := range s.client.Results(ctx, d.ID) {
 			at := observed.Where{Account: r.Account, Region: r.Region}
@@ -67,7 +68,7 @@ func (s *setRun) recordResults(ctx context.Context, d *observed.Detection, await
 		messages := make([]message, len(page.Rows))
 		for n, result := range page.Rows {
 			messages[n] = message{&page.Rows[n].Reason, func() (observed.Instance, bool) {
-				_ = awaitInstances() // the caller reports the error
+				<-instancesListed
 				return d.Instances.Find(result.Where)
 			}}
 		}

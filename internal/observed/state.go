@@ -145,6 +145,7 @@ func (s *State) applyToSet(at time.Time, r Record) {
 	case r.Read != nil:
 		d := s.reading(r.Read.Ref)
 		r.Read.Ref = d.ref
+		r.Read.shareCommonParts(&s.Set(d.ref.Set).Population)
 		if !r.Read.Member {
 			r.Read.MemberFailure = d.MemberFailure(r.Read.Where)
 		}

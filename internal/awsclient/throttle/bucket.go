@@ -17,6 +17,9 @@ const (
 	minQuotaShare  = 0.05
 )
 
+// idleTime is how long a bucket is kept after its last call. A large organization uses over 100,000 in all.
+const idleTime = 10 * time.Second
+
 // bucket paces one API in one account and Region.
 type bucket struct {
 	quota rate.Limit
@@ -24,6 +27,7 @@ type bucket struct {
 	// and changes of pace apply to all that wait.
 	queue   semaphore
 	limiter *rate.Limiter
+	askedAt time.Time // guarded by the lock of the map that holds the bucket
 
 	mu        sync.Mutex
 	slowedAt  time.Time
@@ -33,6 +37,11 @@ type bucket struct {
 // newBucket allows no burst, since AWS does not say how much it allows.
 func newBucket(quota float64) *bucket {
 	return &bucket{quota: rate.Limit(quota), queue: semaphore{free: 1}, limiter: rate.NewLimiter(rate.Limit(quota), 1)}
+}
+
+// isAsNew reports whether the bucket is idle, and a new one would pace calls in the same way.
+func (b *bucket) isAsNew() bool {
+	return time.Since(b.askedAt) > idleTime && b.limiter.Limit() == b.quota && b.limiter.Tokens() >= 1 && b.queue.hasRoom()
 }
 
 func (b *bucket) wait(ctx context.Context) error {

@@ -1,6 +1,8 @@
 package throttle
 
 import (
+	"errors"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -31,6 +33,21 @@ func TestCallsThatWereThrottledTogetherCutThePaceOnce(t *testing.T) {
 		}
 		if got := b.limiter.Limit(); got != 2*slowdownFactor {
 			t.Errorf("the pace is %v", got)
+		}
+	})
+}
+
+func TestABucketIsForgottenOnlyIfANewOneWouldDo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		idle, slowed, queued, spent := newBucket(2), newBucket(2), newBucket(2), newBucket(0.01)
+		slowed.throttled(time.Now())
+		if err := errors.Join(idle.wait(t.Context()), queued.queue.acquire(t.Context()), spent.wait(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		time.Sleep(2 * idleTime)
+		got := []bool{idle.isAsNew(), slowed.isAsNew(), queued.isAsNew(), spent.isAsNew()}
+		if !slices.Equal(got, []bool{true, false, false, false}) {
+			t.Errorf("an idle, a slowed, a queued and a spent bucket are as new: %v", got)
 		}
 	})
 }

@@ -40,8 +40,14 @@ func sharedClient(client aws.HTTPClient) aws.HTTPClient {
 type wholeReplies struct{ next aws.HTTPClient }
 
 func (c wholeReplies) Do(request *http.Request) (*http.Response, error) {
-	ctx, cancel := context.WithTimeout(request.Context(), attemptTimeout)
+	if err := request.Context().Err(); err != nil {
+		return nil, err
+	}
+	// The transport and its timers keep a context long after the call. The call's own context leads to all that the
+	// audit holds in memory, so they get a new one.
+	ctx, cancel := context.WithTimeout(context.Background(), attemptTimeout)
 	defer cancel()
+	defer context.AfterFunc(request.Context(), cancel)()
 	response, err := c.fetch(request.WithContext(ctx))
 	if err != nil && ctx.Err() != nil && request.Context().Err() == nil {
 		return nil, fmt.Errorf("no reply within %s", attemptTimeout)

@@ -61,6 +61,12 @@ func (g *semaphore) acquire(ctx context.Context) error {
 	return ctx.Err()
 }
 
+func (g *semaphore) hasRoom() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.free > 0
+}
+
 func (g *semaphore) release() {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -6,6 +6,7 @@ package throttle
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -31,6 +32,7 @@ type limiter struct {
 
 	mu      sync.Mutex
 	buckets map[key]*bucket
+	sweptAt time.Time
 }
 
 // Apply returns cfg with pacing, retries and one shared HTTP client. The rate is in requests a second to each StackSet
@@ -124,8 +126,14 @@ func (l *limiter) bucket(ctx context.Context) *bucket {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	now := time.Now()
+	if now.Sub(l.sweptAt) > idleTime {
+		maps.DeleteFunc(l.buckets, func(_ key, b *bucket) bool { return b.isAsNew() })
+		l.sweptAt = now
+	}
 	if l.buckets[k] == nil {
 		l.buckets[k] = newBucket(q.perSecond * l.scale)
 	}
+	l.buckets[k].askedAt = now
 	return l.buckets[k]
 }
