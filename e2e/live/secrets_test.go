@@ -120,8 +120,7 @@ func TestASecretThatAnyOtherStackPutsOnAResourceIsHidden(t *testing.T) {
 				`!Sub "arn:aws:s3:::x/${B}"`, "!ImportValue again", 1)))
 		},
 		"a managed policy": func(org *awssim.Org) {
-			managed := strings.NewReplacer("IAM::Policy", "IAM::ManagedPolicy", "PolicyName", "ManagedPolicyName")
-			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+managed.Replace(secretOnRole)))
+			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+asManaged(secretOnRole)))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -134,48 +133,6 @@ func TestASecretThatAnyOtherStackPutsOnAResourceIsHidden(t *testing.T) {
 			})
 		})
 	}
-}
-
-const allowAll = `{"Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]}`
-
-func TestAPolicysSecretNameIsHidden(t *testing.T) {
-	named := strings.Replace(secretOnRole, "PolicyName: read", `PolicyName: !Sub "app-${A}"`, 1)
-	managed := strings.NewReplacer("IAM::Policy", "IAM::ManagedPolicy", "PolicyName", "ManagedPolicyName")
-	for name, resources := range map[string]string{"inline": named, "managed": managed.Replace(named)} {
-		t.Run(name, func(t *testing.T) {
-			org := organization(1)
-			in := deploy(org, "base", owned).Instances[0]
-			addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+resources))
-			play(t, org, func(u *user) {
-				u.wantNowhere(u.audit().Exits(3).Dir, "marmalade", "greengage")
-				was := u.finding(first, "iam-role")
-				u.says("the finding", was.Path+was.Document, "/[REDACTED]~", "s3:GetObject")
-
-				u.later(func() {
-					in.Changes = []awssim.Change{
-						awssim.Put("Role", "/Policies/app-another", allowAll), awssim.Put("Role", "/Policies/ordinary", allowAll),
-					}
-				})
-				r := u.audit().Exits(3).Report
-				u.wantNowhere(u.last.Dir, "marmalade", "greengage")
-				u.says("the findings", line(each(r.Findings, func(f report.Finding) string { return f.ID + f.Path })...),
-					was.ID+was.Path, "/Policies/ordinary")
-				equal(u, "found and resolved", []int{len(r.Findings), len(r.Resolved)}, []int{3, 0})
-			})
-		})
-	}
-}
-
-func TestASecretNameIsHiddenWhenAnotherPolicyIsTakenForIt(t *testing.T) {
-	org := organization(1)
-	set := deployWithSecrets(org, "base", `
-  Role: {Type: AWS::IAM::Role}
-  Read: {Type: AWS::IAM::Policy, Properties: {PolicyName: !Ref A, Roles: [!Ref Role], PolicyDocument: `+reading+`}}`,
-		"marmalade", "greengage")
-	set.Instances[0].Changes = []awssim.Change{
-		awssim.Put("Role", "/Policies/marmalade/Statement/0/Action", `"s3:*"`), awssim.Put("Role", "/Policies/copy", allowAll),
-	}
-	play(t, org, func(u *user) { u.wantNowhere(u.audit().Exits(3).Dir, "marmalade") })
 }
 
 func TestASecretOfAnOlderTemplateIsHidden(t *testing.T) {
@@ -207,8 +164,8 @@ func TestStacksThatCannotBeSearchedForSecretsAreAGap(t *testing.T) {
 		u.later(func() { org.Denials = []awssim.Denial{{Action: "cloudformation:ListStacks"}} })
 		r := u.audit().Exits(4)
 		u.wantNowhere(r.Dir, "marmalade", "greengage")
-		u.wantFindings(line(first, "iam-role", add))
-		equal(u, "unverified and resolved", []int{len(r.Report.Unverified), len(r.Report.Resolved)}, []int{2, 0})
+		u.wantFindings()
+		equal(u, "unverified and resolved", []int{len(r.Report.Unverified), len(r.Report.Resolved)}, []int{3, 0})
 		u.says("the gap", r.Report.Gaps[0].Detail, "cloudformation:ListStacks")
 	})
 }

@@ -184,18 +184,24 @@ func (r *result) liveEnding(p part, f *report.Finding, earlier []*history.Findin
 		otherPolicy := bothGrants && !strings.EqualFold(now.Actual, f.Actual)
 		return same == p && overlap(strings.ToLower(now.Path), strings.ToLower(f.Path)) && !otherPolicy
 	}
-	// An item with no name is identified by its value, so it gets a new path if more or less of it is hidden.
+	// An item is identified by its name or its value, so it gets a new path if more or less of it is hidden. Two items
+	// are known to be distinct only if one audit saw both.
 	mayBeRenamed := func(now report.Finding) bool {
 		same, _ := partOf(&now)
-		isNew := !slices.ContainsFunc(earlier, func(was *history.Finding) bool { return was.Path == now.Path })
-		return same == p && isNew && (now.Redacted || f.Redacted) && path.Dir(now.Path) == path.Dir(f.Path)
+		isDistinct := slices.ContainsFunc(earlier, func(was *history.Finding) bool {
+			return was.Path == now.Path && was.CheckedAt.Equal(f.CheckedAt)
+		})
+		return same == p && !isDistinct && (now.Redacted || f.Redacted) && path.Dir(now.Path) == path.Dir(f.Path)
+	}
+	mayBeIt := func(item liveItem) bool {
+		return isIt(item) || f.Redacted && item.part == p && path.Dir(item.path) == strings.ToLower(path.Dir(f.Path))
 	}
 	stillUnresolved := slices.ContainsFunc(r.unresolved, func(s unresolvedValue) bool { return isIt(s.item()) })
 	differsOtherwise := wasUnresolved && r.parts[p] == partDiffers && !stillUnresolved
 	switch moved := r.newReferences[liveItem{p, strings.ToLower(f.Path)}]; {
 	case moved != "":
 		return moved
-	case slices.ContainsFunc(r.uncertain, isIt):
+	case slices.ContainsFunc(r.uncertain, mayBeIt):
 		return ""
 	case slices.ContainsFunc(r.replaced, isIt), differsOtherwise, slices.ContainsFunc(r.findings, isOverlapping),
 		slices.ContainsFunc(r.findings, mayBeRenamed):

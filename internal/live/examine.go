@@ -34,7 +34,7 @@ func (t *Tree) examine(ctx context.Context, p *part) (complete bool) {
 	for _, change := range c.changes {
 		record.Changes = append(record.Changes, t.change(ctx, p, change, declared, &record))
 	}
-	texts, err := heldTexts(ctx, p, c.reported)
+	texts, err := t.heldTexts(ctx, p, c.reported)
 	record.Failure = cmp.Or(record.Failure, awserr.Failure(err))
 	if complete = record.Failure == nil && record.Doubts == nil; complete {
 		record.Held = append(p.held(c.partialMatches), texts...)
@@ -123,12 +123,25 @@ func (t *Tree) change(
 	siblingCouldAdd := c.declared == nil && !c.live.notFromSibling
 	defaultIsMissing := c.live == nil && c.declared.isDefault
 	mayBeFromOtherStack := c.within == nil && len(p.check.siblings) > 0 && (siblingCouldAdd || defaultIsMissing)
-	out.Uncertain = mayBeFromOtherStack && (t.Partial || p.hasUnreadableTemplate()) && !out.Reported
-	if out.Reported || out.Uncertain {
+	if out.Reported {
 		return out
 	}
-	out.Expected, out.Actual = c.declared.show(), c.live.show()
-	secretsIn(p.check, declared).mark(&out)
+	secrets, uncertain := secretsIn(p.check, declared), mayBeFromOtherStack && (t.Partial || p.hasUnreadableTemplate())
+	// Only a name or a JSON member can be marked as secret, so any other value needs no search.
+	if mayBeFromOtherStack && (out.Name != "" || strings.Contains(c.live.show(), "{")) {
+		given, failure := t.secretsOfOthers(p.check)
+		if secrets.add(given); failure != nil {
+			record.Failure, uncertain, out.Name = cmp.Or(record.Failure, failure), true, ""
+		}
+	}
+	secretName := c.declared == nil && out.Name != "" && secrets.mayName(c.live)
+	if uncertain {
+		if out.Uncertain = true; secretName {
+			out.Name = ""
+		}
+		return out
+	}
+	out.Expected, out.Actual, out.Secrets, out.NoEchoName = c.declared.show(), c.live.show(), secrets.members, secretName
 	if mayBeFromOtherStack {
 		out.Identity = t.identity(p, i)
 	}
@@ -142,17 +155,6 @@ func (t *Tree) change(
 		var err error
 		out.Document, err = c.live.document(ctx)
 		record.Failure = cmp.Or(record.Failure, awserr.Failure(err))
-	}
-	// Only a name or a JSON member can be marked as secret, so any other value needs no search.
-	if mayBeFromOtherStack && (out.Name != "" || strings.Contains(out.Actual+out.Document, "{")) {
-		secrets, failure := t.secretsOfOthers(p.check)
-		if secrets.mark(&out); failure != nil {
-			record.Failure, out.Document = cmp.Or(record.Failure, failure), ""
-		}
-		if failure != nil && strings.Contains(out.Actual, "{") {
-			withoutValues := observed.Difference{Path: out.Path, Type: out.Type}
-			return observed.Change{Difference: withoutValues, Name: out.Name, Uncertain: true}
-		}
 	}
 	switch {
 	case t.Search == nil:

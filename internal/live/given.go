@@ -13,8 +13,8 @@ import (
 type Secrets struct {
 	check   string
 	members []string
-	// names has the items' secret names. Such a name is not fully known, so it matches every name that it could be.
-	names []property.Value
+	// named has the items whose names are secret. Such a name is not fully known, so it matches all that it could be.
+	named []item
 }
 
 // SecretsInOtherStacks lists the secrets that a template puts on the resources of other stacks. The list is needed to
@@ -41,14 +41,15 @@ func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (given 
 		for _, c := range all {
 			var items []item
 			if c.global() && listed.Type == "AWS::IAM::ManagedPolicy" { // anyone may attach it, and its text is then shown
-				items = []item{{name: r.get("ManagedPolicyName"), value: r.get("PolicyDocument")}}
+				path := "/" + observed.ManagedPolicy + "/"
+				items = []item{{path: path, name: r.get("ManagedPolicyName"), value: r.get("PolicyDocument")}}
 			}
 			for _, s := range c.siblings {
 				if s.Type == listed.Type && slices.ContainsFunc(s.targets(r).Items(), isOutside) {
 					items = append(items, s.declared(&target{}, r)...)
 				}
 			}
-			if s := secretsIn(c, items); len(s.members)+len(s.names) > 0 {
+			if s := secretsIn(c, items); len(s.members)+len(s.named) > 0 {
 				given = append(given, s)
 			}
 		}
@@ -61,12 +62,23 @@ func SecretsInOtherStacks(t *template.Template, noEcho *template.NoEcho) (given 
 func secretsIn(c *Check, declared []item) Secrets {
 	s := Secrets{check: c.Name}
 	for _, i := range declared {
-		if s.members = append(s.members, i.value.Secrets()...); i.name.HasSecret() {
-			s.names = append(s.names, i.name.Lower())
+		s.members = slices.Concat(s.members, i.value.Secrets(), i.shown.Secrets())
+		if i.name.HasSecret() {
+			s.named = append(s.named, item{path: i.path, name: i.name})
 		}
+		s.add(secretsIn(c, i.statements))
 	}
 	s.members = slices.DeleteFunc(s.members, func(name string) bool { return name == "" })
 	return s
+}
+
+func (s *Secrets) add(more Secrets) {
+	s.members, s.named = append(s.members, more.members...), append(s.named, more.named...)
+}
+
+// mayName reports whether a live item's name could be one of the secret ones.
+func (s *Secrets) mayName(live *item) bool {
+	return slices.ContainsFunc(s.named, func(secret item) bool { return secret.isNamedAs(live) })
 }
 
 // secretsOfOthers collects the secrets that other stacks may have put into a check's items.
@@ -74,17 +86,10 @@ func (t *Tree) secretsOfOthers(c *Check) (all Secrets, _ *observed.Failure) {
 	given, failure := t.SecretsGiven(c.global())
 	for _, s := range given {
 		if s.check == c.Name {
-			all.members, all.names = append(all.members, s.members...), append(all.names, s.names...)
+			all.add(s)
 		}
 	}
 	return all, failure
-}
-
-// mark tells redaction what to hide in a change.
-func (s Secrets) mark(c *observed.Change) {
-	c.Secrets = append(c.Secrets, s.members...)
-	couldBe := func(secret property.Value) bool { return secret.Matches(property.Text(c.Name).Lower()) }
-	c.NoEchoName = c.NoEchoName || c.Type == observed.Added && c.Name != "" && slices.ContainsFunc(s.names, couldBe)
 }
 
 // global reports whether the check's resources have no Region.

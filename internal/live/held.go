@@ -54,7 +54,7 @@ func (p *part) held(matches []partialMatch) (all []observed.TrackedValue) {
 
 // heldTexts gives the text of each policy that CloudFormation reports only by name. Someone may accept
 // that finding, and the acceptance must not cover whatever the policy says later.
-func heldTexts(ctx context.Context, p *part, reported []*item) (all []observed.TrackedValue, _ error) {
+func (t *Tree) heldTexts(ctx context.Context, p *part, reported []*item) (all []observed.TrackedValue, _ error) {
 	for _, l := range reported {
 		if l.document == nil || l.statements != nil {
 			continue
@@ -63,7 +63,11 @@ func heldTexts(ctx context.Context, p *part, reported []*item) (all []observed.T
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, observed.TrackedValue{SeenValue: observed.SeenValue{
+		given, failure := t.secretsOfOthers(p.check)
+		if failure != nil {
+			return nil, failure
+		}
+		all = append(all, observed.TrackedValue{Secrets: given.members, SeenValue: observed.SeenValue{
 			Path: "/PolicyText/" + shownName(l), Value: observed.Mask(text, p.target.Where),
 		}})
 	}

@@ -65,7 +65,7 @@ func (h iamEntity) check() *Check {
 			{Type: "AWS::IAM::Policy", targets: targetsIn(n + "s"), declared: siblingPolicy},
 			{Type: "AWS::IAM::" + n + "Policy", targets: targetsIn(n + "Name"), declared: siblingPolicy},
 			{Type: managedPolicyType, targets: targetsIn(n + "s"), declared: func(_ *target, r *Resource) []item {
-				return attachedPolicies(property.Text(r.ID))
+				return attachedPolicies(r.physicalID())
 			}},
 		},
 	}

@@ -69,6 +69,14 @@ func (r *Resource) getFromTemplate(name string) property.Value {
 	return r.finish(name, v)
 }
 
+// physicalID returns the resource's id, which is secret if a NoEcho parameter is part of its name.
+func (r *Resource) physicalID() property.Value {
+	if r.prepare(); r.noEchoName {
+		return property.Text(r.ID).Conceal()
+	}
+	return property.Text(r.ID)
+}
+
 // pick makes an object of some properties.
 func (r *Resource) pick(names ...string) property.Value {
 	members := property.Members{}

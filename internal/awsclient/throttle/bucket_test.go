@@ -41,7 +41,8 @@ func TestABucketIsForgottenOnlyIfANewOneWouldDo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		idle, slowed, queued, spent := newBucket(2), newBucket(2), newBucket(2), newBucket(0.01)
 		slowed.throttled(time.Now())
-		if err := errors.Join(idle.wait(t.Context()), queued.queue.acquire(t.Context()), spent.wait(t.Context())); err != nil {
+		ctx := t.Context()
+		if err := errors.Join(idle.wait(ctx), queued.queue.acquire(ctx), spent.wait(ctx)); err != nil {
 			t.Fatal(err)
 		}
 		time.Sleep(2 * idleTime)

@@ -101,7 +101,7 @@ func (c *Console) DecidedIDs(d *job.DecideResult) {
 	c.next("To see what is left:", command("status"))
 }
 
-// untilOf gives an acceptance's last day, or the first of a fix's deadlines, which the policy or another answer may set.
+// untilOf gives an acceptance's last day, or the first of a fix's deadlines.
 func untilOf(a job.AnswerResult) string {
 	due := a.Expires
 	for _, f := range a.Findings {

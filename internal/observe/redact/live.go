@@ -21,7 +21,7 @@ func (x Redactor) LivePart(p *observed.LivePart) {
 	if p.NoEchoName {
 		names = []string{p.Name, p.Name[strings.LastIndexAny(p.Name, ":/")+1:]}
 	}
-	values := liveValues{x, p.Type, names}
+	values := liveValues{Redactor: x, resourceType: p.Type, secretNames: names}
 	for i := range p.Changes {
 		values.change(&p.Changes[i])
 	}
@@ -47,14 +47,15 @@ type liveValues struct {
 	Redactor
 	resourceType string
 	secretNames  []string
+	// onlyDocuments hides every value that is not a document, since it names an item whose name is secret.
+	onlyDocuments bool
 }
 
 func (v liveValues) change(c *observed.Change) {
-	tag := ""
-	if c.NoEchoName { // the name identifies the finding, so a tag takes its place
-		v.secretNames, tag = append([]string{c.Name}, v.secretNames...), v.tag(c.Name)
+	if v.onlyDocuments = c.NoEchoName; c.NoEchoName { // the name identifies the finding, so a tag takes its place
+		c.Name, c.ItemID = Placeholder+v.tag(c.Name), ""
 	}
-	c.Path, c.Name, c.ItemID = v.name(c.Path), v.name(c.Name)+tag, v.name(c.ItemID)
+	c.Path, c.Name, c.ItemID = v.name(c.Path), v.name(c.Name), v.name(c.ItemID)
 	v.redact(c.Path, c.Secrets, &c.Redacted, &c.Fingerprint, &c.Expected, &c.Actual, &c.Document)
 	c.Secrets, c.NoEchoName = nil, false
 	v.trail(c.Trail)
@@ -81,7 +82,7 @@ func (v liveValues) redact(path string, secrets []string, redacted *bool, finger
 	for _, text := range texts {
 		was := *text
 		switch {
-		case was != "" && slices.Contains(secrets, ""):
+		case was != "" && (slices.Contains(secrets, "") || v.onlyDocuments && !isDocument(was)):
 			*text = Placeholder
 		case isDocument(was):
 			*text = v.scrub(c.cleanUntilStable(v.withoutNames(was), at))
