@@ -286,3 +286,14 @@ func TestAResourceIsGoneOnceOneOfAnotherTypeHasItsLogicalID(t *testing.T) {
 		})
 	})
 }
+
+func TestASetWhoseAccountIsSuspendedWasNotSeenToGo(t *testing.T) {
+	org := organization()
+	org.Deploy(awssim.StackSet{Name: "team", SelfManaged: true, Admin: first, Accounts: []string{second}})
+	play(t, org, func(w *clitest.World) {
+		next := chain(w, withRole)
+		next(0)
+		w.Sim.Update(func(org *awssim.Org) { org.Account(first).State = "SUSPENDED" })
+		equal(w, "gaps", len(next(4).Gaps(report.GapNothingChecked)), 1)
+	})
+}

@@ -49,13 +49,13 @@ func (b *bundle) isInstance(m entity) bool {
 }
 
 // acceptsRemoval reports whether b's baseline has an acceptance of m's removal that has not expired by b's date, and
-// that nobody has objected to since.
+// that no later answer has ended.
 func (b *bundle) acceptsRemoval(m entity) bool {
 	r := b.ruling()
 	r.chain = b.baseline
 	return b.baseline != nil && slices.ContainsFunc(b.baseline.live, func(f finding) bool {
 		inForce := f.State == report.StateAccepted && f.Decision.Expires >= b.shown.Run.AsOf
-		return f.truth == m.removal() && inForce && !r.objected(target{finding: f})
+		return f.truth == m.removal() && inForce && r.accepts(target{finding: f}) && !r.objected(target{finding: f})
 	})
 }
 

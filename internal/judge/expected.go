@@ -176,10 +176,11 @@ func (a *audit) checkPassConditions(t *tally) {
 	}
 	// A scope may be empty because all that was in it has gone. Each removal is then a finding until it is accepted.
 	empty := len(r.StackSets)+len(r.Stacks) == 0
-	emptied := empty && slices.ContainsFunc(a.previous.Groups, func(g *history.Group) bool {
+	wasInScope := func(g *history.Group) bool {
 		kindIsAudited := g.Kind == history.StackSet || len(a.scope.flags.Stacks) > 0
 		return kindIsAudited && a.flagsInclude(history.StackKey{Of: g.Subject})
-	})
+	}
+	emptied := empty && slices.ContainsFunc(a.previous.Groups, wasInScope)
 	if len(gaps.unfinished) > 0 {
 		gaps.closeUnfinished(end.Detail)
 	} else {
@@ -194,7 +195,10 @@ func (a *audit) checkPassConditions(t *tally) {
 	}
 	hasInstances := func(s report.StackSet) bool { return s.Outcome != report.SetNoInstances }
 	nothingToCheck := !empty && len(r.Stacks) == 0 && !slices.ContainsFunc(r.StackSets, hasInstances)
-	sawItGone := emptied && len(gaps.failedAt)+len(gaps.unfinished) == 0 && !gaps.has(report.GapRegionDenied)
+	// A set whose account has gone is only out of reach, and its stacks may still be in other accounts.
+	outOfReach := func(g *history.Group) bool { return wasInScope(g) && a.accountIsGone(g.Owner) }
+	sawItGone := emptied && len(gaps.failedAt)+len(gaps.unfinished) == 0 && !gaps.has(report.GapRegionDenied) &&
+		!slices.ContainsFunc(a.previous.Groups, outOfReach)
 	require(t.checked || nothingToCheck || sawItGone || r.Run.Partial, report.GapNothingChecked,
 		"Not one stack was checked, so the audit says nothing about drift.")
 }
