@@ -201,14 +201,19 @@ func (l ledger) replaceableByRow(id string) []entry {
 	})
 }
 
-// inForce gives the entries that count.
-func (l ledger) inForce() (all []entry) {
+func (l ledger) replaced() set[entry] {
 	replaced := set[entry]{}
 	for _, bound := range l.entries {
 		for _, old := range bound.replaces {
 			replaced[old] = true
 		}
 	}
+	return replaced
+}
+
+// inForce gives the entries that count.
+func (l ledger) inForce() (all []entry) {
+	replaced := l.replaced()
 	for e, bound := range l.entries {
 		given, hasLine := l.lines[e.answer]
 		if given || (hasLine || bound.inSheet) && !replaced[e] && e.decision != withdraw {

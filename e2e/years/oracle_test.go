@@ -131,7 +131,10 @@ func (y *years) checkCompleteness(b *bundle) {
 	}
 	checked := slices.ContainsFunc(b.rows(), func(in report.Instance) bool { return in.Status != report.NotChecked })
 	hadToCheck := slices.ContainsFunc(y.inScope(b), func(s stack) bool {
-		return s.inSet() && b.hasSet(s.set) || len(b.shown.StackSets) == 0 && b.includes(y.during(b)[0], s.entity())
+		// A set in a suspended account cannot be found, so only the history can tell that it exists.
+		last, of := y.during(b)[0], setEntity(s.set)
+		knowable := !s.inSet() || last.expects(of) || b.expected[of]
+		return s.inSet() && b.hasSet(s.set) || len(b.shown.StackSets) == 0 && knowable && b.includes(last, s.entity())
 	})
 	if !checked && (hadToCheck || len(b.rows()) > 0) {
 		y.violated("complete with nothing checked", fmt.Sprint(len(y.inScope(b)), " stacks in scope"))

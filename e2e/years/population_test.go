@@ -162,7 +162,7 @@ func (y *years) checkTemplateNote(b *bundle, f report.EarlierFinding) {
 	// A stack with a template of its own may have had the change written into that.
 	hasOwn := slices.ContainsFunc(y.during(b), func(e orgState) bool {
 		s, _ := e.stack(reportedDiff(f.Finding).place)
-		return s.isSwapped()
+		return s.isSwapped() || s.retained && !y.templates(seen, m)[s.revision]
 	})
 	switch says, may := strings.Contains(f.Detail, "template changed"), y.mayDiffer(seen, b, m); {
 	case says && (may || hasOwn):

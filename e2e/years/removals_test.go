@@ -55,7 +55,9 @@ func (b *bundle) acceptsRemoval(m entity) bool {
 	r.chain = b.baseline
 	return b.baseline != nil && slices.ContainsFunc(b.baseline.live, func(f finding) bool {
 		inForce := f.State == report.StateAccepted && f.Decision.Expires >= b.shown.Run.AsOf
-		return f.truth == m.removal() && inForce && r.accepts(target{finding: f}) && !r.objected(target{finding: f})
+		replaced := anyIn(r.replaced(), func(e entry) bool { return e.produced(f.Decision) })
+		return f.truth == m.removal() && inForce && !r.objected(target{finding: f}) &&
+			(!replaced || r.accepts(target{finding: f}))
 	})
 }
 
