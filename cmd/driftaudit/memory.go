@@ -23,7 +23,7 @@ func paceCollector() {
 		for _, heap := range samples[2:] { // what remains is stacks, fragments and the runtime's own tables
 			overhead -= heap.Value.Uint64()
 		}
-		if needed := max(memoryTarget, live*4/3+overhead); needed != limit {
+		if needed := max(memoryTarget, live*6/5+overhead); needed != limit {
 			limit = needed
 			debug.SetMemoryLimit(int64(limit)) //nolint:gosec // No machine has that much memory.
 		}
