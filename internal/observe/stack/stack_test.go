@@ -168,7 +168,7 @@ func TestWhatCannotBeReadIsNeverPassedOrInvented(t *testing.T) {
 		},
 		"no parameters": {
 			deny("cloudformation:DescribeStacks"),
-			[]string{bare + " rogue" + noParameters, "Declared:" + noParameters, "Child/Inner:" + noParameters}, nil,
+			[]string{bare + " ?" + noParameters, "Declared:" + noParameters, "Child/Inner:" + noParameters}, nil,
 		},
 		"no IAM": {
 			deny("iam:GetRole"),
