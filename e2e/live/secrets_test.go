@@ -293,3 +293,26 @@ func (u *user) wantNowhere(dir string, secrets ...string) {
 		u.T.Fatal(err)
 	}
 }
+
+// CloudFormation reports this attachment itself, so the policy's text is held and is not part of a finding.
+func TestASecretCopiedIntoAnAttachedPolicyIsHidden(t *testing.T) {
+	const role = `
+  Role: {Type: AWS::IAM::Role, Properties: {RoleName: app, ManagedPolicyArns: ["arn:aws:iam::aws:policy/X"]}}`
+	const copied = `{"Statement": [{"Effect": "Allow", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::x/greengage"}]}`
+	byRef := strings.Replace(secretOnRole, "[app]", "[!Ref Role]", 1)
+	for name, own := range map[string]string{"another stack's": "", "the stack's own": byRef} {
+		t.Run(name, func(t *testing.T) {
+			org := organization(1)
+			org.Policies = map[string]string{"copy": copied}
+			in := deployWithSecrets(org, "base", role+own, "marmalade", "greengage").Instances[0]
+			in.Grants = []awssim.Grant{awssim.Attached("Role", "arn:aws:iam::"+first+":policy/copy")}
+			if own == "" {
+				addWithSecrets(org, east, awssim.FromTemplate(twoSecrets+secretOnRole))
+			}
+			play(t, org, func(u *user) {
+				u.wantNowhere(u.audit().Exits(3).Dir, "greengage")
+				u.says("first sight", u.shownOnce(), "/PolicyText/", "s3:GetObject", "[REDACTED]")
+			})
+		})
+	}
+}

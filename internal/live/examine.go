@@ -34,7 +34,7 @@ func (t *Tree) examine(ctx context.Context, p *part) (complete bool) {
 	for _, change := range c.changes {
 		record.Changes = append(record.Changes, t.change(ctx, p, change, declared, &record))
 	}
-	texts, err := t.heldTexts(ctx, p, c.reported)
+	texts, err := t.heldTexts(ctx, p, c.reported, declared)
 	record.Failure = cmp.Or(record.Failure, awserr.Failure(err))
 	if complete = record.Failure == nil && record.Doubts == nil; complete {
 		record.Held = append(p.held(c.partialMatches), texts...)

@@ -54,20 +54,23 @@ func (p *part) held(matches []partialMatch) (all []observed.TrackedValue) {
 
 // heldTexts gives the text of each policy that CloudFormation reports only by name. Someone may accept
 // that finding, and the acceptance must not cover whatever the policy says later.
-func (t *Tree) heldTexts(ctx context.Context, p *part, reported []*item) (all []observed.TrackedValue, _ error) {
+func (t *Tree) heldTexts(
+	ctx context.Context, p *part, reported []*item, declared []item,
+) (all []observed.TrackedValue, _ error) {
+	reported = slices.DeleteFunc(reported, func(l *item) bool { return l.document == nil || l.statements != nil })
+	if len(reported) == 0 {
+		return nil, nil
+	}
+	secrets, failure := t.secretsOfOthers(p.check)
+	if secrets.add(secretsIn(p.check, declared)); failure != nil {
+		return nil, failure
+	}
 	for _, l := range reported {
-		if l.document == nil || l.statements != nil {
-			continue
-		}
 		text, err := l.document(ctx)
 		if err != nil {
 			return nil, err
 		}
-		given, failure := t.secretsOfOthers(p.check)
-		if failure != nil {
-			return nil, failure
-		}
-		all = append(all, observed.TrackedValue{Secrets: given.members, SeenValue: observed.SeenValue{
+		all = append(all, observed.TrackedValue{Secrets: secrets.members, SeenValue: observed.SeenValue{
 			Path: "/PolicyText/" + shownName(l), Value: observed.Mask(text, p.target.Where),
 		}})
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/driftaudit/driftaudit/internal/observe/redact"
 	"github.com/driftaudit/driftaudit/internal/observe/stack"
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
@@ -13,11 +14,16 @@ import (
 
 // record writes a record about this set, and hides the NoEcho values that AWS's messages in it may repeat.
 func (s *setRun) record(ctx context.Context, record observed.Record) bool {
+	return s.recordWith(ctx, s.messageRedactor(), record)
+}
+
+// messageRedactor assumes that a set has a NoEcho parameter until its description says otherwise.
+func (s *setRun) messageRedactor() redact.Redactor {
 	redactor := s.redactor()
 	description := locked(s.auditor, func() *observed.Description { return s.seen.Description })
 	description = cmp.Or(description, &observed.Description{HasNoEcho: true})
 	redactor.HasNoEcho, redactor.Importers = description.HasNoEcho, description.Importers
-	return s.recordWith(ctx, redactor, record)
+	return redactor
 }
 
 // A message is what AWS says about an instance. about may block until the instances are listed.
@@ -29,12 +35,13 @@ type message struct {
 // hideOlderSecrets redacts the messages about outdated stacks that have a NoEcho parameter, which the set's own
 // template may no longer have. Only the role can see that.
 func (s *setRun) hideOlderSecrets(ctx context.Context, messages []message) {
-	if s.settings.RoleName == "" {
+	redactor := s.messageRedactor()
+	if s.settings.RoleName == "" || redactor.HasNoEcho {
 		return
 	}
 	messages = slices.DeleteFunc(messages, func(m message) bool { return *m.text == "" })
 	each(ctx, messages, 32, func(m message) {
-		if hidden := s.redactor().WithoutNoEcho(*m.text); hidden != *m.text {
+		if hidden := redactor.WithoutNoEcho(*m.text); hidden != *m.text {
 			if i, known := m.about(); !known || i.StackID != "" && !i.Current() && s.mayHaveNoEcho(ctx, i) {
 				*m.text = hidden
 			}
