@@ -73,7 +73,7 @@ type Page[T Instance | Result] struct {
 type Instance struct {
 	Where
 	StackID        string    `json:"stack_id,omitempty"`
-	Status         string    `json:"status"`
+	Status         string    `json:"status,omitempty"`
 	DetailedStatus string    `json:"detailed_status,omitempty"`
 	Reason         string    `json:"reason,omitempty"`
 	DriftStatus    string    `json:"drift_status,omitempty"`

@@ -34,6 +34,8 @@ type line struct {
 	Format int       `json:"format,omitempty"`
 	At     time.Time `json:"at"`
 	observed.Record
+	// Short is stored in place of the record's Instances.
+	Short *shortPage `json:"instances,omitempty"`
 }
 
 func head(rest []byte) []byte {
@@ -157,7 +159,7 @@ func (w *Writer) Append(at time.Time, record observed.Record) error {
 	if w.err != nil {
 		return w.err
 	}
-	l := line{Number: w.lines + 1, At: at, Record: record}
+	l := line{Number: w.lines + 1, At: at, Record: record, Short: shorten(record.Instances)}
 	if record.Run != nil {
 		l.Format = format
 	}

@@ -213,3 +213,30 @@ func TestAListOfResourcesIsWrittenOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestAShortenedListingReadsAsItWasGiven(t *testing.T) {
+	row := func(account, stackID, status, drift string) observed.Instance {
+		at := observed.Where{Account: account, Region: "eu-west-1"}
+		return observed.Instance{Where: at, StackID: stackID, Status: status, DriftStatus: drift, CheckedAt: noon}
+	}
+	const usual = "arn:aws:cloudformation:eu-west-1:a:stack/StackSet-web-"
+	rows := []observed.Instance{
+		row("a", usual+"1/2", "CURRENT", "IN_SYNC"),
+		row("b", usual+"of/another-account", "CURRENT", "IN_SYNC"),
+		row("c", "arn:aws:cloudformation:eu-west-1:c:stack/imported/3", "CURRENT", "DRIFTED"),
+		row("d", "arn:aws:cloudformation:eu-west-1:d:stack/StackSet-web-", "", ""),
+		row("e", "", "", ""),
+	}
+	page := &observed.Page[observed.Instance]{Ref: observed.Ref{Set: "web:1"}, Last: true, Rows: slices.Clone(rows)}
+	d := written(t, samples[0], samples[1], observed.Record{Instances: page})
+	if text := d.String(); strings.Contains(text, usual+"1/2") || strings.Count(text, "CURRENT") != 2 {
+		t.Errorf("the page was not shortened:\n%s", text)
+	}
+	got, err := scan(d, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if read := got.state.Set("web:1").Population.Rows; !slices.Equal(read, rows) || !slices.Equal(page.Rows, rows) {
+		t.Errorf("read %+v, and left %+v", read, page.Rows)
+	}
+}

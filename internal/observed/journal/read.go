@@ -116,7 +116,8 @@ func parse(text []byte, number, formatSoFar int) (line, error) {
 	// Unknown fields are an error, because a field from a newer version may be the reason that the audit must not pass.
 	decoder := json.NewDecoder(bytes.NewReader(records.Upgrade(formatSoFar, append([]byte("{"), text[headSize:]...))))
 	decoder.DisallowUnknownFields()
-	switch err := decoder.Decode(&l); {
+	err := decoder.Decode(&l)
+	switch l.Instances = l.Short.inFull(); {
 	case l.Format > format:
 		return l, fmt.Errorf("the journal has format %d, and this driftaudit reads up to %d: use a newer one",
 			l.Format, format)
