@@ -23,9 +23,12 @@ func paceCollector() {
 		for _, heap := range samples[2:] { // what remains is stacks, fragments and the runtime's own tables
 			overhead -= heap.Value.Uint64()
 		}
-		if needed := max(memoryTarget, live*6/5+overhead); needed != limit {
+		if needed := max(memoryTarget, live+headroom(live)+overhead); needed != limit {
 			limit = needed
 			debug.SetMemoryLimit(int64(limit)) //nolint:gosec // No machine has that much memory.
 		}
 	}
 }
+
+// headroom is tight while the audit may still fit memoryTarget. Far past it, a tight limit would only cost time.
+func headroom(live uint64) uint64 { return max(live/5, live-min(live, memoryTarget)) }
