@@ -297,3 +297,21 @@ func TestASetWhoseAccountIsSuspendedWasNotSeenToGo(t *testing.T) {
 		equal(w, "gaps", len(next(4).Gaps(report.GapNothingChecked)), 1)
 	})
 }
+
+func TestAPlainStackThatVanishesAfterItsListingKeepsItsFindings(t *testing.T) {
+	org, _ := withWeb()
+	org.AddStack(first, east, "network").Drift = []awssim.Drift{awssim.Deleted("Bucket")}
+	play(t, org, func(w *clitest.World) {
+		next := chain(w, withRole, "--stacks=*")
+		was := next(3).Report.Findings[0]
+		w.Sim.Update(func(org *awssim.Org) {
+			org.Faults = []awssim.Fault{{
+				Action: "cloudformation:DetectStackDrift", Kind: awssim.ErrorReply,
+				Code: "ValidationError", Message: "Stack with id " + was.StackID + " does not exist",
+			}}
+		})
+		r := next(4)
+		wantGaps(w, r, "!CHECK_FAILED")
+		equal(w, "carried and resolved", []int{len(r.Report.Unverified), len(r.Report.Resolved)}, []int{1, 0})
+	})
+}

@@ -50,6 +50,7 @@ func (g *group) examinePlainStack(s observed.FoundStack) report.Stack {
 		e.checkFaults = []cause{notCheckable(s.Status)}
 	default:
 		e.addOwnCheck(read, g.state.LastAt, g.tally.gaps.end, advice.SearchAgain)
+		e.deleted = false // the check went by id, and only a search can show that no other stack has taken the name
 	}
 	x, templateDigest := g.expectations(s.Where), cmp.Or(read, &observed.Read{}).TemplateDigest
 	r := examineStack(e, x)
