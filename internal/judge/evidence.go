@@ -163,9 +163,8 @@ func (e *evidence) addOwnCheck(read *observed.Read, now time.Time, unreached cau
 	switch f, named := check.Failure, observed.ResourceFailures(check.Reason); {
 	case f != nil && f.Code == "ValidationError" && stackState.MatchString(f.Message):
 		e.checkFaults = []cause{notCheckable(stackState.FindString(f.Message))}
-	case f != nil && stackGone.MatchString(f.Message):
+	case foundNoStack(read):
 		e.checkFaults = []cause{fromReason(report.GapCheckFailed, "", "The check failed", f.Message).with(ifGone)}
-		e.deleted = true
 	case f != nil:
 		e.checkFaults = []cause{failed(report.GapCheckFailed, "The check could not be made", f)}
 	case len(named) > 0:
@@ -175,6 +174,11 @@ func (e *evidence) addOwnCheck(read *observed.Read, now time.Time, unreached cau
 	case read.Failure != nil:
 		e.checkFaults = []cause{failed(report.GapUnreadable, "The stack's resources could not be read", read.Failure)}
 	}
+}
+
+// foundNoStack reports whether AWS refused the audit's own check because the stack does not exist.
+func foundNoStack(read *observed.Read) bool {
+	return read != nil && read.Check != nil && read.Check.Failure != nil && stackGone.MatchString(read.Check.Failure.Message)
 }
 
 func notCheckable(state string) cause {

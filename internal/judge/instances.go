@@ -53,6 +53,7 @@ func (s *setJudge) evidenceOf(i observed.Instance) *evidence {
 	case s.ownChecks:
 		read := s.ownRead(i)
 		e.addOwnCheck(read, s.state.LastAt, s.unreached, advice.RecreateInstance)
+		e.deleted = foundNoStack(read)
 		if e.read != nil && read.LaterOperations == nil { // a deployment may have run, and the audit did not check for one
 			e.redeployed = &s.unreached
 		}

@@ -49,8 +49,8 @@ func (g *group) examinePlainStack(s observed.FoundStack) report.Stack {
 	case !s.Checkable() && !s.Changing():
 		e.checkFaults = []cause{notCheckable(s.Status)}
 	default:
+		// A stack that has gone since its listing does not count as deleted, because another may have taken its name.
 		e.addOwnCheck(read, g.state.LastAt, g.tally.gaps.end, advice.SearchAgain)
-		e.deleted = false // the check went by id, and only a search can show that no other stack has taken the name
 	}
 	x, templateDigest := g.expectations(s.Where), cmp.Or(read, &observed.Read{}).TemplateDigest
 	r := examineStack(e, x)

@@ -129,8 +129,8 @@ func (t *Tree) change(
 	secrets, uncertain := secretsIn(p.check, declared), mayBeFromOtherStack && (t.Partial || p.hasUnreadableTemplate())
 	// Only a name or a JSON member can be marked as secret, so any other value needs no search.
 	if mayBeFromOtherStack && (out.Name != "" || strings.Contains(c.live.show(), "{")) {
-		given, failure := t.secretsOfOthers(p.check)
-		if secrets.add(given); failure != nil {
+		var failure *observed.Failure
+		if secrets, failure = t.allSecrets(p.check, declared); failure != nil {
 			record.Failure, uncertain, out.Name = cmp.Or(record.Failure, failure), true, ""
 		}
 	}

@@ -81,8 +81,9 @@ func (s *Secrets) mayName(live *item) bool {
 	return slices.ContainsFunc(s.named, func(secret item) bool { return secret.isNamedAs(live) })
 }
 
-// secretsOfOthers collects the secrets that other stacks may have put into a check's items.
-func (t *Tree) secretsOfOthers(c *Check) (all Secrets, _ *observed.Failure) {
+// allSecrets is like secretsIn, but adds the secrets that other stacks may have put into the check's items.
+func (t *Tree) allSecrets(c *Check, declared []item) (Secrets, *observed.Failure) {
+	all := secretsIn(c, declared)
 	given, failure := t.SecretsGiven(c.global())
 	for _, s := range given {
 		if s.check == c.Name {

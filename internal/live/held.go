@@ -61,8 +61,8 @@ func (t *Tree) heldTexts(
 	if len(reported) == 0 {
 		return nil, nil
 	}
-	secrets, failure := t.secretsOfOthers(p.check)
-	if secrets.add(secretsIn(p.check, declared)); failure != nil {
+	secrets, failure := t.allSecrets(p.check, declared)
+	if failure != nil {
 		return nil, failure
 	}
 	for _, l := range reported {

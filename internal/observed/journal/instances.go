@@ -6,8 +6,8 @@ import (
 	"github.com/driftaudit/driftaudit/internal/observed"
 )
 
-// shortPage is how a page of instances is stored. Such pages are about half of a journal, since
-// most instances are listed both before and after their detection.
+// shortPage is how a page of instances is stored. Such pages can be half of a journal, since
+// an instance may be listed both before and after its detection.
 type shortPage struct {
 	observed.Page[observed.Instance]
 	Rows []shortRow `json:"rows,omitempty"`
