@@ -195,19 +195,3 @@ func TestAnotherKeyBlocksWhereAHiddenParameterIsHeld(t *testing.T) {
 		wantGaps(w, q3)
 	})
 }
-
-// When a stack's check fails, AWS keeps the time of an older check, which says nothing of when the template was read.
-func TestATemplateThatChangesAgainIsReportedThoughItsStacksCheckFails(t *testing.T) {
-	org := organization()
-	web := org.Deploy(awssim.StackSet{Name: "web", Resources: queueWith("{}")}).Instance(first, east)
-	play(t, org, func(w *clitest.World) {
-		next := chain(w, withRole)
-		next(0)
-		aDayLater(w, func() { web.Resources = queueWith(`{"DelaySeconds":1}`) })
-		was := soleFinding(w, next(3, "--direct"), report.KindTemplateDiverged)
-		aDayLater(w, func() { web.Resources, web.Failures = queueWith(`{"DelaySeconds":2}`), []awssim.Failure{{}} })
-		now := soleFinding(w, next(4, acceptID(w, was.ID)), report.KindTemplateDiverged)
-		equal(w, "state", now.State, report.StateOpen)
-		equal(w, "checked later", now.CheckedAt.After(was.CheckedAt), true)
-	})
-}

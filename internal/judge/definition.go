@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/judge/advice"
@@ -33,13 +32,9 @@ func (r *result) examineDefinition(x *expectations) {
 	}
 }
 
-// definitionReadAt returns a time by AWS's clock after which the template and the parameters were read. They are read
-// even if the stack's check fails, and checkedAt is then that of an older check.
-func (r *result) definitionReadAt() time.Time { return r.examinedAt(&report.Finding{}) }
-
 func (r *result) examineTemplate(x *expectations) {
 	t, own, p := r.read.Template, r.read.StackTemplate, part{kind: templatePart}
-	f := report.Finding{Kind: report.KindTemplateDiverged, CheckedAt: r.definitionReadAt()}
+	f := report.Finding{Kind: report.KindTemplateDiverged, CheckedAt: r.readBy()}
 	var fingerprint string
 	if own != "" {
 		fingerprint = "text." + own[:min(len(own), 16)]
@@ -177,7 +172,7 @@ func (r *result) addOnce(c cause) {
 
 func (r *result) addParameter(d observed.Difference, note string) {
 	r.addFinding(part{parameterPart, d.Path}, report.Finding{
-		Kind: report.KindParameterDiverged, CheckedAt: r.definitionReadAt(), Path: parametersPath + d.Path,
+		Kind: report.KindParameterDiverged, CheckedAt: r.readBy(), Path: parametersPath + d.Path,
 		DifferenceType: d.Type, Expected: d.Expected, Actual: d.Actual, Redacted: d.Redacted, Note: note,
 	}, d.Fingerprint)
 }

@@ -71,7 +71,7 @@ func (e *endings) addResult(key history.StackKey, r *result, templateDigest stri
 		if ending == history.StackDeleted { // a check that fails has no time of its own
 			into[f.ID] = history.Examination{Ending: ending}
 		} else if ending != "" {
-			into[f.ID] = history.Examination{Ending: ending, At: r.examinedAt(&f.Finding)}
+			into[f.ID] = history.Examination{Ending: ending, At: r.examinedAt(f)}
 		}
 	}
 	root := observed.NamedStack{Where: r.Where, Name: observed.StackName(r.stackID)}
@@ -86,9 +86,9 @@ func (e *endings) addResult(key history.StackKey, r *result, templateDigest stri
 	}
 }
 
-// examinedAt returns when the check of a finding's stack started. For a live check's finding, it returns when IAM was
-// read, if that was earlier.
-func (r *result) examinedAt(f *report.Finding) time.Time {
+// examinedAt returns the earliest time at which a finding can have been seen gone, which is when the check of its stack
+// started. For a live check's finding, it returns when IAM was read, if that was earlier.
+func (r *result) examinedAt(f *history.Finding) time.Time {
 	at := r.checkedAt
 	for _, stack := range r.stacks {
 		if stack.Path != f.NestedPath {

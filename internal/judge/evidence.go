@@ -2,6 +2,7 @@ package judge
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -60,6 +61,12 @@ func (e *evidence) addRead(read *observed.Read, checked observed.Window, whyUntr
 			detail: "The stack's template or parameters are not the StackSet's, but a deployment ran while they were compared.",
 		}
 	}
+}
+
+// readBy dates a finding on the template, a parameter or a live item. It is the latest time at which that can have been
+// read, so only an audit that surely looked afterwards can end the finding.
+func (e *evidence) readBy() time.Time {
+	return slices.MaxFunc([]time.Time{e.read.ReadBy, e.checkedAt, e.stacks[0].Window.Start}, time.Time.Compare)
 }
 
 // addDetection fills in the evidence from a set's detection. unreached is the cause to use if a record is missing.

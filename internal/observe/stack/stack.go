@@ -66,6 +66,7 @@ type Reader struct {
 	Request
 	cfg    aws.Config
 	client *cloudformation.Client
+	clock  *replyClock
 
 	mu   sync.Mutex
 	tree []*node // the root, and then the stacks nested in it
@@ -92,8 +93,10 @@ type node struct {
 // NewReader prepares to read a stack with cfg, which is for its account and Region.
 func NewReader(cfg aws.Config, request Request) *Reader {
 	root := &node{Stack: observed.Stack{ID: request.StackID}, window: request.Checked}
+	clock := &replyClock{next: cfg.HTTPClient}
+	cfg.HTTPClient = clock
 	return &Reader{
-		Request: request, cfg: cfg, client: cloudformation.NewFromConfig(cfg),
+		Request: request, cfg: cfg, client: cloudformation.NewFromConfig(cfg), clock: clock,
 		tree: []*node{root}, searches: map[trail.Resource]*trail.History{},
 	}
 }
@@ -119,6 +122,7 @@ func (r *Reader) readDetails(ctx context.Context, root *node) *observed.Read {
 	if r.Plan != nil && len(r.Plan.Live) > 0 {
 		r.readLive(ctx)
 	}
+	read.ReadBy = r.clock.lastReply()
 	if r.CloudTrail {
 		r.addTrails(ctx)
 	}
