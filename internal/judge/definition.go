@@ -34,7 +34,7 @@ func (r *result) examineDefinition(x *expectations) {
 
 func (r *result) examineTemplate(x *expectations) {
 	t, own, p := r.read.Template, r.read.StackTemplate, part{kind: templatePart}
-	f := report.Finding{Kind: report.KindTemplateDiverged, CheckedAt: r.readBy()}
+	f := report.Finding{Kind: report.KindTemplateDiverged, CheckedAt: r.readBy(r.checkedAt)}
 	var fingerprint string
 	if own != "" {
 		fingerprint = "text." + own[:min(len(own), 16)]
@@ -172,7 +172,7 @@ func (r *result) addOnce(c cause) {
 
 func (r *result) addParameter(d observed.Difference, note string) {
 	r.addFinding(part{parameterPart, d.Path}, report.Finding{
-		Kind: report.KindParameterDiverged, CheckedAt: r.readBy(), Path: parametersPath + d.Path,
+		Kind: report.KindParameterDiverged, CheckedAt: r.readBy(r.checkedAt), Path: parametersPath + d.Path,
 		DifferenceType: d.Type, Expected: d.Expected, Actual: d.Actual, Redacted: d.Redacted, Note: note,
 	}, d.Fingerprint)
 }

@@ -2,7 +2,6 @@ package judge
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,10 +62,13 @@ func (e *evidence) addRead(read *observed.Read, checked observed.Window, whyUntr
 	}
 }
 
-// readBy dates a finding on the template, a parameter or a live item. It is the latest time at which that can have been
-// read, so only an audit that surely looked afterwards can end the finding.
-func (e *evidence) readBy() time.Time {
-	return slices.MaxFunc([]time.Time{e.read.ReadBy, e.checkedAt, e.stacks[0].Window.Start}, time.Time.Compare)
+// readBy dates a finding on the template, a parameter or a live item, which was read after the given check. It returns
+// the latest time at which that can have been, so only an audit that surely looked afterwards can end the finding.
+func (e *evidence) readBy(check time.Time) time.Time {
+	if e.read.ReadBy.After(check) {
+		return e.read.ReadBy
+	}
+	return check
 }
 
 // addDetection fills in the evidence from a set's detection. unreached is the cause to use if a record is missing.

@@ -95,7 +95,7 @@ func (r *result) examineLivePart(stack observed.Results, p observed.LivePart, x 
 	at := livePartOf(path, p.Check)
 	base := report.Finding{
 		Kind: report.KindUndeclaredChange, Check: p.Check, StackID: stack.ID, NestedPath: stack.Path,
-		CheckedAt: r.readBy(), LogicalID: p.LogicalID, PhysicalID: p.Name, ResourceType: p.Type,
+		CheckedAt: r.readBy(stack.Window.Start), LogicalID: p.LogicalID, PhysicalID: p.Name, ResourceType: p.Type,
 	}
 	var uncertain []string
 	for _, c := range p.Changes {

@@ -111,6 +111,8 @@ type auditor struct {
 	neighbours *stack.Neighbours
 
 	memberReads, ownChecks *semaphore.Weighted
+	// readTurn lets one set at a time start its reads in member accounts, so that few sets are half read at once.
+	readTurn *semaphore.Weighted
 
 	mu sync.Mutex // guards Journal and State
 }
@@ -133,6 +135,7 @@ func session(
 	a := &auditor{
 		Options: options, scope: options.Run.Scope, settings: options.Session.Settings, cancel: cancel,
 		memberReads: semaphore.NewWeighted(maxMemberReads), ownChecks: semaphore.NewWeighted(maxOwnChecks),
+		readTurn: semaphore.NewWeighted(1),
 	}
 	log := options.Log // idle connections keep this callback, which must not keep the state
 	paced := throttle.Apply(options.Config, a.settings.Rate, func(warning string) { log.Warn().Msg(warning) })

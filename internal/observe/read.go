@@ -16,7 +16,8 @@ import (
 
 const (
 	// maxMemberReads bounds the stacks being read in their own accounts, apart from those that wait for a check.
-	maxMemberReads = 768
+	// It is a little more than the calls that may be in flight. Each further read would only wait, and hold memory.
+	maxMemberReads = 512
 	// sampleTries is how many instances are tried before a group goes without a sample.
 	sampleTries = 3
 )
@@ -25,32 +26,37 @@ const (
 // are read through the admin account, where those in sync may only be sampled. It returns the time of the last read
 // through the admin account that came back empty.
 func (s *setRun) read(ctx context.Context, d *observed.Detection) time.Time {
-	instances := make([]observed.Instance, 0, len(d.Instances.Rows))
-	for _, i := range d.Instances.Rows {
-		status := d.Result(i.Where).Status
-		checkEnded := status == "SUCCEEDED" || status == "FAILED"
-		if d.Readable(i, s.filter) && (checkEnded || d.ReportedDrifted(i)) {
-			instances = append(instances, i)
-		}
-	}
 	if s.settings.RoleName != "" {
-		s.readInMembers(s.withPriority(ctx, otherReads), d, instances)
+		s.readInMembers(s.withPriority(ctx, otherReads), d)
 	}
 	r := &adminReader{setRun: s, d: d}
-	r.readAll(ctx, instances)
+	unwanted := func(i observed.Instance) bool { return !s.mayHaveRows(d, i) }
+	r.readAll(ctx, slices.DeleteFunc(slices.Clone(d.Instances.Rows), unwanted))
 	return r.lastEmptyRead
 }
 
-func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection, instances []observed.Instance) {
+// mayHaveRows reports whether an instance is in scope, and the detection got far enough with it to leave rows.
+func (s *setRun) mayHaveRows(d *observed.Detection, i observed.Instance) bool {
+	status := d.Result(i.Where).Status
+	checkEnded := status == "SUCCEEDED" || status == "FAILED"
+	return d.Readable(i, s.filter) && (checkEnded || d.ReportedDrifted(i))
+}
+
+func (s *setRun) readInMembers(ctx context.Context, d *observed.Detection) {
 	var todo []*observed.Instance
-	for n, i := range instances {
-		if earlier := d.Reads[i.Where]; !earlier.Whole(d.Window(), s.State.Plan) || !earlier.Member {
-			todo = append(todo, &instances[n])
+	for n, i := range d.Instances.Rows {
+		earlier := d.Reads[i.Where]
+		if s.mayHaveRows(d, i) && (!earlier.Whole(d.Window(), s.State.Plan) || !earlier.Member) {
+			todo = append(todo, &d.Instances.Rows[n])
 		}
 	}
 	s.Progress.Reads.Add(int64(len(todo)))
 	var reading sync.WaitGroup
 	defer reading.Wait()
+	if s.readTurn.Acquire(ctx, 1) != nil {
+		return
+	}
+	defer s.readTurn.Release(1)
 	for _, i := range todo {
 		s.beginRead(ctx, &reading, func(ctx context.Context) { s.readInMember(ctx, d, *i) })
 	}

@@ -100,6 +100,9 @@ func (s *setRun) run(ctx context.Context) {
 	if err != nil {
 		s.recordFailure(ctx, err)
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seen.ForgetDetections() // the judge reads them from the journal, so free the memory for the other sets
 }
 
 func (s *setRun) recordFailure(ctx context.Context, err error) {

@@ -25,7 +25,8 @@ type Reading struct {
 	Reads           map[Where]*Read
 	LaterOperations *LaterOperations // nil if there was a read since
 
-	ref Ref // shared by all the reads, so that they do not each keep a copy of the ids
+	ref    Ref // shared by all the reads, so that they do not each keep a copy of the ids
+	latest *Read
 }
 
 // MayBeRunning reports whether the detection was sent and not seen to end.

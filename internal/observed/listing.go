@@ -30,16 +30,18 @@ type Listing[T located] struct {
 	pending []T
 }
 
-func (l *Listing[T]) add(at time.Time, page *Page[T]) {
+func (l *Listing[T]) add(at time.Time, page *Page[T], shareWords func(T) T) {
 	if page.Last || !l.Whole {
 		l.At = at
 	}
 	if page.Number == 0 {
 		l.pending = nil
 	}
-	l.pending = append(l.pending, page.Rows...)
+	for _, row := range page.Rows {
+		l.pending = append(l.pending, shareWords(row))
+	}
 	if page.Last {
-		l.Rows, l.Whole, l.InPart, l.pending = distinct(l.pending), true, page.InPart, nil
+		l.Rows, l.Whole, l.InPart, l.pending = slices.Clone(distinct(l.pending)), true, page.InPart, nil
 	}
 }
 

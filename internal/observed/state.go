@@ -36,6 +36,7 @@ type State struct {
 	searchedAt       map[SearchLocation]time.Time
 	sets             map[string]*Set
 	nonEmptySearches []*Search // those that found a set, in every session
+	words            words
 }
 
 // Set is all that was seen of one StackSet.
@@ -57,6 +58,7 @@ func NewState() *State {
 		Tags: map[string]*AccountTags{}, Entries: map[string]*Entry{}, Searches: map[SearchLocation]*Search{},
 		StackEntries: map[string]*Entry{}, StackSearches: map[Where]*StackSearch{}, StackReads: map[string]*Read{},
 		DeletedStacks: map[NamedStack]bool{}, searchedAt: map[SearchLocation]time.Time{}, sets: map[string]*Set{},
+		words: words{},
 	}
 }
 
@@ -118,14 +120,14 @@ func (s *State) applyToSet(at time.Time, r Record) {
 		s.Set(r.SetFailure.Set).SetFailure = r.SetFailure
 	case r.Instances != nil && r.Instances.Operation == "":
 		set := s.Set(r.Instances.Set)
-		set.Population.add(at, r.Instances)
+		set.Population.add(at, r.Instances, s.words.inInstance)
 		set.Relisted = set.Relisted || r.Instances.Last
 		if d := set.Latest(); r.Instances.Last && d != nil && slices.Equal(d.Instances.Rows, set.Population.Rows) {
 			set.Population.Rows = d.Instances.Rows // one copy is enough
 		}
 	case r.Instances != nil:
 		d := s.detection(r.Instances.Ref)
-		d.Instances.add(at, r.Instances)
+		d.Instances.add(at, r.Instances, s.words.inInstance)
 		if d.Instances.Whole {
 			set := s.Set(r.Instances.Set)
 			set.Population, set.Relisted = Listing[Instance]{Rows: d.Instances.Rows, Whole: true, At: at}, false
@@ -141,15 +143,15 @@ func (s *State) applyToSet(at time.Time, r Record) {
 		d := s.detection(r.Operation.Ref)
 		d.Operation, d.knownAt = r.Operation, cmp.Or(d.knownAt, at)
 	case r.Results != nil:
-		s.detection(r.Results.Ref).Results.add(at, r.Results)
+		s.detection(r.Results.Ref).Results.add(at, r.Results, s.words.inResult)
 	case r.Read != nil:
 		d := s.reading(r.Read.Ref)
 		r.Read.Ref = d.ref
-		r.Read.shareCommonParts(&s.Set(d.ref.Set).Population)
+		r.Read.shareWith(s.words, &s.Set(d.ref.Set).Population, d.latest)
 		if !r.Read.Member {
 			r.Read.MemberFailure = d.MemberFailure(r.Read.Where)
 		}
-		d.Reads[r.Read.Where], d.LaterOperations = r.Read, nil
+		d.Reads[r.Read.Where], d.latest, d.LaterOperations = r.Read, r.Read, nil
 	case r.LaterOperations != nil:
 		d := s.reading(r.LaterOperations.Ref)
 		d.LaterOperations = r.LaterOperations
@@ -208,6 +210,13 @@ func (s *State) Settings() Settings {
 
 // Begun reports whether anything was checked, or was about to be.
 func (s *Set) Begun() bool { return len(s.Detections)+len(s.Direct.Reads) > 0 }
+
+// ForgetDetections drops the results and the reads of the set's detections.
+func (s *Set) ForgetDetections() {
+	for _, d := range s.Detections {
+		d.Results, d.Reading = Listing[Result]{}, Reading{}
+	}
+}
 
 // Latest returns the last detection that was intended or adopted, or nil.
 func (s *Set) Latest() *Detection {
