@@ -46,7 +46,8 @@ type Finding struct {
 	// It is set only for the findings of live checks.
 	Rarity string `json:"rarity"`
 	// Suspect is true if Note names a usual, harmless cause.
-	Suspect   bool      `json:"suspect"`
+	Suspect bool `json:"suspect"`
+	// CheckedAt is when the difference was seen, by AWS's clock.
 	CheckedAt time.Time `json:"checked_at,omitzero"`
 	// AssignedTo is from the policy or tags. Owner is the same, unless a decision names another.
 	AssignedTo string `json:"assigned_to"`
