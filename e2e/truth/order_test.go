@@ -3,6 +3,8 @@ package truth_test
 import (
 	"context"
 	"fmt"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -33,13 +35,22 @@ var readAfterTheCheck = map[string]func(in *awssim.Instance, value int){
 	},
 }
 
-// race is a workspace whose first audit has found one such change in a stack of the set web.
+// race is a workspace in which audits overlap.
 type race struct {
 	*clitest.World
-	web    *awssim.StackSet
-	stack  *awssim.Instance
+	web *awssim.StackSet
+	// change is one of readAfterTheCheck. The first audit found it in stack, as the finding id.
 	change func(*awssim.Instance, int)
+	stack  *awssim.Instance
 	id     string
+}
+
+// begin creates the workspace, and makes its first audit.
+func (r race) begin(exit int) race {
+	r.Dir = r.Path("audits")
+	r.do("init", withRole).Exits(0)
+	r.do("run").Exits(exit)
+	return r
 }
 
 func eachRace(t *testing.T, steps func(r race)) {
@@ -51,11 +62,8 @@ func eachRace(t *testing.T, steps func(r race)) {
 			web := org.Deploy(awssim.StackSet{Name: "web", Parameters: map[string]string{"Days": "30"}})
 			change(web.Instance(first, east), 1)
 			play(t, org, func(w *clitest.World) {
-				r := race{w, web, web.Instance(first, east), change, w.Run(withRole).Report.Findings[0].ID}
-				w.Dir = w.Path("audits")
-				r.do("init", withRole).Exits(0)
-				r.do("run").Exits(3)
-				steps(r)
+				id := w.Run(withRole).Report.Findings[0].ID
+				steps(race{w, web, change, web.Instance(first, east), id}.begin(3))
 			})
 		})
 	}
@@ -70,11 +78,17 @@ func (r race) start(args ...string) func() *clitest.Result {
 	return func() *clitest.Result { return <-done }
 }
 
-// set gives the change another value, some minutes after the last step and before the next.
-func (r race) set(value int) {
-	time.Sleep(5 * time.Minute)
-	r.Sim.Update(func(*awssim.Org) { r.change(r.stack, value) })
+// later changes the organization some minutes after the last step, and before the next.
+func (r race) later(change func()) {
+	time.Sleep(3 * time.Minute)
+	r.Sim.Update(func(*awssim.Org) { change() })
 	time.Sleep(time.Minute)
+}
+
+func (r race) set(value int) { r.later(func() { r.change(r.stack, value) }) }
+
+func (r race) accept() {
+	r.do("decide", r.id, "--accept", "--owner=ops", "--reason=known", "--expires=2000-12-31").Exits(0)
 }
 
 // slowDown makes the check of another stack, and so each audit of the whole set, take 25 minutes.
@@ -105,7 +119,7 @@ func TestAValueThatWasAcceptedDuringALongDetectionDoesNotCoverTheNext(t *testing
 		audit := r.start("run")
 		r.set(2)
 		r.do("recheck").Exits(3)
-		r.do("decide", r.id, "--accept", "--owner=ops", "--reason=known", "--expires=2000-12-31").Exits(0)
+		r.accept()
 		r.set(3)
 		audit().Exits(3)
 		r.wantOpen()
@@ -147,6 +161,76 @@ func TestAResumedRunReportsWhatItReadsThoughItsSecondTryFails(t *testing.T) {
 		r.do("run", "--resume").Exits(4)
 		r.wantOpen()
 	})
+}
+
+func TestAValueThatChangesWhileTwoAuditsReadItsStackIsOpen(t *testing.T) {
+	eachRace(t, func(r race) {
+		r.accept()
+		var slowed atomic.Bool
+		waiting := make(chan struct{})
+		r.Sim.Update(func(org *awssim.Org) {
+			org.CheckTime = time.Second
+			org.Hook = func(c awssim.Call) { // the first audit has read the old value by the time of this call
+				if strings.HasPrefix(c.Action, "sqs:") && c.Account == first && slowed.CompareAndSwap(false, true) {
+					close(waiting)
+					time.Sleep(20 * time.Second)
+				}
+			}
+		})
+		older := r.start("run", "--direct")
+		<-waiting
+		r.Sim.Update(func(*awssim.Org) { r.change(r.stack, 2) })
+		r.slowDown()
+		newer := r.start("run", "--direct")
+		older().Exits(0)
+		newer().Exits(3)
+		r.wantOpen()
+	})
+}
+
+func TestAnEarlierCheckDoesNotCloseALaterGapWhateverAWSsClockSays(t *testing.T) {
+	org, web := withWeb()
+	org.ClockSkew = 10 * time.Minute
+	play(t, org, func(w *clitest.World) {
+		r := race{World: w, web: web}.begin(0)
+		r.slowDown()
+		audit := r.start("run", "--direct")
+		r.later(func() { org.Denials = []awssim.Denial{{Action: "iam:*", Account: first}} })
+		r.do("run", "--direct", "--accounts="+first).Exits(4)
+		audit().Exits(4)
+	})
+}
+
+func TestASlowAuditKeepsTheValuesThatALaterOneFirstSaw(t *testing.T) {
+	t.Parallel()
+	const queue = "Resources:\n  Queue: {Type: AWS::SQS::Queue}\n"
+	aliasOf := func(parameter string) string {
+		return queue + "  Alias:\n    Type: AWS::KMS::Alias\n" +
+			"    Properties: {AliasName: alias/app, TargetKeyId: '{{resolve:ssm:" + parameter + "}}'}\n"
+	}
+	const key = "-1111-1111-1111-111111111111"
+	for name, before := range map[string]string{"a new resource": queue, "a new source": aliasOf("/old")} {
+		t.Run(name, func(t *testing.T) {
+			org, web := withWeb()
+			org.References = map[string]string{"ssm:/old": "11111111" + key, "ssm:/new": "22222222" + key}
+			job := org.Deploy(awssim.FromTemplate(before).Set(awssim.StackSet{Name: "job"}))
+			play(t, org, func(w *clitest.World) {
+				r := race{World: w, web: web}.begin(0)
+				r.slowDown()
+				audit := r.start("run")
+				r.later(func() { job.Use(awssim.FromTemplate(aliasOf("/new"))) })
+				r.do("run", "--stack-sets=job").Exits(0)
+				audit().Exits(0)
+				r.later(func() {
+					job.Instance(first, east).Changes = []awssim.Change{awssim.RetargetedAlias("Alias", "66666666"+key)}
+				})
+				r.do("run").Exits(3)
+				says(w, r.do("list").Stdout, "Alias")
+				r.later(func() { job.Instance(first, east).Changes = nil })
+				r.do("run").Exits(0)
+			})
+		})
+	}
 }
 
 // When a stack's check fails, AWS keeps the time of an older check, which says nothing of when the template was read.

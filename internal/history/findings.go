@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -26,8 +27,10 @@ type Finding struct {
 	ChangedOn string `json:"changed_on,omitempty"`
 	// OtherDigests has the digests of the same visible value under other fingerprint keys.
 	OtherDigests []string `json:"other_digests,omitempty"`
-	// ExaminedAt is when its part was last examined, by AWS's clock. It is zero if AWS gave no time.
-	ExaminedAt time.Time `json:"examined_at,omitzero"`
+	// ExaminedAt is when its part was last examined, by AWS's clock. It is zero if AWS gave no time. If ExaminedFrom is
+	// set, the part was examined at some time between the two.
+	ExaminedAt   time.Time `json:"examined_at,omitzero"`
+	ExaminedFrom time.Time `json:"examined_from,omitzero"`
 	// Seen is true if the latest audit saw it.
 	Seen bool `json:"seen,omitempty"`
 	// Missed is true if, since it was last seen, an audit has tried to examine it and failed.
@@ -98,9 +101,9 @@ func nextFindings(previous *State, examined Examined, found []*Finding) []*Findi
 	return next
 }
 
-// supersedes reports whether a record comes from a later check than f, and shows it as ended or with another value.
+// supersedes reports whether a record was surely made later than f, and shows it as ended or with another value.
 func supersedes(record, f *Finding) bool {
-	later := !f.ExaminedAt.IsZero() && record.ExaminedAt.After(f.ExaminedAt)
+	later := !f.ExaminedAt.IsZero() && cmp.Or(record.ExaminedFrom, record.ExaminedAt).After(f.ExaminedAt)
 	return later && (record.Ending != "" || Differ(record.Digest, f.Digest))
 }
 
@@ -117,7 +120,7 @@ func recordFound(previous *State, examined Examined, found, was *Finding) *Findi
 	}
 	f.FirstSeen, f.Returned, f.Change = was.FirstSeen, was.Returned, defaultChange(was, examined)
 	if was.ExaminedAt.After(f.ExaminedAt) {
-		f.ExaminedAt = was.ExaminedAt
+		f.ExaminedFrom, f.ExaminedAt = was.ExaminedFrom, was.ExaminedAt
 	}
 	digests := append(slices.Clone(was.OtherDigests), was.Digest)
 	changed := slices.ContainsFunc(digests, func(d string) bool { return Differ(d, f.Digest) })
@@ -175,7 +178,8 @@ func recordNotFound(previous *State, examined Examined, was *Finding) *Finding {
 	switch {
 	case wasExamined && later:
 		f.Ending, f.Reason, f.Detail = result.Ending, result.Ending.Resolution(), endingDetails[result.Ending]
-		f.EndedOn, f.ExaminedAt, f.Unreported = audit.Day(), result.At, audit.Spot
+		f.EndedOn, f.Unreported = audit.Day(), audit.Spot
+		f.ExaminedFrom, f.ExaminedAt = time.Time{}, result.At
 	case wasExamined:
 		f.Detail = "This audit did not find it, but its check may be older than the baseline's."
 	case f.OutOfScope:

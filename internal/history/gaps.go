@@ -157,7 +157,7 @@ func triedAgain(g *Gap, place string, examined Examined) bool {
 func hasNewerResult(g *Gap, place string, examined Examined) bool {
 	at, _ := ParsePlace(place)
 	return g.SeenBy.Position.IsAtOrAfter(examined.Unplanned) && g.SeenBy.RunID != examined.Audit.RunID &&
-		!examined.CheckedAt(StackKey{g.Of, at}).After(g.SeenBy.FinishedAt)
+		!examined.LookedAt(StackKey{g.Of, at}).After(g.SeenBy.FinishedAt)
 }
 
 // updatePlaces recomputes a carried gap's other fields from the places that are left in Covers.

@@ -67,6 +67,8 @@ type Stack struct {
 	Overridden bool `json:"overridden,omitempty"`
 	// Held has the values that cannot be resolved from the template, as they were first seen.
 	Held observed.References `json:"held,omitempty"`
+	// HeldSince is the position at which Held last changed.
+	HeldSince Position `json:"held_since,omitempty"`
 	// Declares lists, separated by spaces, the items that the instance declares on other stacks' resources. It is empty if
 	// the instance has diverged from its set. See observed.Live.
 	Declares string `json:"gives,omitempty"`
@@ -148,11 +150,14 @@ func nextGroups(previous *State, seen []*Group, findings []*Finding) []*Group {
 		g.Stacks = make(Stacks, len(now.Stacks))
 		maps.Copy(g.Stacks, was.Stacks)
 		for at, handle := range now.Stacks {
-			stack, before := handle.Value(), previous.NextPosition()
-			if known, ok := was.Stacks.Get(at); ok {
-				before = known.FirstSeen
+			stack := handle.Value()
+			known, isKnown := was.Stacks.Get(at)
+			if stack.FirstSeen = known.FirstSeen; !isKnown {
+				stack.FirstSeen = previous.NextPosition()
 			}
-			stack.FirstSeen = before
+			if stack.HeldSince = known.HeldSince; stack.Held != known.Held {
+				stack.HeldSince = previous.NextPosition()
+			}
 			g.Stacks.Set(at, stack)
 		}
 		// The record of a stack that is no longer expected is needed only to end its findings.

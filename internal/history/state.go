@@ -85,9 +85,9 @@ type Examined struct {
 	Includes func(StackKey) bool
 	// SkipsCheck reports whether its flags leave a live check out.
 	SkipsCheck func(name string) bool
-	// CheckedAt returns when the audit checked a stack, which may be zero. For a key with no set or stack, it
-	// returns when the audit searched.
-	CheckedAt func(StackKey) time.Time
+	// LookedAt returns the local time at which the audit checked a stack, which may be zero. For a key with no set or
+	// stack, it returns when the audit searched.
+	LookedAt func(StackKey) time.Time
 }
 
 // Found is what one audit found.

@@ -23,7 +23,9 @@ type evidence struct {
 	checkFaults []cause
 	// drifted is true if this audit's check called the stack drifted, and deleted if it found no stack.
 	drifted, deleted bool
-	tooOld           bool
+	// lookedAt is the local time, or an earlier one, at which this audit checked the stack. It is zero if it did not.
+	lookedAt time.Time
+	tooOld   bool
 
 	// read is nil unless the stack's rows were read. stacks has the root, and then the nested ones.
 	read   *observed.Read
@@ -96,10 +98,14 @@ func (e *evidence) addDetection(d *observed.Detection, i observed.Instance, now 
 		e.deleted = result.Status == "FAILED" && stackGone.MatchString(result.Reason)
 	}
 	if len(e.checkFaults) == 0 {
-		e.tooOld = d.Age(e.checkedAt, now) > observed.MaxAge
+		e.setAge(d.Age(e.checkedAt, now), now)
 	} else if e.read != nil {
-		e.tooOld = d.Age(e.stacks[0].Window.Start, now) > observed.MaxAge
+		e.setAge(d.Age(e.stacks[0].Window.Start, now), now)
 	}
+}
+
+func (e *evidence) setAge(age time.Duration, now time.Time) {
+	e.lookedAt, e.tooOld = now.Add(-age), age > observed.MaxAge
 }
 
 func noStack(i observed.Instance) cause {
@@ -166,7 +172,7 @@ func (e *evidence) addOwnCheck(read *observed.Read, now time.Time, unreached cau
 			whyUntrusted = new(failed(report.GapUnreadable, "The stack's resources could not be listed", f))
 		}
 		e.addRead(read, observed.Window{}, whyUntrusted)
-		e.tooOld = now.Sub(read.Began) > observed.MaxAge
+		e.setAge(now.Sub(read.Began), now)
 	}
 	e.drifted = check.Complete() && check.DriftStatus == observed.Drifted
 	switch f, named := check.Failure, observed.ResourceFailures(check.Reason); {

@@ -39,7 +39,7 @@ func (a *audit) newGroup(of history.Subject, setID string, t *tally) *group {
 		expect: expectations{
 			of: of, plan: a.state.Plan, scope: a.state.Run.Scope, hasRole: a.hasRole(), comparedTypes: a.comparedTypes,
 			checksID: cmp.Or(a.state.Plan, &observed.Plan{}).ChecksID(), checks: checksByType{}, declarers: a.declarers,
-			addCandidates: a.addCandidates, stillAccepted: a.acceptedByName,
+			addCandidates: a.addCandidates, stillAccepted: a.acceptedByName, unplanned: a.inputs.unplanned(),
 			setBefore: definitionOf(cmp.Or(was.Description, &observed.Description{})),
 		},
 		removals: map[observed.Where]bool{}, examinedIn: map[part]int{}, coverage: map[string]report.TemplateResource{},
@@ -81,6 +81,9 @@ func (g *group) add(r *result, templateDigest string) report.Instance {
 		record := g.finding(r.Where, f)
 		record.RootStack, record.RootStackID = observed.StackName(r.stackID), r.stackID
 		record.TemplateDigest = templateDigest
+		if p, _ := partOf(&f); p.kind != resourcePart {
+			record.ExaminedFrom = r.read.ReadFrom
+		}
 		if f.Kind == report.KindDeleted {
 			deleted[part{resourcePart, join(f.NestedPath, f.LogicalID)}] = true
 			for _, check := range g.expect.checks.on(f.ResourceType) {
@@ -107,6 +110,9 @@ func (g *group) add(r *result, templateDigest string) report.Instance {
 	}
 	if row.Status != report.NotChecked && !r.tooOld {
 		g.tally.checked = true
+	}
+	if g.inputs.unplanned() != 0 {
+		g.tally.lookedAt[g.key(r.Where)] = r.lookedAt
 	}
 	if r.checkedAt.After(g.tally.latestCheck) {
 		g.tally.latestCheck = r.checkedAt

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/driftaudit/driftaudit/internal/decision"
@@ -100,6 +99,8 @@ type tally struct {
 	// checked is true once a stack has a status from a recent check. latestCheck is by AWS's clock.
 	checked     bool
 	latestCheck time.Time
+	// lookedAt has each stack's evidence.lookedAt. It is needed, and filled, only if another audit overlapped this one.
+	lookedAt map[history.StackKey]time.Time
 
 	sets []*setJudge
 	// failedReads has the audit's own checks in which a part failed.
@@ -112,6 +113,7 @@ func (a *audit) examine() *tally {
 		report:   &report.Report{SchemaVersion: report.SchemaVersion, Run: provenance(a.state, a.inputs)},
 		findings: newFindingList(a.state.Run.StartedAt), gaps: newGapList(endCause(a.state)), changes: changeList{},
 		endings: newEndings(a.previous), groups: map[history.Subject]*history.Group{}, failedReads: map[*observed.Read]bool{},
+		lookedAt: map[history.StackKey]time.Time{},
 	}
 	t.report.Searches = a.examineSearches(t.gaps)
 	total := 0
@@ -149,7 +151,7 @@ func (a *audit) examined(t *tally) history.Examined {
 		LatestCheck: t.latestCheck, Searched: history.ReachOf(t.report, scope), UsedRole: a.hasRole(),
 		ComparedTypes: slices.Collect(maps.Keys(a.comparedTypes)), Groups: slices.Collect(maps.Values(t.groups)),
 		Examinations: t.endings.examined, Interruptions: a.inputs.Breaks, Unplanned: a.inputs.unplanned(),
-		InScope: a.inScope, Includes: a.includes, CheckedAt: a.checkTimes(t.report), SkipsCheck: scope.SkipsCheck,
+		InScope: a.inScope, Includes: a.includes, LookedAt: a.lookedAt(t), SkipsCheck: scope.SkipsCheck,
 	}
 	for _, account := range t.report.Accounts {
 		if member, ok := a.state.Directory.Account(account.ID); ok {
@@ -163,26 +165,12 @@ func (a *audit) examined(t *tally) history.Examined {
 	return e
 }
 
-func (a *audit) checkTimes(r *report.Report) func(history.StackKey) time.Time {
-	checks := sync.OnceValue(func() map[history.StackKey]time.Time {
-		sets, all := map[string]history.Subject{}, map[history.StackKey]time.Time{}
-		for _, found := range a.scope.found {
-			sets[found.ID] = history.SubjectOf(found)
-		}
-		for _, i := range r.Instances {
-			all[history.StackKey{Of: sets[i.StackSetID], At: observed.Where{Account: i.Account, Region: i.Region}}] = i.CheckedAt
-		}
-		for _, s := range r.Stacks {
-			at := observed.Where{Account: s.Account, Region: s.Region}
-			all[history.StackKey{Of: history.StacksLike(s.Name, at), At: at}] = s.CheckedAt
-		}
-		return all
-	})
+func (a *audit) lookedAt(t *tally) func(history.StackKey) time.Time {
 	return func(key history.StackKey) time.Time {
 		if key.Of.Kind == "" {
 			return a.searchedAt
 		}
-		return checks()[key]
+		return t.lookedAt[key]
 	}
 }
 

@@ -26,9 +26,10 @@ type Read struct {
 	Outdated bool `json:"outdated,omitempty"`
 	// Began is the local time at which the read began. It is set only if the audit checked the stack itself.
 	Began time.Time `json:"began,omitzero"`
-	// ReadBy is the time, by AWS's clock, by which the template, the parameters and the live items had been read. That
-	// can be hours after the stack's check. It is zero for a read through the admin account, which has none of those.
-	ReadBy time.Time `json:"read_by,omitzero"`
+	// The template, the parameters and the live items were read between ReadFrom and ReadBy, by AWS's clock. That can be
+	// hours after the stack's check. Both are zero for a read through the admin account, which has none of those.
+	ReadFrom time.Time `json:"read_from,omitzero"`
+	ReadBy   time.Time `json:"read_by,omitzero"`
 	Stack
 	Nested []Stack `json:"nested,omitempty"`
 	// Template compares the stack's template with the set's.

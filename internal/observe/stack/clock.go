@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"net/http"
 	"sync"
 	"time"
@@ -12,8 +13,8 @@ import (
 type replyClock struct {
 	next aws.HTTPClient
 
-	mu     sync.Mutex
-	latest time.Time
+	mu            sync.Mutex
+	first, latest time.Time
 }
 
 func (c *replyClock) Do(request *http.Request) (*http.Response, error) {
@@ -24,14 +25,14 @@ func (c *replyClock) Do(request *http.Request) (*http.Response, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if sent, err := http.ParseTime(response.Header.Get("Date")); err == nil && sent.After(c.latest) {
-		c.latest = sent
+		c.first, c.latest = cmp.Or(c.first, sent), sent
 	}
 	return response, nil
 }
 
-// lastReply returns when AWS sent its latest reply, to the second.
-func (c *replyClock) lastReply() time.Time {
+// span returns when AWS sent its first and its latest reply, to the second.
+func (c *replyClock) span() (first, latest time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.latest
+	return c.first, c.latest
 }

@@ -122,7 +122,7 @@ func (r *Reader) readDetails(ctx context.Context, root *node) *observed.Read {
 	if r.Plan != nil && len(r.Plan.Live) > 0 {
 		r.readLive(ctx)
 	}
-	read.ReadBy = r.clock.lastReply()
+	read.ReadFrom, read.ReadBy = r.clock.span()
 	if r.CloudTrail {
 		r.addTrails(ctx)
 	}
