@@ -25,11 +25,11 @@ func acceptID(w *clitest.World, id string) string {
 	return "--decisions=" + w.Write("accepted.yaml", "decisions:\n- "+entry+"\n")
 }
 
-func soleFinding(w *clitest.World, r *clitest.Result, kind report.FindingKind) report.Finding {
+func divergedTemplate(w *clitest.World, r *clitest.Result) report.Finding {
 	w.T.Helper()
-	found := r.Findings(kind)
+	found := r.Findings(report.KindTemplateDiverged)
 	if len(found) != 1 {
-		w.T.Fatalf("want one %s finding, among %+v", kind, r.Report.Findings)
+		w.T.Fatalf("want one diverged template, among %+v", r.Report.Findings)
 	}
 	return found[0]
 }
@@ -145,12 +145,12 @@ func TestAcceptedTemplateThatGainsAPolicyIsOpenAgain(t *testing.T) {
 	in.Resources = []awssim.Resource{awssim.Role("Ops", reader)}
 	play(t, org, func(w *clitest.World) {
 		q1 := w.Run(withRole).Exits(3)
-		shown := soleFinding(w, q1, report.KindTemplateDiverged)
+		shown := divergedTemplate(w, q1)
 		accepted := acceptID(w, shown.ID)
 		q2 := w.Run(withRole, accepted, "--baseline", q1.Dir).Exits(0)
 
 		aDayLater(w, func() { in.Resources = []awssim.Resource{awssim.Role("Ops", reader, administrator)} })
-		now := soleFinding(w, w.Run(withRole, accepted, "--baseline", q2.Dir).Exits(3), report.KindTemplateDiverged)
+		now := divergedTemplate(w, w.Run(withRole, accepted, "--baseline", q2.Dir).Exits(3))
 		equal(w, "what is shown", []string{now.ID, now.Actual}, []string{shown.ID, shown.Actual})
 		equal(w, "the acceptance", now.Decision.Status, report.DecisionValueChanged)
 	})

@@ -3,6 +3,7 @@ package truth_test
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -62,8 +63,9 @@ func eachRace(t *testing.T, steps func(r race)) {
 			web := org.Deploy(awssim.StackSet{Name: "web", Parameters: map[string]string{"Days": "30"}})
 			change(web.Instance(first, east), 1)
 			play(t, org, func(w *clitest.World) {
-				id := w.Run(withRole).Report.Findings[0].ID
-				steps(race{w, web, change, web.Instance(first, east), id}.begin(3))
+				r := race{World: w, web: web, change: change, stack: web.Instance(first, east)}.begin(3)
+				r.id = r.openIDs()[0]
+				steps(r)
 			})
 		})
 	}
@@ -96,9 +98,15 @@ func (r race) slowDown() {
 	r.Sim.Update(func(*awssim.Org) { r.web.Instance(third, east).CheckTime = 25 * time.Minute })
 }
 
+// openIDs returns the ids of the open findings, in their short form.
+func (r race) openIDs() []string {
+	list := r.do("list", "--state=open").Exits(0)
+	return regexp.MustCompile(`(?m)^F-\w+`).FindAllString(list.Stdout, -1)
+}
+
 func (r race) wantOpen() {
 	r.T.Helper()
-	says(r.World, r.do("list", "--state=open").Stdout, r.id[:10])
+	same(r.World, "open findings", r.openIDs(), r.id)
 }
 
 func TestWhatIsReadAfterALongDetectionOutranksARecheckDuringIt(t *testing.T) {
@@ -201,38 +209,6 @@ func TestAnEarlierCheckDoesNotCloseALaterGapWhateverAWSsClockSays(t *testing.T) 
 	})
 }
 
-func TestASlowAuditKeepsTheValuesThatALaterOneFirstSaw(t *testing.T) {
-	t.Parallel()
-	const queue = "Resources:\n  Queue: {Type: AWS::SQS::Queue}\n"
-	aliasOf := func(parameter string) string {
-		return queue + "  Alias:\n    Type: AWS::KMS::Alias\n" +
-			"    Properties: {AliasName: alias/app, TargetKeyId: '{{resolve:ssm:" + parameter + "}}'}\n"
-	}
-	const key = "-1111-1111-1111-111111111111"
-	for name, before := range map[string]string{"a new resource": queue, "a new source": aliasOf("/old")} {
-		t.Run(name, func(t *testing.T) {
-			org, web := withWeb()
-			org.References = map[string]string{"ssm:/old": "11111111" + key, "ssm:/new": "22222222" + key}
-			job := org.Deploy(awssim.FromTemplate(before).Set(awssim.StackSet{Name: "job"}))
-			play(t, org, func(w *clitest.World) {
-				r := race{World: w, web: web}.begin(0)
-				r.slowDown()
-				audit := r.start("run")
-				r.later(func() { job.Use(awssim.FromTemplate(aliasOf("/new"))) })
-				r.do("run", "--stack-sets=job").Exits(0)
-				audit().Exits(0)
-				r.later(func() {
-					job.Instance(first, east).Changes = []awssim.Change{awssim.RetargetedAlias("Alias", "66666666"+key)}
-				})
-				r.do("run").Exits(3)
-				says(w, r.do("list").Stdout, "Alias")
-				r.later(func() { job.Instance(first, east).Changes = nil })
-				r.do("run").Exits(0)
-			})
-		})
-	}
-}
-
 // When a stack's check fails, AWS keeps the time of an older check, which says nothing of when the template was read.
 func TestATemplateThatChangesAgainIsReportedThoughItsStacksCheckFails(t *testing.T) {
 	org := organization()
@@ -241,9 +217,9 @@ func TestATemplateThatChangesAgainIsReportedThoughItsStacksCheckFails(t *testing
 		next := chain(w, withRole)
 		next(0)
 		aDayLater(w, func() { web.Resources = queueWith(`{"DelaySeconds":1}`) })
-		was := soleFinding(w, next(3, "--direct"), report.KindTemplateDiverged)
+		was := divergedTemplate(w, next(3, "--direct"))
 		aDayLater(w, func() { web.Resources, web.Failures = queueWith(`{"DelaySeconds":2}`), []awssim.Failure{{}} })
-		now := soleFinding(w, next(4, acceptID(w, was.ID)), report.KindTemplateDiverged)
+		now := divergedTemplate(w, next(4, acceptID(w, was.ID)))
 		equal(w, "state", now.State, report.StateOpen)
 		equal(w, "checked later", now.CheckedAt.After(was.CheckedAt), true)
 	})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 	"unique"
 
 	"github.com/driftaudit/driftaudit/internal/observed"
@@ -15,7 +16,7 @@ import (
 // after they are gone, so that an empty scope can be told from a mistyped one.
 type Group struct {
 	Subject
-	// The other fields, except FirstSeen and Stacks, are used only for a set.
+	// The other fields, except FirstSeen, ReadAt and Stacks, are used only for a set.
 	ID             string `json:"id,omitempty"`
 	ServiceManaged bool   `json:"service_managed,omitempty"`
 	TemplateDigest string `json:"template_digest,omitempty"`
@@ -25,6 +26,8 @@ type Group struct {
 	OwnerTag    string                `json:"owner_tag,omitempty"`
 	FirstSeen   Position              `json:"first_seen,omitempty"`
 	Presence    Presence              `json:"presence,omitempty"`
+	// ReadAt is the latest local time at which an audit read or listed one of its stacks.
+	ReadAt time.Time `json:"read_at,omitzero"`
 	// Unlisted is true if the set may have instances that no audit has listed.
 	Unlisted bool   `json:"unlisted,omitempty"`
 	Stacks   Stacks `json:"stacks,omitempty"`
@@ -57,6 +60,8 @@ type Definition struct {
 type Stack struct {
 	Presence  Presence `json:"presence,omitempty"`
 	FirstSeen Position `json:"first_seen,omitempty"`
+	// Changed is the position at which the record last changed, other than in its Status, Reason or Resources.
+	Changed Position `json:"changed,omitempty"`
 	// Status, Reason and Resources are from the last audit that included it.
 	Status    report.Status         `json:"status,omitempty"`
 	Reason    report.GapKind        `json:"reason,omitempty"`
@@ -67,8 +72,6 @@ type Stack struct {
 	Overridden bool `json:"overridden,omitempty"`
 	// Held has the values that cannot be resolved from the template, as they were first seen.
 	Held observed.References `json:"held,omitempty"`
-	// HeldSince is the position at which Held last changed.
-	HeldSince Position `json:"held_since,omitempty"`
 	// Declares lists, separated by spaces, the items that the instance declares on other stacks' resources. It is empty if
 	// the instance has diverged from its set. See observed.Live.
 	Declares string `json:"gives,omitempty"`
@@ -76,6 +79,15 @@ type Stack struct {
 	ID           string `json:"id,omitempty"`
 	OwnerTag     string `json:"owner_tag,omitempty"`
 	NeverCreated bool   `json:"never_created,omitempty"`
+}
+
+// following returns s with its positions, as the record that replaces was at the position now.
+func (s Stack) following(was Stack, now Position) Stack {
+	s.FirstSeen, s.Changed = was.FirstSeen, was.Changed
+	if was.Status, was.Reason, was.Resources = s.Status, s.Reason, s.Resources; s != was {
+		s.Changed = now
+	}
+	return s
 }
 
 // Stacks holds a group's stacks. Nearly all instances of a set have equal records, which share their memory.
@@ -150,15 +162,11 @@ func nextGroups(previous *State, seen []*Group, findings []*Finding) []*Group {
 		g.Stacks = make(Stacks, len(now.Stacks))
 		maps.Copy(g.Stacks, was.Stacks)
 		for at, handle := range now.Stacks {
-			stack := handle.Value()
 			known, isKnown := was.Stacks.Get(at)
-			if stack.FirstSeen = known.FirstSeen; !isKnown {
-				stack.FirstSeen = previous.NextPosition()
+			if !isKnown {
+				known.FirstSeen = previous.NextPosition()
 			}
-			if stack.HeldSince = known.HeldSince; stack.Held != known.Held {
-				stack.HeldSince = previous.NextPosition()
-			}
-			g.Stacks.Set(at, stack)
+			g.Stacks.Set(at, handle.Value().following(known, previous.NextPosition()))
 		}
 		// The record of a stack that is no longer expected is needed only to end its findings.
 		maps.DeleteFunc(g.Stacks, func(at observed.Where, stack unique.Handle[Stack]) bool {

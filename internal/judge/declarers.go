@@ -23,7 +23,8 @@ type declaredItem struct{ account, identity string }
 // other stack has only a name and is not trusted, because a member account could have written it.
 type declarer struct{ stackName, administrator string }
 
-// findDeclarers uses this audit's reads. For the instances that it did not read, it uses the history.
+// findDeclarers uses this audit's reads. For the instances that it did not read, or that another audit has read
+// since, it uses the history.
 func (a *audit) findDeclarers() *declarers {
 	g := &declarers{byItem: map[declaredItem][]declarer{}, trusted: map[history.StackKey]string{}}
 	for _, set := range a.previous.Groups {
@@ -35,13 +36,15 @@ func (a *audit) findDeclarers() *declarers {
 	}
 	for _, found := range a.scope.found {
 		set, of := a.state.Set(found.ID), history.SubjectOf(found)
-		reads := set.Direct.Reads
+		reads, listedAt := set.Direct.Reads, set.Population.At
 		if d := set.LatestListed(); d.Listed() {
-			reads = d.Reads
+			reads, listedAt = d.Reads, d.Instances.At
 		}
 		for at, read := range reads {
-			earlier, _ := a.previous.Group(of).Stacks.Get(at)
-			g.addInstance(history.StackKey{Of: of, At: at}, read, earlier, a.state.Plan)
+			if key := (history.StackKey{Of: of, At: at}); !a.isOvertaken(key, readAt(read, listedAt)) {
+				earlier, _ := a.previous.Group(of).Stacks.Get(at)
+				g.addInstance(key, read, earlier, a.state.Plan)
+			}
 		}
 	}
 	for _, read := range a.state.StackReads {

@@ -193,7 +193,8 @@ func (e *evidence) addOwnCheck(read *observed.Read, now time.Time, unreached cau
 
 // foundNoStack reports whether AWS refused the audit's own check because the stack does not exist.
 func foundNoStack(read *observed.Read) bool {
-	return read != nil && read.Check != nil && read.Check.Failure != nil && stackGone.MatchString(read.Check.Failure.Message)
+	refused := read != nil && read.Check != nil && read.Check.Failure != nil
+	return refused && stackGone.MatchString(read.Check.Failure.Message)
 }
 
 func notCheckable(state string) cause {

@@ -20,7 +20,7 @@ type group struct {
 	was, record *history.Group
 	expect      expectations
 	findings    []*history.Finding
-	// listedAt is when a set's instances were listed.
+	// listedAt is when a set's instances were listed. For plain stacks, it is the time of the oldest search.
 	listedAt time.Time
 	// removals has the places whose stacks are reported as removed.
 	removals map[observed.Where]bool
@@ -35,11 +35,11 @@ func (a *audit) newGroup(of history.Subject, setID string, t *tally) *group {
 	record.Stacks = history.Stacks{}
 	t.groups[of] = &record
 	return &group{
-		audit: a, tally: t, origin: a.origin(of, setID), was: was, record: &record,
+		audit: a, tally: t, origin: a.origin(of, setID), was: was, record: &record, listedAt: a.searchedAt,
 		expect: expectations{
 			of: of, plan: a.state.Plan, scope: a.state.Run.Scope, hasRole: a.hasRole(), comparedTypes: a.comparedTypes,
 			checksID: cmp.Or(a.state.Plan, &observed.Plan{}).ChecksID(), checks: checksByType{}, declarers: a.declarers,
-			addCandidates: a.addCandidates, stillAccepted: a.acceptedByName, unplanned: a.inputs.unplanned(),
+			addCandidates: a.addCandidates, stillAccepted: a.acceptedByName,
 			setBefore: definitionOf(cmp.Or(was.Description, &observed.Description{})),
 		},
 		removals: map[observed.Where]bool{}, examinedIn: map[part]int{}, coverage: map[string]report.TemplateResource{},
@@ -101,7 +101,7 @@ func (g *group) add(r *result, templateDigest string) report.Instance {
 	}
 	r.record.Resources, r.record.Declares = r.counts, g.declarers.trusted[g.key(r.Where)]
 	r.record.Status, r.record.Reason = r.status()
-	g.record.Stacks.Set(r.Where, r.record)
+	g.remember(r.Where, r.record, readAt(r.own, g.listedAt))
 	g.tally.endings.addResult(g.key(r.Where), r, templateDigest, g.tally.findings.ids)
 
 	row := report.Instance{

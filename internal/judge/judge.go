@@ -165,18 +165,4 @@ func (a *audit) examined(t *tally) history.Examined {
 	return e
 }
 
-func (a *audit) lookedAt(t *tally) func(history.StackKey) time.Time {
-	return func(key history.StackKey) time.Time {
-		if key.Of.Kind == "" {
-			return a.searchedAt
-		}
-		return t.lookedAt[key]
-	}
-}
-
 func (a *audit) hasRole() bool { return a.state.Settings().RoleName != "" }
-
-// isUnplanned reports whether something was first seen by an audit that finished while this one ran.
-func (a *audit) isUnplanned(firstSeen history.Position) bool {
-	return firstSeen.IsAtOrAfter(a.inputs.unplanned())
-}

@@ -58,8 +58,6 @@ type expectations struct {
 	// earlier is the stack's record from earlier audits, and findings are its live findings from those audits.
 	earlier  history.Stack
 	findings []*history.Finding
-	// unplanned is as in history.Examined.
-	unplanned history.Position
 	// setNow and setBefore are the set's definition in this audit and in the last.
 	setNow, setBefore history.Definition
 	addCandidates     func(*report.Finding, *observed.Trail) []cause

@@ -82,7 +82,7 @@ func (g *group) comparePlainStacks(now map[observed.Where]report.Stack) {
 		_, isMember := g.state.Directory.Account(at.Account) // a closed account's stacks may still exist
 		why := absence{history.Missing, g.whyInactive(at.Account)}
 		switch {
-		case g.isUnplanned(was.FirstSeen):
+		case g.mayHaveAppeared(at):
 			continue
 		case !searched && why.explanation == "":
 			g.expectStack(g.key(at), g.tally.gaps)

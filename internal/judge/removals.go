@@ -64,7 +64,7 @@ func stackLeftBehind(f *history.Finding, setID string) report.Finding {
 func (g *group) recordStackRemoval(what report.PopulationSubject, at observed.Where, why absence, f report.Finding) {
 	record, _ := g.was.Stacks.Get(at)
 	record.Presence = g.recordRemoval(what, g.key(at), record.Presence, why, f)
-	g.record.Stacks.Set(at, record)
+	g.remember(at, record, g.listedAt)
 }
 
 func (g *group) compareTemplates(what report.PopulationSubject, at observed.Where, was, is string) {
@@ -78,7 +78,8 @@ func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 	r, whole := s.record, history.StackKey{Of: s.of}
 	r.ID, r.ServiceManaged, r.Presence = s.found.ID, s.row.PermissionModel == observed.ServiceManaged, history.Present
 	r.Row, r.Unlisted = s.row, s.row.Outcome == report.SetNotAudited || s.row.FilteredOut > 0 || s.row.ListedInPart
-	if s.seen.Description != nil {
+	describedSince := s.inputs.unplanned() != 0 && s.was.ReadAt.After(s.listedAt)
+	if s.seen.Description != nil && !describedSince {
 		r.TemplateDigest, r.Description, r.OwnerTag = s.row.TemplateDigest, s.description, s.row.Owner
 	}
 	var earlierFilters []*observed.Filter
@@ -105,10 +106,9 @@ func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 	// Unless the listing is complete, an instance that is not in it may still exist.
 	if s.seen.Population.Whole && (s.detection == nil || s.row.TiesOut) {
 		for _, at := range s.was.Stacks.Expected() {
-			was, _ := s.was.Stacks.Get(at)
 			_, judged := r.Stacks.Get(at)
 			_, exists := s.seen.Population.Find(at)
-			if !exists && !judged && s.filter.Includes(at) && !s.isUnplanned(was.FirstSeen) {
+			if !exists && !judged && s.filter.Includes(at) && !s.mayHaveAppeared(at) {
 				s.recordInstanceRemoval(at)
 			}
 		}

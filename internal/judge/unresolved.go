@@ -24,40 +24,28 @@ type unresolvedValue struct {
 // changes only when a deployment supplies the value again, or when someone has accepted the new one.
 func (r *result) examineUnresolved(x *expectations) {
 	earlier := x.earlier.Held.All()
-	var used []observed.Reference
+	var next []observed.Reference
 	for _, s := range r.unresolved {
 		now := observed.Reference{
 			Resource: join(s.finding.NestedPath, s.finding.LogicalID), Check: s.finding.Check, SeenValue: s.SeenValue,
 		}
-		if at := observed.FindReference(earlier, now); at >= 0 {
+		if at := observed.FindReference(earlier, now.Resource, now.Check, now.Path); at >= 0 {
 			now.SeenValue = r.compareToReference(earlier[at].SeenValue, s, x)
 			earlier = slices.Delete(earlier, at, at+1)
 		} else {
 			now.SeenValue = r.firstReference(s, x)
 		}
-		used = append(used, now)
+		next = append(next, now)
 	}
-	next := slices.Clone(used)
 	// Drop an unused reference only if its part matches the template, or its resource has left the stack. A resource that
 	// was deleted by hand keeps its references, because it may be created again by hand.
 	for _, was := range earlier {
 		asDeclared := r.parts[livePartOf(was.Resource, was.Check)] == partSame && !r.isDeleted(was.Resource)
-		if !asDeclared && !r.isGone(was.Resource) && !slices.ContainsFunc(used, was.IsFor) {
+		if !asDeclared && !r.isGone(was.Resource) {
 			next = append(next, was)
 		}
 	}
-	if x.earlier.HeldSince.IsAtOrAfter(x.unplanned) {
-		next = withOtherSources(next, x.earlier.Held.All())
-	}
 	r.record.Held = observed.ReferencesOf(next)
-}
-
-// withOtherSources adds the references that another audit recorded while this one ran, unless this one has its own for
-// the same source. Either audit may have seen the later deployment, and the next audit's source will show which.
-func withOtherSources(own, others []observed.Reference) []observed.Reference {
-	return append(own, slices.DeleteFunc(others, func(other observed.Reference) bool {
-		return slices.ContainsFunc(own, func(r observed.Reference) bool { return r.IsFor(other) && r.Source == other.Source })
-	})...)
 }
 
 // isGone reports whether a resource is no longer in its stack's list of resources.

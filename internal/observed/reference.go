@@ -41,7 +41,7 @@ func ReferencesOf(all []Reference) References {
 	if len(all) == 0 {
 		return ""
 	}
-	slices.SortStableFunc(all, func(a, b Reference) int {
+	slices.SortFunc(all, func(a, b Reference) int {
 		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Path, b.Path))
 	})
 	text, _ := json.Marshal(all) // cannot fail: there are only strings and booleans
@@ -56,22 +56,11 @@ func (r References) All() (all []Reference) {
 	return all
 }
 
-// IsFor reports whether two references are for the same path of the same resource.
-func (r Reference) IsFor(other Reference) bool {
-	return r.Resource == other.Resource && r.Check == other.Check && r.Path == other.Path
-}
-
-// FindReference returns the position of the reference to compare a value with, or -1. Audits that overlapped may have
-// left several. It then chooses the one with the value's source, or else one from which the value differs.
-func FindReference(all []Reference, now Reference) int {
-	sameSource := func(r Reference) bool { return r.IsFor(now) && r.Source == now.Source }
-	otherValue := func(r Reference) bool { return r.IsFor(now) && r.Digest() != now.Digest() }
-	for _, fits := range []func(Reference) bool{sameSource, otherValue} {
-		if at := slices.IndexFunc(all, fits); at >= 0 {
-			return at
-		}
-	}
-	return slices.IndexFunc(all, now.IsFor)
+// FindReference returns the position of the reference for one value, or -1.
+func FindReference(all []Reference, resource, check, path string) int {
+	return slices.IndexFunc(all, func(r Reference) bool {
+		return r.Resource == resource && r.Check == check && r.Path == path
+	})
 }
 
 // MarshalJSON writes the list itself, and not a string.
