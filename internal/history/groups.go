@@ -81,10 +81,11 @@ type Stack struct {
 	NeverCreated bool   `json:"never_created,omitempty"`
 }
 
-// following returns s with its positions, as the record that replaces was at the position now.
-func (s Stack) following(was Stack, now Position) Stack {
+// replacing returns s with FirstSeen and Changed set. was is the earlier record, and now is this audit's position.
+func (s Stack) replacing(was Stack, now Position) Stack {
 	s.FirstSeen, s.Changed = was.FirstSeen, was.Changed
-	if was.Status, was.Reason, was.Resources = s.Status, s.Reason, s.Resources; s != was {
+	was.Status, was.Reason, was.Resources = s.Status, s.Reason, s.Resources // these do not count as a change
+	if s != was {
 		s.Changed = now
 	}
 	return s
@@ -166,7 +167,7 @@ func nextGroups(previous *State, seen []*Group, findings []*Finding) []*Group {
 			if !isKnown {
 				known.FirstSeen = previous.NextPosition()
 			}
-			g.Stacks.Set(at, handle.Value().following(known, previous.NextPosition()))
+			g.Stacks.Set(at, handle.Value().replacing(known, previous.NextPosition()))
 		}
 		// The record of a stack that is no longer expected is needed only to end its findings.
 		maps.DeleteFunc(g.Stacks, func(at observed.Where, stack unique.Handle[Stack]) bool {

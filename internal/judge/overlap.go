@@ -46,7 +46,7 @@ func (g *group) remember(at observed.Where, record history.Stack, readAt time.Ti
 	}
 }
 
-// lookedAt is for history.Examined.
+// lookedAt gives the times that decide whether this audit may close a gap that such an audit recorded.
 func (a *audit) lookedAt(t *tally) func(history.StackKey) time.Time {
 	return func(key history.StackKey) time.Time {
 		if key.Of.Kind == "" {
