@@ -104,7 +104,8 @@ func (b *bundle) buildLedger(from *bundle, j judging, shown *bundle) {
 	}
 	for _, f := range files {
 		for e, bound := range f.rows {
-			if _, known := b.entries[e]; !known {
+			// A later sheet is prefilled with the answer, but may show less of it. The row that someone typed comes first.
+			if _, known := b.entries[e]; !known || slices.Contains(f.answers, e.answer) {
 				b.entries[e] = bound
 			}
 		}
