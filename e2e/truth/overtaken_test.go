@@ -24,45 +24,47 @@ func inFirstAccount(org *awssim.Org, name, template string) *awssim.StackSet {
 	return org.Deploy(awssim.FromTemplate(template).Set(set))
 }
 
-func TestASlowAuditKeepsTheValuesThatALaterOneFirstSaw(t *testing.T) {
-	t.Parallel()
-	aliasOf := func(parameter string) string {
-		return onlyAQueue + "  Alias:\n    Type: AWS::KMS::Alias\n" +
-			"    Properties: {AliasName: alias/app, TargetKeyId: '{{resolve:ssm:" + parameter + "}}'}\n"
-	}
-	const key = "-1111-1111-1111-111111111111"
-	for name, before := range map[string]string{"a new resource": onlyAQueue, "a new source": aliasOf("/old")} {
-		t.Run(name, func(t *testing.T) {
-			org, web := withWeb()
-			org.References = map[string]string{"ssm:/old": "11111111" + key, "ssm:/new": "22222222" + key}
-			job := inFirstAccount(org, "job", before)
-			stack := job.Instance(first, east)
-			play(t, org, func(w *clitest.World) {
-				r := race{World: w, web: web}.begin(0)
-				r.overtake(0, func() { job.Use(awssim.FromTemplate(aliasOf("/new"))) })
-				r.later(func() { stack.Changes = []awssim.Change{awssim.RetargetedAlias("Alias", "66666666"+key)} })
-				r.do("run").Exits(3)
-				says(w, r.do("list").Stdout, "Alias")
-				r.later(func() { stack.Changes = nil })
-				r.do("run").Exits(0)
-			})
-		})
+const readPolicy = `{"Statement":[{"Effect":"Allow","Action":"s3:GetObject","Resource":"*"}]}`
+
+// declaresReadPolicy puts a policy on a role that is in another stack.
+const declaresReadPolicy = onlyAQueue + "  Read:\n    Type: AWS::IAM::Policy\n" +
+	"    Properties: {PolicyName: read, Roles: [app], PolicyDocument: " + readPolicy + "}\n"
+
+// withExtras deploys the set base, which has a role, and the set extras. replaceByHand takes the policy out of extras,
+// and puts it on the role by hand.
+func withExtras(org *awssim.Org, template string) (extras *awssim.StackSet, replaceByHand func()) {
+	base := inFirstAccount(org, "base", onlyAQueue+"  Role: {Type: AWS::IAM::Role, Properties: {RoleName: app}}\n")
+	extras = inFirstAccount(org, "extras", template)
+	return extras, func() {
+		extras.Use(awssim.FromTemplate(onlyAQueue))
+		base.Instance(first, east).Changes = []awssim.Change{awssim.PutInline("Role", "read", readPolicy)}
 	}
 }
 
 func TestASlowAuditDoesNotBringBackADeclarationThatALaterOneSawGo(t *testing.T) {
-	const policy = `{"Statement":[{"Effect":"Allow","Action":"s3:GetObject","Resource":"*"}]}`
 	org, web := withWeb()
-	base := inFirstAccount(org, "base", onlyAQueue+"  Role: {Type: AWS::IAM::Role, Properties: {RoleName: app}}\n")
-	extras := inFirstAccount(org, "extras", onlyAQueue+"  Read:\n    Type: AWS::IAM::Policy\n"+
-		"    Properties: {PolicyName: read, Roles: [app], PolicyDocument: "+policy+"}\n")
+	_, replaceByHand := withExtras(org, declaresReadPolicy)
 	play(t, org, func(w *clitest.World) {
 		r := race{World: w, web: web}.begin(0)
-		r.overtake(3, func() {
-			extras.Use(awssim.FromTemplate(onlyAQueue))
-			base.Instance(first, east).Changes = []awssim.Change{awssim.PutInline("Role", "read", policy)}
-		})
+		r.overtake(3, replaceByHand)
 		r.do("gate", "base").Exits(3)
+	})
+}
+
+func TestASlowAuditDoesNotBringBackADeclarationThatWasRolledBack(t *testing.T) {
+	org, web := withWeb()
+	extras, replaceByHand := withExtras(org, onlyAQueue)
+	play(t, org, func(w *clitest.World) {
+		r := race{World: w, web: web}.begin(0)
+		r.later(func() { extras.Use(awssim.FromTemplate(declaresReadPolicy)) })
+		r.slowDown()
+		slow := r.start("run")
+		r.later(replaceByHand)
+		r.do("gate", "extras").Exits(0)
+		r.do("gate", "base").Exits(3)
+		slow().Exits(3)
+		r.later(func() {})
+		r.do("recheck").Exits(3)
 	})
 }
 

@@ -93,7 +93,7 @@ func TestListPatternsAndGaps(t *testing.T) {
 		} {
 			equal(t, "gaps with "+flags, len(u.gaps(flags)), want)
 		}
-		says(t, u.do("list --severity low").Exits(0).Stdout, "No finding fits", "there may be more")
+		says(t, u.do("list --severity low").Exits(0).Stdout, "No finding matches", "there may be more")
 		gap := u.gaps()[0].ID
 		says(t, u.do("show", gap[:6]).Exits(0).Stdout, "CHECK_FAILED blocking", "web-prod", "run --resume")
 		equal(t, "show --json", records[report.Gap](t, u.do("show --json", gap).Exits(0))[0].ID, gap)

@@ -191,3 +191,15 @@ func TestAGateThatSkipsACheckLeavesItsGap(t *testing.T) {
 		u.do("status").Exits(4)
 	})
 }
+
+func TestStatusDoesNotCallInSyncWhatTheLastFullAuditMissed(t *testing.T) {
+	play(t, cleanOrg(), func(u user) {
+		u.do("run").Exits(0)
+		u.Sim.Update(func(org *awssim.Org) { org.Denials = []awssim.Denial{{Action: "cloudformation:ListStackSets"}} })
+		u.do("run").Exits(4)
+		says(u.T, u.do("status").Exits(4).Stdout, "0 in sync, 0 drifted, 6 not checked")
+		u.Sim.Update(func(org *awssim.Org) { org.Denials = nil })
+		u.do("gate app").Exits(0)
+		says(u.T, u.do("status").Stdout, "3 in sync, 0 drifted, 3 not checked")
+	})
+}

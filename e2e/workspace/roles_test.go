@@ -156,7 +156,7 @@ func TestADryRunNamesTheTypesThatTheRoleCannotRead(t *testing.T) {
 	play(t, org, func(u user) {
 		out := u.do("run --dry-run").Exits(0).Stdout
 		says(u.T, out, "AWS::Lambda::Function needs lambda:GetFunction. That would let the role read data. "+
-			"A run reads it with the set's own role, but a recheck will hold the set: fn",
+			"A run reads it with the set's own role, but a recheck will block deployments to: fn",
 			"AWS::SSM::Parameter needs ssm:GetParameters.", "blocking gap in these nested or plain stacks: net/Inner",
 			"Do not use --direct")
 		lacks(u.T, out, "AWS::S3::Bucket")

@@ -26,6 +26,9 @@ func (c *request) describeOrganizationsAccess() *apiError {
 
 // readDeployment returns the request's template, and a value for each of its parameters.
 func (c *request) readDeployment(previous map[string]string) (Template, map[string]string, *apiError) {
+	if !c.form.Has("TemplateBody") {
+		return Template{}, nil, badRequest("InvalidAction", "The simulator deploys only a TemplateBody")
+	}
 	t, values := FromTemplate(c.form.Get("TemplateBody")), map[string]string{}
 	if !slices.Contains(c.members("Capabilities", ""), "CAPABILITY_NAMED_IAM") {
 		return t, nil, badRequest("InsufficientCapabilitiesException", "Requires capabilities : [CAPABILITY_NAMED_IAM]")

@@ -16,7 +16,7 @@ import (
 // after they are gone, so that an empty scope can be told from a mistyped one.
 type Group struct {
 	Subject
-	// The other fields, except FirstSeen, ReadAt and Stacks, are used only for a set.
+	// The other fields, except FirstSeen and Stacks, are used only for a set.
 	ID             string `json:"id,omitempty"`
 	ServiceManaged bool   `json:"service_managed,omitempty"`
 	TemplateDigest string `json:"template_digest,omitempty"`
@@ -26,8 +26,8 @@ type Group struct {
 	OwnerTag    string                `json:"owner_tag,omitempty"`
 	FirstSeen   Position              `json:"first_seen,omitempty"`
 	Presence    Presence              `json:"presence,omitempty"`
-	// ReadAt is the latest local time at which an audit read or listed one of its stacks.
-	ReadAt time.Time `json:"read_at,omitzero"`
+	// DescribedAt is the local time of the listing that Description goes with.
+	DescribedAt time.Time `json:"described_at,omitzero"`
 	// Unlisted is true if the set may have instances that no audit has listed.
 	Unlisted bool   `json:"unlisted,omitempty"`
 	Stacks   Stacks `json:"stacks,omitempty"`
@@ -60,8 +60,11 @@ type Definition struct {
 type Stack struct {
 	Presence  Presence `json:"presence,omitempty"`
 	FirstSeen Position `json:"first_seen,omitempty"`
-	// Changed is the position at which the record last changed, other than in its Status, Reason or Resources.
-	Changed Position `json:"changed,omitempty"`
+	// ListedAt is the local time at which an audit last listed the stack, or saw that it was gone.
+	ListedAt time.Time `json:"listed_at,omitzero"`
+	// ReadBy is the time, by AWS's clock, by which it was last read in its own account. It is rounded up to a minute, so
+	// that many stacks have equal records.
+	ReadBy time.Time `json:"read_by,omitzero"`
 	// Status, Reason and Resources are from the last audit that included it.
 	Status    report.Status         `json:"status,omitempty"`
 	Reason    report.GapKind        `json:"reason,omitempty"`
@@ -79,16 +82,6 @@ type Stack struct {
 	ID           string `json:"id,omitempty"`
 	OwnerTag     string `json:"owner_tag,omitempty"`
 	NeverCreated bool   `json:"never_created,omitempty"`
-}
-
-// replacing returns s with FirstSeen and Changed set. was is the earlier record, and now is this audit's position.
-func (s Stack) replacing(was Stack, now Position) Stack {
-	s.FirstSeen, s.Changed = was.FirstSeen, was.Changed
-	was.Status, was.Reason, was.Resources = s.Status, s.Reason, s.Resources // these do not count as a change
-	if s != was {
-		s.Changed = now
-	}
-	return s
 }
 
 // Stacks holds a group's stacks. Nearly all instances of a set have equal records, which share their memory.
@@ -163,11 +156,12 @@ func nextGroups(previous *State, seen []*Group, findings []*Finding) []*Group {
 		g.Stacks = make(Stacks, len(now.Stacks))
 		maps.Copy(g.Stacks, was.Stacks)
 		for at, handle := range now.Stacks {
-			known, isKnown := was.Stacks.Get(at)
-			if !isKnown {
-				known.FirstSeen = previous.NextPosition()
+			stack := handle.Value()
+			stack.FirstSeen = previous.NextPosition()
+			if known, ok := was.Stacks.Get(at); ok {
+				stack.FirstSeen = known.FirstSeen
 			}
-			g.Stacks.Set(at, handle.Value().replacing(known, previous.NextPosition()))
+			g.Stacks.Set(at, stack)
 		}
 		// The record of a stack that is no longer expected is needed only to end its findings.
 		maps.DeleteFunc(g.Stacks, func(at observed.Where, stack unique.Handle[Stack]) bool {

@@ -82,7 +82,7 @@ func (s *Source) openLastFull(ctx context.Context) (*bundle.Bundle, error) {
 	file := workspace.BundleFolder(n.lastFull()) + "/" + bundle.ReportJSON
 	if n.lastFull() == "" || errors.Is(s.Fetch(ctx, file), fs.ErrNotExist) {
 		return nil, errors.New("the workspace has no bundle of a full audit: " +
-			"make one with driftaudit run, and no more filters")
+			"make one with driftaudit run, without filter flags")
 	}
 	dir, err := s.FetchBundle(ctx, n.lastFull())
 	if err != nil {
@@ -100,7 +100,7 @@ func (s *Source) followLinks(ctx context.Context) (string, error) {
 	}
 	for name, count := s.newest.Bundle, 1; ; count++ {
 		baseline, err := s.baselineOf(ctx, name)
-		links := phrase.Count(count, "bundle") + ", back to " + name
+		links := phrase.Count(count, "bundle") + ", from the newest back to " + name
 		switch {
 		case err != nil:
 			return "", err

@@ -90,7 +90,8 @@ func Advise(r *report.Report, state *history.State, onlyID string) {
 	r.Patterns = rules.Patterns(r)
 }
 
-// listStacks adds each set and stack to the report, with its result from the last audit that included it.
+// listStacks adds each set and stack to the report, with its result from the last audit that included it. A stack
+// that was last seen before the last full audit does not count as in sync.
 func listStacks(r *report.Report, state *history.State) {
 	ids := map[history.StackKey]string{}
 	for _, f := range state.Live() {
@@ -111,7 +112,12 @@ func listStacks(r *report.Report, state *history.State) {
 			r.StackSets = append(r.StackSets, set)
 		}
 		for at, record := range g.Stacks {
-			switch s := record.Value(); {
+			s := record.Value()
+			if s.Status == report.InSync && state.Full != nil && s.ListedAt.Before(state.Full.Run.StartedAt) {
+				s.Status, s.Reason = report.NotChecked, report.GapNotExamined
+				s.Resources = report.ResourceCounts{Basis: report.BasisNone}
+			}
+			switch {
 			case g.Presence != history.Present || s.Presence != history.Present || s.Status == "":
 			case g.Kind == history.StackSet:
 				r.Instances = append(r.Instances, report.Instance{

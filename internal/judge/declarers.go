@@ -23,8 +23,7 @@ type declaredItem struct{ account, identity string }
 // other stack has only a name and is not trusted, because a member account could have written it.
 type declarer struct{ stackName, administrator string }
 
-// findDeclarers uses this audit's reads. For the instances that it did not read, or that another audit has read
-// since, it uses the history.
+// findDeclarers uses this audit's reads. For the instances that it did not read, it uses the history.
 func (a *audit) findDeclarers() *declarers {
 	g := &declarers{byItem: map[declaredItem][]declarer{}, trusted: map[history.StackKey]string{}}
 	for _, set := range a.previous.Groups {
@@ -36,14 +35,15 @@ func (a *audit) findDeclarers() *declarers {
 	}
 	for _, found := range a.scope.found {
 		set, of := a.state.Set(found.ID), history.SubjectOf(found)
-		reads, listedAt := set.Direct.Reads, set.Population.At
+		reads := set.Direct.Reads
 		if d := set.LatestListed(); d.Listed() {
-			reads, listedAt = d.Reads, d.Instances.At
+			reads = d.Reads
 		}
 		for at, read := range reads {
-			if key := (history.StackKey{Of: of, At: at}); !a.isOvertaken(key, readAt(read, listedAt)) {
-				earlier, _ := a.previous.Group(of).Stacks.Get(at)
-				g.addInstance(key, read, earlier, a.state.Plan)
+			key := history.StackKey{Of: of, At: at}
+			earlier, _ := a.previous.Group(of).Stacks.Get(at)
+			if g.addInstance(key, read, earlier, a.state.Plan); a.isContested(earlier, read) {
+				g.trustOnly(key, earlier.Declares)
 			}
 		}
 	}
@@ -82,6 +82,12 @@ func (g *declarers) addInstance(key history.StackKey, read *observed.Read, earli
 	} else {
 		g.add(read.Account, declarer{stackName: "of the StackSet " + key.Of.Name}, items)
 	}
+}
+
+// trustOnly stops trusting those of an instance's items that are not in the given list.
+func (g *declarers) trustOnly(key history.StackKey, items string) {
+	isUnlisted := func(item string) bool { return !slices.Contains(strings.Fields(items), item) }
+	g.trusted[key] = strings.Join(slices.DeleteFunc(strings.Fields(g.trusted[key]), isUnlisted), " ")
 }
 
 // hasNestedUpdate reports whether a nested stack was updated directly, so that it may declare

@@ -39,7 +39,8 @@ func (a *audit) newGroup(of history.Subject, setID string, t *tally) *group {
 		expect: expectations{
 			of: of, plan: a.state.Plan, scope: a.state.Run.Scope, hasRole: a.hasRole(), comparedTypes: a.comparedTypes,
 			checksID: cmp.Or(a.state.Plan, &observed.Plan{}).ChecksID(), checks: checksByType{}, declarers: a.declarers,
-			addCandidates: a.addCandidates, stillAccepted: a.acceptedByName,
+			addCandidates: a.addCandidates, stillAccepted: a.acceptedByName, isContested: a.isContested,
+			position: a.previous.NextPosition(), unplanned: a.inputs.unplanned(),
 			setBefore: definitionOf(cmp.Or(was.Description, &observed.Description{})),
 		},
 		removals: map[observed.Where]bool{}, examinedIn: map[part]int{}, coverage: map[string]report.TemplateResource{},
@@ -101,7 +102,7 @@ func (g *group) add(r *result, templateDigest string) report.Instance {
 	}
 	r.record.Resources, r.record.Declares = r.counts, g.declarers.trusted[g.key(r.Where)]
 	r.record.Status, r.record.Reason = r.status()
-	g.remember(r.Where, r.record, readAt(r.own, g.listedAt))
+	g.remember(r.Where, r.record, r.read)
 	g.tally.endings.addResult(g.key(r.Where), r, templateDigest, g.tally.findings.ids)
 
 	row := report.Instance{

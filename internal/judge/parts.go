@@ -62,6 +62,9 @@ type expectations struct {
 	setNow, setBefore history.Definition
 	addCandidates     func(*report.Finding, *observed.Trail) []cause
 	stillAccepted     func(*history.Finding) bool
+	isContested       func(history.Stack, *observed.Read) bool
+	// position is this audit's earliest, and unplanned is as in history.Examined.
+	position, unplanned history.Position
 }
 
 // result is the result of examining one root stack.

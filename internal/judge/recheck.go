@@ -57,12 +57,12 @@ func (c Choice) Scope(state *history.State, management string) (*observed.Rechec
 	}
 	for _, w := range []flagValues{owners, accounts, ids} {
 		if at := slices.IndexFunc(w.values, func(value string) bool { return !w.used[team.Key(value)] }); at >= 0 {
-			return nil, fmt.Errorf("%s %q matches no open finding, among those that are chosen\n"+
+			return nil, fmt.Errorf("%s %q matches no open finding to recheck\n"+
 				"driftaudit list shows the open findings, with their ids and teams", w.flag, w.values[at])
 		}
 	}
 	if len(r.Findings) == 0 {
-		return nil, errors.New("no open finding fits, so there is nothing to recheck")
+		return nil, errors.New("no open finding matches, so there is nothing to recheck")
 	}
 	for _, byName := range []map[string][]observed.Where{r.Sets, r.Stacks} {
 		for name, places := range byName {

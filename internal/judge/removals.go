@@ -64,7 +64,7 @@ func stackLeftBehind(f *history.Finding, setID string) report.Finding {
 func (g *group) recordStackRemoval(what report.PopulationSubject, at observed.Where, why absence, f report.Finding) {
 	record, _ := g.was.Stacks.Get(at)
 	record.Presence = g.recordRemoval(what, g.key(at), record.Presence, why, f)
-	g.remember(at, record, g.listedAt)
+	g.remember(at, record, nil)
 }
 
 func (g *group) compareTemplates(what report.PopulationSubject, at observed.Where, was, is string) {
@@ -78,8 +78,8 @@ func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 	r, whole := s.record, history.StackKey{Of: s.of}
 	r.ID, r.ServiceManaged, r.Presence = s.found.ID, s.row.PermissionModel == observed.ServiceManaged, history.Present
 	r.Row, r.Unlisted = s.row, s.row.Outcome == report.SetNotAudited || s.row.FilteredOut > 0 || s.row.ListedInPart
-	describedSince := s.inputs.unplanned() != 0 && s.was.ReadAt.After(s.listedAt)
-	if s.seen.Description != nil && !describedSince {
+	if s.seen.Description != nil && !s.isLater(s.was.DescribedAt, s.listedAt) {
+		r.DescribedAt = s.listedAt
 		r.TemplateDigest, r.Description, r.OwnerTag = s.row.TemplateDigest, s.description, s.row.Owner
 	}
 	var earlierFilters []*observed.Filter

@@ -23,29 +23,48 @@ type unresolvedValue struct {
 // examineUnresolved compares each unresolved value with its reference, which is the value first seen. A reference
 // changes only when a deployment supplies the value again, or when someone has accepted the new one.
 func (r *result) examineUnresolved(x *expectations) {
-	earlier := x.earlier.Held.All()
+	earlier, contested := x.earlier.Held.All(), x.isContested(x.earlier, r.read)
 	var next []observed.Reference
 	for _, s := range r.unresolved {
-		now := observed.Reference{
-			Resource: join(s.finding.NestedPath, s.finding.LogicalID), Check: s.finding.Check, SeenValue: s.SeenValue,
-		}
-		if at := observed.FindReference(earlier, now.Resource, now.Check, now.Path); at >= 0 {
-			now.SeenValue = r.compareToReference(earlier[at].SeenValue, s, x)
-			earlier = slices.Delete(earlier, at, at+1)
+		if was, ok := observed.FindReference(earlier, s.asReference(x.position)); !ok {
+			next = append(next, r.firstReference(s, x))
+		} else if contested && s.contradicts(was, x.unplanned) {
+			next = append(next, r.compareToReference(s.unknownReference(), s, x))
 		} else {
-			now.SeenValue = r.firstReference(s, x)
+			next = append(next, r.compareToReference(was, s, x))
 		}
-		next = append(next, now)
 	}
-	// Drop an unused reference only if its part matches the template, or its resource has left the stack. A resource that
-	// was deleted by hand keeps its references, because it may be created again by hand.
 	for _, was := range earlier {
+		now, seen := observed.FindReference(next, was)
+		// Drop an unused reference only if its part matches the template, or its resource has left the stack. A resource
+		// that was deleted by hand keeps its references, because it may be created again by hand.
 		asDeclared := r.parts[livePartOf(was.Resource, was.Check)] == partSame && !r.isDeleted(was.Resource)
-		if !asDeclared && !r.isGone(was.Resource) {
+		stillNeeded := !seen && !asDeclared && !r.isGone(was.Resource)
+		if stillNeeded || contested && (!seen || now.Source != was.Source) {
 			next = append(next, was)
 		}
 	}
 	r.record.Held = observed.ReferencesOf(next)
+}
+
+func (s unresolvedValue) asReference(firstSeen history.Position) observed.Reference {
+	return observed.Reference{
+		Resource: join(s.finding.NestedPath, s.finding.LogicalID), Check: s.finding.Check, SeenValue: s.SeenValue,
+		FirstSeen: int64(firstSeen),
+	}
+}
+
+// unknownReference returns a reference that no value matches, so the value is reported until someone accepts it.
+func (s unresolvedValue) unknownReference() observed.Reference {
+	s.SeenValue = observed.SeenValue{Path: s.Path, Source: s.Source, Value: "a value that someone has seen"}
+	return s.asReference(0)
+}
+
+// contradicts reports whether an audit that overlapped this one first saw another value from the same source. Either
+// of the two may be the one that was deployed.
+func (s unresolvedValue) contradicts(was observed.Reference, unplanned history.Position) bool {
+	isNew := history.Position(was.FirstSeen).IsAtOrAfter(unplanned)
+	return isNew && was.Source == s.Source && history.Differ(was.Digest(), s.Digest())
 }
 
 // isGone reports whether a resource is no longer in its stack's list of resources.
@@ -70,8 +89,8 @@ func (s unresolvedValue) item() liveItem {
 }
 
 // firstReference returns the reference for a value that has none. That is the value itself, unless an earlier finding
-// may be about it. In that case the value is reported until someone accepts it.
-func (r *result) firstReference(s unresolvedValue, x *expectations) observed.SeenValue {
+// may be about it.
+func (r *result) firstReference(s unresolvedValue, x *expectations) observed.Reference {
 	sameList := s.item()
 	if list := strings.LastIndexByte(sameList.path, '/'); list > 0 {
 		sameList.path = sameList.path[:list+1]
@@ -84,11 +103,10 @@ func (r *result) firstReference(s unresolvedValue, x *expectations) observed.See
 	}
 	if !s.Usual && slices.ContainsFunc(x.findings, mayBeAboutValue) {
 		r.replaced = append(r.replaced, sameList)
-		placeholder := observed.SeenValue{Path: s.Path, Source: s.Source, Value: "a value that someone has seen"}
-		return r.compareToReference(placeholder, s, x)
+		return r.compareToReference(s.unknownReference(), s, x)
 	}
 	r.addReviewGap(s, "first seen ", "The template does not give "+s.Path+", and no earlier audit saw it.")
-	return s.SeenValue
+	return s.asReference(x.position)
 }
 
 // addReviewGap shows a new reference value in a gap for a person to review, because the audit cannot verify it. A value
@@ -133,18 +151,18 @@ func listValues(places map[string][]observed.Where) (text string) {
 
 // compareToReference adds a finding if a value differs from its reference, was. It returns the
 // reference for later audits.
-func (r *result) compareToReference(was observed.SeenValue, s unresolvedValue, x *expectations) observed.SeenValue {
+func (r *result) compareToReference(was observed.Reference, s unresolvedValue, x *expectations) observed.Reference {
 	f, item := s.finding, s.item()
 	f.Path, f.DifferenceType, f.Redacted = s.Path, report.NotAsFirstSeen, s.Redacted || was.Redacted
 	f.Expected, f.Actual = observed.Unmask(was.Value, r.Where), observed.Unmask(s.Value, r.Where)
 	f.Note = "The template does not give this value, and it has changed since an earlier audit."
 	switch {
 	case was.Digest() == s.Digest():
-		return s.SeenValue
+		return s.asReference(history.Position(was.FirstSeen))
 	case was.Source != s.Source && !s.Touched:
 		r.newReferences[item] = history.Redeployed
 		r.addReviewGap(s, "redeployed ", s.Path+" has changed, and so has the part of the template that supplies it.")
-		return s.SeenValue
+		return s.asReference(x.position)
 	case !history.Differ(was.Digest(), s.Digest()):
 		r.parts[item.part] = partFailed
 		r.gaps = append(r.gaps, cause{
@@ -154,7 +172,7 @@ func (r *result) compareToReference(was observed.SeenValue, s unresolvedValue, x
 		return was
 	case x.wasAccepted(item, history.FindingDigest(&f, s.Fingerprint)):
 		r.newReferences[item] = history.ValueAccepted
-		return s.SeenValue
+		return s.asReference(0)
 	}
 	r.gaps = append(r.gaps, x.addCandidates(&f, s.Trail)...)
 	r.addFinding(item.part, f, s.Fingerprint)

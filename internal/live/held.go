@@ -96,8 +96,8 @@ func (t *Tree) searchForHeld(p *part, record *observed.LivePart) (changed bool) 
 	resource := strings.TrimPrefix(p.resource.stack.Path+"/"+record.LogicalID, "/")
 	for n := range record.Held {
 		h := &record.Held[n]
-		at := observed.FindReference(references, resource, record.Check, h.Path)
-		if at >= 0 && references[at].Digest() != h.Digest() {
+		sighting := observed.Reference{Resource: resource, Check: record.Check, SeenValue: h.SeenValue}
+		if was, ok := observed.FindReference(references, sighting); ok && was.Digest() != h.Digest() {
 			if changed = true; t.Search != nil {
 				h.Trail = new(t.Search(p.check.Types[0], p.target.id).Of(p.check.events))
 			}

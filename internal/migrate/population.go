@@ -128,7 +128,8 @@ func groupsIn(r *report.Report, previous *history.State) *groups {
 	}
 	for _, i := range r.Instances {
 		if g, at := gs.sets[i.StackSetID], (observed.Where{Account: i.Account, Region: i.Region}); g != nil {
-			g.Stacks.Set(at, history.Stack{Status: i.Status, Reason: i.Reason, Resources: i.Resources})
+			record := history.Stack{ListedAt: r.Run.StartedAt, Status: i.Status, Reason: i.Reason, Resources: i.Resources}
+			g.Stacks.Set(at, record)
 			gs.rootStacks[history.StackKey{Of: g.Subject, At: at}] = i.StackID
 		}
 	}
@@ -137,7 +138,7 @@ func groupsIn(r *report.Report, previous *history.State) *groups {
 		g, neverCreated := gs.of(history.StacksLike(s.Name, at)), observed.NeverCreated(s.StackStatus)
 		// If a known stack was recreated and the creation failed, the stack is not recorded as present.
 		if was, known := previous.Group(g.Subject).Stacks.Get(at); !known || !neverCreated {
-			record := history.Stack{ID: s.StackID, OwnerTag: s.Owner, NeverCreated: neverCreated}
+			record := history.Stack{ListedAt: r.Run.StartedAt, ID: s.StackID, OwnerTag: s.Owner, NeverCreated: neverCreated}
 			record.Template = cmp.Or(s.TemplateDigest, was.Template)
 			record.Status, record.Reason, record.Resources = s.Status, s.Reason, s.Resources
 			g.Stacks.Set(at, record)

@@ -30,6 +30,13 @@ type Reference struct {
 	Resource string `json:"resource"` // the logical ids that lead to it from the root stack
 	Check    string `json:"check"`
 	SeenValue
+	// FirstSeen is the position in the history at which the value was taken on trust. It is zero if someone accepted it.
+	FirstSeen int64 `json:"first_seen,omitempty"`
+}
+
+// IsOfSameValue reports whether two references are for the same value of the same resource.
+func (r Reference) IsOfSameValue(other Reference) bool {
+	return r.Resource == other.Resource && r.Check == other.Check && r.Path == other.Path
 }
 
 // References holds one root stack's references. It is JSON text, so that stacks with equal
@@ -42,9 +49,10 @@ func ReferencesOf(all []Reference) References {
 		return ""
 	}
 	slices.SortFunc(all, func(a, b Reference) int {
-		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Path, b.Path))
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Path, b.Path),
+			cmp.Compare(a.Source, b.Source))
 	})
-	text, _ := json.Marshal(all) // cannot fail: there are only strings and booleans
+	text, _ := json.Marshal(all) // cannot fail: there are only strings, numbers and booleans
 	return References(text)
 }
 
@@ -56,11 +64,15 @@ func (r References) All() (all []Reference) {
 	return all
 }
 
-// FindReference returns the position of the reference for one value, or -1.
-func FindReference(all []Reference, resource, check, path string) int {
-	return slices.IndexFunc(all, func(r Reference) bool {
-		return r.Resource == resource && r.Check == check && r.Path == path
-	})
+// FindReference returns the reference to compare a sighting with. Audits that overlap a deployment can leave one for
+// each source of a value. The one with the sighting's source then comes first.
+func FindReference(all []Reference, sighting Reference) (found Reference, ok bool) {
+	for _, r := range all {
+		if r.IsOfSameValue(sighting) && (!ok || r.Source == sighting.Source) {
+			found, ok = r, true
+		}
+	}
+	return found, ok
 }
 
 // MarshalJSON writes the list itself, and not a string.

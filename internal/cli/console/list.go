@@ -116,7 +116,7 @@ func (c *Console) Gaps(s *job.CurrentState, gaps []report.Gap) {
 		c.next(plural(len(gaps), "gap")+". To see the cause and the remedy of one:", command("show", n.short(gaps[0].ID)))
 		return
 	}
-	c.line("No gap fits.")
+	c.line("No gap matches.")
 	c.next("Without --state, only the gaps that block are listed. To see all:", command("list --gaps --state all"))
 }
 
@@ -129,7 +129,7 @@ func (c *Console) simulated(s *job.CurrentState) {
 // noMatches says that the list is empty. It also mentions any blocking gaps, so that an empty list is not
 // mistaken for a clean audit.
 func (c *Console) noMatches(s *job.CurrentState, noun string) {
-	c.line("No " + noun + " fits.")
+	c.line("No " + noun + " matches.")
 	if n := s.Report.View().Summary.Gaps.Blocking; n > 0 {
 		c.next("Not everything could be checked, so there may be more. See "+plural(n, "blocking gap")+":",
 			command("list --gaps"))

@@ -66,7 +66,7 @@ func (c *Console) unreadableTypes(p *observe.Preview, direct bool) {
 		return
 	}
 	c.heading("Resource types that the audit's role cannot read, as tested in account " + p.TestedIn)
-	inSets := "A run reads it with the set's own role, but a recheck will hold the set: "
+	inSets := "A run reads it with the set's own role, but a recheck will block deployments to: "
 	if direct {
 		inSets = "With --direct it will be a blocking gap in: "
 	}
@@ -113,7 +113,7 @@ func (c *Console) routes(r *report.Report, p *observe.Preview) {
 		chosen = p.Direct
 	}
 	if inScope+len(r.Stacks) > 0 {
-		c.field("Estimate", estimate(chosen)+" A check is taken to last 30 s to 4 min.")
+		c.field("Estimate", estimate(chosen)+" That assumes 30 s to 4 min for each check.")
 	}
 	bySets := "This run makes " + plural(checks, "check") + " and holds " + plural(held, "StackSet") + ". "
 	switch noRoleText := plural(len(p.NoRole), "account") + " could not be entered"; {
