@@ -26,8 +26,8 @@ type Group struct {
 	OwnerTag    string                `json:"owner_tag,omitempty"`
 	FirstSeen   Position              `json:"first_seen,omitempty"`
 	Presence    Presence              `json:"presence,omitempty"`
-	// DescribedAt is the local time of the listing that Description goes with.
-	DescribedAt time.Time `json:"described_at,omitzero"`
+	// ListedAt is the local time at which an audit last described the set and listed it, or saw that it was gone.
+	ListedAt time.Time `json:"listed_at,omitzero"`
 	// Unlisted is true if the set may have instances that no audit has listed.
 	Unlisted bool   `json:"unlisted,omitempty"`
 	Stacks   Stacks `json:"stacks,omitempty"`
@@ -62,9 +62,10 @@ type Stack struct {
 	FirstSeen Position `json:"first_seen,omitempty"`
 	// ListedAt is the local time at which an audit last listed the stack, or saw that it was gone.
 	ListedAt time.Time `json:"listed_at,omitzero"`
-	// ReadBy is the time, by AWS's clock, by which it was last read in its own account. It is rounded up to a minute, so
-	// that many stacks have equal records.
-	ReadBy time.Time `json:"read_by,omitzero"`
+	// ReadBy is the time, by AWS's clock, by which it was last read in its own account. StatusAt is the local time of its
+	// last check, or of the listing if the check failed. Both are whole minutes, so that many stacks have equal records.
+	ReadBy   time.Time `json:"read_by,omitzero"`
+	StatusAt time.Time `json:"status_at,omitzero"`
 	// Status, Reason and Resources are from the last audit that included it.
 	Status    report.Status         `json:"status,omitempty"`
 	Reason    report.GapKind        `json:"reason,omitempty"`
@@ -141,7 +142,7 @@ func (s *Stacks) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-func nextGroups(previous *State, seen []*Group, findings []*Finding) []*Group {
+func nextGroups(previous *State, examined Examined, findings []*Finding) []*Group {
 	groups := map[Subject]*Group{}
 	for _, was := range previous.Groups {
 		groups[was.Subject] = was
@@ -150,7 +151,7 @@ func nextGroups(previous *State, seen []*Group, findings []*Finding) []*Group {
 	for _, f := range findings {
 		hasFindings[f.Key()] = hasFindings[f.Key()] || f.Ending == ""
 	}
-	for _, now := range seen {
+	for _, now := range examined.Groups {
 		g, was := *now, previous.Group(now.Subject)
 		g.FirstSeen = cmp.Or(was.FirstSeen, previous.NextPosition())
 		g.Stacks = make(Stacks, len(now.Stacks))
@@ -163,9 +164,10 @@ func nextGroups(previous *State, seen []*Group, findings []*Finding) []*Group {
 			}
 			g.Stacks.Set(at, stack)
 		}
-		// The record of a stack that is no longer expected is needed only to end its findings.
+		// The record of a stack that is no longer expected is needed to end its findings. A spot check keeps it too, or
+		// else a slower audit that listed the stack earlier would take it for a new one.
 		maps.DeleteFunc(g.Stacks, func(at observed.Where, stack unique.Handle[Stack]) bool {
-			return !stack.Value().Presence.Expected() && !hasFindings[StackKey{g.Subject, at}]
+			return !stack.Value().Presence.Expected() && !hasFindings[StackKey{g.Subject, at}] && !examined.Audit.Spot
 		})
 		groups[g.Subject] = &g
 	}

@@ -120,7 +120,7 @@ func Next(previous *State, examined Examined, found Found) *State {
 	}
 	next.Fixed, next.UndoneFixes = union(previous.Fixed, fixed), undoneFixes(previous, next)
 	next.Accounts = nextAccounts(previous, examined.Accounts, examined.Unplanned)
-	next.Groups = nextGroups(previous, examined.Groups, next.Findings)
+	next.Groups = nextGroups(previous, examined, next.Findings)
 	return next
 }
 

@@ -100,7 +100,7 @@ func (s *Source) followLinks(ctx context.Context) (string, error) {
 	}
 	for name, count := s.newest.Bundle, 1; ; count++ {
 		baseline, err := s.baselineOf(ctx, name)
-		links := phrase.Count(count, "bundle") + ", from the newest back to " + name
+		links := phrase.Count(count, "bundle") + ", back to " + name
 		switch {
 		case err != nil:
 			return "", err

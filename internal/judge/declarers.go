@@ -35,14 +35,16 @@ func (a *audit) findDeclarers() *declarers {
 	}
 	for _, found := range a.scope.found {
 		set, of := a.state.Set(found.ID), history.SubjectOf(found)
-		reads := set.Direct.Reads
+		reads, listedAt := set.Direct.Reads, set.Population.At
 		if d := set.LatestListed(); d.Listed() {
-			reads = d.Reads
+			reads, listedAt = d.Reads, d.Instances.At
 		}
 		for at, read := range reads {
 			key := history.StackKey{Of: of, At: at}
 			earlier, _ := a.previous.Group(of).Stacks.Get(at)
-			if g.addInstance(key, read, earlier, a.state.Plan); a.isContested(earlier, read) {
+			if a.wentLater(key, listedAt) {
+				delete(g.trusted, key)
+			} else if g.addInstance(key, read, earlier, a.state.Plan); a.isContested(earlier, read) {
 				g.trustOnly(key, earlier.Declares)
 			}
 		}

@@ -102,7 +102,7 @@ func (g *group) add(r *result, templateDigest string) report.Instance {
 	}
 	r.record.Resources, r.record.Declares = r.counts, g.declarers.trusted[g.key(r.Where)]
 	r.record.Status, r.record.Reason = r.status()
-	g.remember(r.Where, r.record, r.read)
+	g.remember(r.record, r.evidence)
 	g.tally.endings.addResult(g.key(r.Where), r, templateDigest, g.tally.findings.ids)
 
 	row := report.Instance{

@@ -6,7 +6,6 @@ import (
 
 	"github.com/driftaudit/driftaudit/internal/history"
 	"github.com/driftaudit/driftaudit/internal/observed"
-	"github.com/driftaudit/driftaudit/report"
 )
 
 // In a workspace, other audits may finish while this one runs. It is then judged with the newest of them as its
@@ -32,28 +31,32 @@ func (g *group) mayHaveAppeared(at observed.Where) bool {
 	return g.isUnplanned(was.FirstSeen) || was.Presence == history.Present && g.isLater(was.ListedAt, g.listedAt)
 }
 
-// remember dates a stack's record, and puts it in the next history. read is nil if the stack was not read.
-func (g *group) remember(at observed.Where, now history.Stack, read *observed.Read) {
-	was, _ := g.was.Stacks.Get(at)
-	now.ListedAt = cmp.Or(g.listedAt, g.state.Run.StartedAt)
-	if g.isLater(was.ListedAt, now.ListedAt) {
-		now = withLaterListing(now, was)
-	}
-	if now.ReadBy = was.ReadBy; read != nil && !read.ReadBy.IsZero() && !read.ReadBy.Before(was.ReadBy) {
-		now.ReadBy = read.ReadBy.Truncate(time.Minute).Add(time.Minute)
-	}
-	g.record.Stacks.Set(at, now)
+// wentLater reports whether such an audit saw that a stack or its set was gone, after this one listed it.
+func (a *audit) wentLater(key history.StackKey, listedAt time.Time) bool {
+	set := a.previous.Group(key.Of)
+	stack, _ := set.Stacks.Get(key.At)
+	return set.Presence != history.Present && a.isLater(set.ListedAt, listedAt) ||
+		stack.Presence != history.Present && a.isLater(stack.ListedAt, listedAt)
 }
 
-// withLaterListing merges this audit's record of a stack with that of an audit that listed it later. The later listing
-// says what the stack is and what it was deployed from. The stack is in sync only if both audits say so.
-func withLaterListing(own, later history.Stack) history.Stack {
-	later.Held, later.Declares = own.Held, own.Declares
-	later.Template, later.Parameters = cmp.Or(later.Template, own.Template), cmp.Or(later.Parameters, own.Parameters)
-	if later.Status == report.InSync {
-		later.Status, later.Reason, later.Resources = own.Status, own.Reason, own.Resources
+// remember dates a stack's record, and puts it in the next history. Where the baseline's record is from a later listing
+// or a later check, that part of it stays.
+func (g *group) remember(now history.Stack, e *evidence) {
+	was, _ := g.was.Stacks.Get(e.Where)
+	now.ListedAt = cmp.Or(g.listedAt, g.state.Run.StartedAt)
+	statusAt := cmp.Or(e.lookedAt, now.ListedAt)
+	if now.StatusAt = statusAt.Truncate(time.Minute); g.isLater(was.StatusAt, statusAt) {
+		now.StatusAt, now.Status, now.Reason, now.Resources = was.StatusAt, was.Status, was.Reason, was.Resources
 	}
-	return later
+	if g.isLater(was.ListedAt, now.ListedAt) {
+		now.ListedAt, now.Presence, now.Overridden = was.ListedAt, was.Presence, was.Overridden
+		now.ID, now.OwnerTag, now.NeverCreated = was.ID, was.OwnerTag, was.NeverCreated
+		now.Template, now.Parameters = cmp.Or(was.Template, now.Template), cmp.Or(was.Parameters, now.Parameters)
+	}
+	if now.ReadBy = was.ReadBy; e.read != nil && !e.read.ReadBy.IsZero() && !e.read.ReadBy.Before(was.ReadBy) {
+		now.ReadBy = e.read.ReadBy.Truncate(time.Minute).Add(time.Minute)
+	}
+	g.record.Stacks.Set(e.Where, now)
 }
 
 // lookedAt gives the times that decide whether this audit may close a gap that such an audit recorded.

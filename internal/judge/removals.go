@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/driftaudit/driftaudit/internal/history"
@@ -64,7 +65,7 @@ func stackLeftBehind(f *history.Finding, setID string) report.Finding {
 func (g *group) recordStackRemoval(what report.PopulationSubject, at observed.Where, why absence, f report.Finding) {
 	record, _ := g.was.Stacks.Get(at)
 	record.Presence = g.recordRemoval(what, g.key(at), record.Presence, why, f)
-	g.remember(at, record, nil)
+	g.remember(record, &evidence{Where: at})
 }
 
 func (g *group) compareTemplates(what report.PopulationSubject, at observed.Where, was, is string) {
@@ -76,11 +77,13 @@ func (g *group) compareTemplates(what report.PopulationSubject, at observed.Wher
 // compareWithHistory finds what was added to the set, and what was removed from it.
 func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 	r, whole := s.record, history.StackKey{Of: s.of}
-	r.ID, r.ServiceManaged, r.Presence = s.found.ID, s.row.PermissionModel == observed.ServiceManaged, history.Present
+	r.ID, r.ServiceManaged = s.found.ID, s.row.PermissionModel == observed.ServiceManaged
 	r.Row, r.Unlisted = s.row, s.row.Outcome == report.SetNotAudited || s.row.FilteredOut > 0 || s.row.ListedInPart
-	if s.seen.Description != nil && !s.isLater(s.was.DescribedAt, s.listedAt) {
-		r.DescribedAt = s.listedAt
-		r.TemplateDigest, r.Description, r.OwnerTag = s.row.TemplateDigest, s.description, s.row.Owner
+	if !s.isLater(s.was.ListedAt, cmp.Or(s.listedAt, s.searchedAt)) {
+		if r.Presence = history.Present; s.seen.Description != nil {
+			r.ListedAt, r.Description = cmp.Or(s.listedAt, s.searchedAt), s.description
+			r.TemplateDigest, r.OwnerTag = s.row.TemplateDigest, s.row.Owner
+		}
 	}
 	var earlierFilters []*observed.Filter
 	for _, reach := range s.previous.Reaches {
@@ -89,7 +92,7 @@ func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 		}
 	}
 	isNew := s.was.FirstSeen == 0 && (len(earlierFilters) > 0 || s.isNewAccount(s.of.Owner))
-	if isNew || s.was.Presence != history.Present {
+	if isNew || s.was.Presence != r.Presence {
 		s.tally.changes.add(report.SubjectStackSet, report.Added, whole, "")
 	}
 	s.compareTemplates(report.SubjectStackSet, observed.Where{}, s.was.TemplateDigest, s.row.TemplateDigest)
@@ -98,7 +101,8 @@ func (s *setJudge) compareWithHistory(inScope []observed.Instance) {
 		was, known := s.was.Stacks.Get(i.Where)
 		includesInstance := func(f *observed.Filter) bool { return f.Includes(i.Where) }
 		wasLookedFor := s.isNewAccount(i.Account) || slices.ContainsFunc(earlierFilters, includesInstance)
-		if wasLookedFor && !known || was.Presence != history.Present {
+		isBack := was.Presence != history.Present && !s.wentLater(s.key(i.Where), s.listedAt)
+		if wasLookedFor && !known || isBack {
 			s.tally.changes.add(report.SubjectInstance, report.Added, s.key(i.Where), "")
 		}
 		s.endByListing(s.key(i.Where), history.Fixed, report.KindMissingInstance, report.KindInstanceRemoved)
@@ -146,7 +150,8 @@ func outlastsInstance(f *history.Finding) bool {
 func (a *audit) examineAbsentSets(t *tally) {
 	for _, set := range a.previous.Groups {
 		key := history.StackKey{Of: set.Subject}
-		expected := set.Kind == history.StackSet && set.Presence.Expected() && !a.isUnplanned(set.FirstSeen)
+		seenSince := a.isUnplanned(set.FirstSeen) || set.Presence == history.Present && a.isLater(set.ListedAt, a.searchedAt)
+		expected := set.Kind == history.StackSet && set.Presence.Expected() && !seenSince
 		if !expected || t.groups[set.Subject] != nil || !a.includes(key) {
 			continue
 		}
@@ -179,6 +184,9 @@ func (a *audit) recordSetRemoval(set *history.Group, t *tally) {
 	g := a.newGroup(set.Subject, set.ID, t)
 	f := report.Finding{Kind: report.KindStackSetRemoved, Expected: "a StackSet", Note: note}
 	g.record.Presence = g.recordRemoval(report.SubjectStackSet, key, set.Presence, why, f)
+	if !a.isLater(set.ListedAt, a.searchedAt) {
+		g.record.ListedAt = a.searchedAt
+	}
 	if g.record.Presence == history.Retired {
 		for _, at := range all {
 			g.record.Stacks.Set(at, history.Stack{Presence: history.Retired})
