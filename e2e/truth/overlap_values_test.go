@@ -123,8 +123,8 @@ func TestAResumedRunKeepsWhatItFirstSawAfterAnAuditOfAnotherAccount(t *testing.T
 	})
 }
 
-// threeAudits makes a change between the starts of two slow audits. A third audits only the second account, and finishes
-// first. The later of the slow two must end with the given exit code.
+// threeAudits makes a change between the starts of two slow audits. A third audits only the second account, and
+// finishes first. The later of the slow two must end with the given exit code.
 func (r aliasRace) threeAudits(exit int, change func()) {
 	r.deploy("/old")
 	r.Sim.Update(func(*awssim.Org) { r.web.Instance(third, east).CheckTime = 14 * time.Minute })
