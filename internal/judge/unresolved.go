@@ -26,21 +26,25 @@ func (r *result) examineUnresolved(x *expectations) {
 	earlier, contested := x.earlier.Held.All(), x.isContested(x.earlier, r.read)
 	var next []observed.Reference
 	for _, s := range r.unresolved {
-		if was, ok := observed.FindReference(earlier, s.asReference(x.position)); !ok {
+		at := observed.FindReference(earlier, s.asReference(x.position))
+		if at < 0 {
 			next = append(next, r.firstReference(s, x))
-		} else if contested && s.contradicts(was, x.unplanned) {
-			next = append(next, r.compareToReference(s.unknownReference(), s, x))
-		} else {
-			next = append(next, r.compareToReference(was, s, x))
+			continue
 		}
+		was := earlier[at]
+		earlier = slices.Delete(earlier, at, at+1)
+		if contested && was.Source != s.Source {
+			next = append(next, was) // it may be from the later deployment
+		} else if contested && s.contradicts(was, x.unplanned) {
+			was = s.unknownReference()
+		}
+		next = append(next, r.compareToReference(was, s, x))
 	}
+	// Drop an unused reference only if its part matches the template, or its resource has left the stack. A resource that
+	// was deleted by hand keeps its references, because it may be created again by hand.
 	for _, was := range earlier {
-		now, seen := observed.FindReference(next, was)
-		// Drop an unused reference only if its part matches the template, or its resource has left the stack. A resource
-		// that was deleted by hand keeps its references, because it may be created again by hand.
 		asDeclared := r.parts[livePartOf(was.Resource, was.Check)] == partSame && !r.isDeleted(was.Resource)
-		stillNeeded := !seen && !asDeclared && !r.isGone(was.Resource)
-		if stillNeeded || contested && (!seen || now.Source != was.Source) {
+		if contested || !asDeclared && !r.isGone(was.Resource) {
 			next = append(next, was)
 		}
 	}
@@ -60,11 +64,10 @@ func (s unresolvedValue) unknownReference() observed.Reference {
 	return s.asReference(0)
 }
 
-// contradicts reports whether an audit that overlapped this one first saw another value from the same source. Either
-// of the two may be the one that was deployed.
+// contradicts reports whether an audit that overlapped this one first saw another value. Either of the two may be the
+// one that was deployed.
 func (s unresolvedValue) contradicts(was observed.Reference, unplanned history.Position) bool {
-	isNew := history.Position(was.FirstSeen).IsAtOrAfter(unplanned)
-	return isNew && was.Source == s.Source && history.Differ(was.Digest(), s.Digest())
+	return history.Position(was.FirstSeen).IsAtOrAfter(unplanned) && history.Differ(was.Digest(), s.Digest())
 }
 
 // isGone reports whether a resource is no longer in its stack's list of resources.

@@ -97,7 +97,7 @@ func (t *Tree) searchForHeld(p *part, record *observed.LivePart) (changed bool) 
 	for n := range record.Held {
 		h := &record.Held[n]
 		sighting := observed.Reference{Resource: resource, Check: record.Check, SeenValue: h.SeenValue}
-		if was, ok := observed.FindReference(references, sighting); ok && was.Digest() != h.Digest() {
+		if at := observed.FindReference(references, sighting); at >= 0 && references[at].Digest() != h.Digest() {
 			if changed = true; t.Search != nil {
 				h.Trail = new(t.Search(p.check.Types[0], p.target.id).Of(p.check.events))
 			}

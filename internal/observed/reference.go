@@ -34,11 +34,6 @@ type Reference struct {
 	FirstSeen int64 `json:"first_seen,omitempty"`
 }
 
-// IsOfSameValue reports whether two references are for the same value of the same resource.
-func (r Reference) IsOfSameValue(other Reference) bool {
-	return r.Resource == other.Resource && r.Check == other.Check && r.Path == other.Path
-}
-
 // References holds one root stack's references. It is JSON text, so that stacks with equal
 // references can share one copy in memory.
 type References string
@@ -49,8 +44,7 @@ func ReferencesOf(all []Reference) References {
 		return ""
 	}
 	slices.SortFunc(all, func(a, b Reference) int {
-		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Path, b.Path),
-			cmp.Compare(a.Source, b.Source))
+		return cmp.Or(cmp.Compare(a.Resource, b.Resource), cmp.Compare(a.Check, b.Check), cmp.Compare(a.Path, b.Path))
 	})
 	text, _ := json.Marshal(all) // cannot fail: there are only strings, numbers and booleans
 	return References(text)
@@ -64,15 +58,16 @@ func (r References) All() (all []Reference) {
 	return all
 }
 
-// FindReference returns the reference to compare a sighting with. Audits that overlap a deployment can leave one for
-// each source of a value. The one with the sighting's source then comes first.
-func FindReference(all []Reference, sighting Reference) (found Reference, ok bool) {
-	for _, r := range all {
-		if r.IsOfSameValue(sighting) && (!ok || r.Source == sighting.Source) {
-			found, ok = r, true
-		}
+// FindReference returns the position of the reference to compare a sighting with, or -1. Audits that overlap a
+// deployment can leave one for each source of a value, so one with the sighting's source is preferred.
+func FindReference(all []Reference, sighting Reference) int {
+	samePath := func(r Reference) bool {
+		return r.Resource == sighting.Resource && r.Check == sighting.Check && r.Path == sighting.Path
 	}
-	return found, ok
+	if at := slices.IndexFunc(all, func(r Reference) bool { return samePath(r) && r.Source == sighting.Source }); at >= 0 {
+		return at
+	}
+	return slices.IndexFunc(all, samePath)
 }
 
 // MarshalJSON writes the list itself, and not a string.
