@@ -16,8 +16,8 @@ import (
 
 const (
 	// maxMemberReads bounds the stacks being read in their own accounts, apart from those that wait for a check.
-	// It is a little more than the calls that may be in flight. Each further read would only wait, and hold memory.
-	maxMemberReads = 512
+	// With fewer, --direct falls behind the listing. Each further read would only wait, and hold memory.
+	maxMemberReads = 640
 	// sampleTries is how many instances are tried before a group goes without a sample.
 	sampleTries = 3
 )
